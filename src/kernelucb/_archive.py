@@ -1,0 +1,63 @@
+"""Nested values and arrays in one `.npz` file, with a format version and without pickle."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from kernelucb._atomic import atomic
+from kernelucb._types import State
+
+
+def write(path: str | os.PathLike[str], kind: str, version: int, state: State) -> None:
+    arrays: dict[str, Any] = {}
+
+    def set_aside(value: Any) -> Any:
+        if sparse.issparse(value):
+            return {"$csr": [value.data, value.indices, value.indptr], "shape": value.shape}
+        if isinstance(value, np.generic):
+            return value.item()
+        if not isinstance(value, np.ndarray):
+            raise TypeError(f"cannot store a {type(value).__name__}")
+        name = f"array_{len(arrays)}"
+        arrays[name] = value
+        return {"$array": name}
+
+    header = json.dumps({"kind": kind, "version": version, "state": state}, default=set_aside)
+    arrays["header"] = np.frombuffer(header.encode(), dtype=np.uint8)
+    with atomic(path) as partial, partial.open("wb") as file:
+        np.savez(file, **arrays)
+
+
+def read(path: str | os.PathLike[str], kind: str, version: int) -> State:
+    with Path(path).open("rb") as file:
+        try:
+            with np.load(file, allow_pickle=False) as arrays:
+                text = arrays["header"].tobytes()
+                header = json.loads(text)
+                if header["kind"] != kind:
+                    raise ValueError(header["kind"])
+                if header["version"] <= version:
+                    state: State = json.loads(text, object_hook=lambda v: _fetch(v, arrays))
+                    return dict(state["state"])
+        except MemoryError:
+            raise
+        except Exception as error:  # zipfile, zlib, NumPy and JSON each have their own
+            raise ValueError(f"{path} is truncated, damaged or not a {kind} file") from error
+    raise ValueError(
+        f"{path} has format version {header['version']}, and this kernelucb reads up to "
+        f"{version}; upgrade kernelucb"
+    )
+
+
+def _fetch(value: State, arrays: Any) -> Any:
+    if "$array" in value:
+        return arrays[value["$array"]]
+    if "$csr" in value:
+        matrix = sparse.csr_array(tuple(value["$csr"]), shape=tuple(value["shape"]))
+        matrix.check_format()
+        return matrix
+    return value

@@ -1,0 +1,95 @@
+"""Sets of arms, and the context of one played arm."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from kernelucb import _checks
+from kernelucb._types import Ints, Matrix
+
+
+class Pool:
+    """The contexts behind an `ArmSet` and all its subsets."""
+
+    def __init__(self, contexts: Matrix, lasting: bool) -> None:
+        (contexts.data if sparse.issparse(contexts) else contexts).flags.writeable = False
+        self.contexts = contexts
+        self.size: int = contexts.shape[0]
+        self.lasting = lasting  # expected again, so worth a cache
+        self.token = object()  # names the pool without keeping its contexts alive
+
+
+class Played(NamedTuple):
+    """What a decision knew: its 1 × d context, and where that came from."""
+
+    context: Matrix
+    row: int
+    pool: object = None
+
+
+class ArmSet:
+    """An immutable set of arms: an N × d array, dense or sparse, with one context a row.
+
+    Passing the same set again, or subsets of it, lets a policy keep its work between rounds.
+    """
+
+    __slots__ = ("_pool", "_rows")
+
+    def __init__(self, contexts: Any) -> None:
+        self._pool = Pool(_checks.matrix(contexts, "contexts"), lasting=True)
+        self._rows: Ints | None = None
+
+    def __len__(self) -> int:
+        return self._pool.size if self._rows is None else len(self._rows)
+
+    def __repr__(self) -> str:
+        return f"ArmSet({len(self)} arms, {self._pool.contexts.shape[1]} features)"
+
+    @property
+    def contexts(self) -> Matrix:
+        """The N × d contexts, read-only."""
+        return self._pool.contexts if self._rows is None else self._pool.contexts[self._rows]
+
+    def subset(self, rows: Any) -> "ArmSet":
+        """The arms at these indices, in this order, such as those on offer in one round."""
+        indices = np.array(rows)
+        if indices.size == 0:
+            raise ValueError("rows is empty; give at least one index")
+        if indices.ndim != 1 or indices.dtype.kind not in "iu":
+            raise ValueError(f"rows must be a list of integer indices, got {indices.dtype} values")
+        if indices.min() < 0 or indices.max() >= len(self):
+            raise ValueError(f"rows must lie between 0 and {len(self) - 1}")
+        return self._take(indices)
+
+    def _take(self, rows: Ints) -> "ArmSet":
+        return _view(self._pool, rows if self._rows is None else self._rows[rows])
+
+    def _played(self, arm: int) -> Played:
+        row = arm if self._rows is None else int(self._rows[arm])
+        return Played(self._pool.contexts[row : row + 1].copy(), row, self._pool.token)
+
+
+def as_arms(arms: Any, last: ArmSet | None) -> ArmSet:
+    """Wrap an array. One equal to the `last` array counts as the same set of arms."""
+    if isinstance(arms, ArmSet):
+        return arms
+    contexts = _checks.matrix(arms, "arms")
+    if last is not None and last._rows is None and _equal(contexts, last._pool.contexts):
+        last._pool.lasting = True
+        return last
+    return _view(Pool(contexts, lasting=False), None)
+
+
+def _view(pool: Pool, rows: Ints | None) -> ArmSet:
+    arms = ArmSet.__new__(ArmSet)
+    arms._pool, arms._rows = pool, rows
+    return arms
+
+
+def _equal(X: Matrix, Y: Matrix) -> bool:
+    if X.shape != Y.shape or type(X) is not type(Y):
+        return False
+    if isinstance(X, np.ndarray):
+        return bool(X[0, 0] == Y[0, 0] and (X == Y).all())
+    return all(np.array_equal(getattr(X, a), getattr(Y, a)) for a in ("indptr", "indices", "data"))

@@ -1,0 +1,105 @@
+"""Argument checks. Each returns the value in its working type, or raises `ValueError`."""
+
+import math
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from kernelucb._types import Floats, Matrix
+
+LARGEST = 1e150  # squares of larger values overflow
+
+
+def finite(value: Any, name: str) -> float:
+    if type(value) is not float:
+        if isinstance(value, np.ndarray) and value.ndim == 0:
+            value = value.item()
+        if not isinstance(value, Real | np.bool_):
+            raise ValueError(f"{name} must be a number, got {value!r}")
+    if not abs(float(value)) <= LARGEST:
+        raise ValueError(f"{name} must be finite (at most {LARGEST:g} in size), got {value}")
+    return float(value)
+
+
+def positive(value: Any, name: str) -> float:
+    number = finite(value, name)
+    if number <= 0:
+        raise ValueError(f"{name} must be positive, got {value}")
+    return number
+
+
+def non_negative(value: Any, name: str) -> float:
+    number = finite(value, name)
+    if number < 0:
+        raise ValueError(f"{name} must not be negative, got {value}")
+    return number
+
+
+def probability(value: Any, name: str) -> float:
+    number = finite(value, name)
+    if not 0 < number < 1:
+        raise ValueError(f"{name} must lie strictly between 0 and 1, got {value}")
+    return number
+
+
+def whole(value: Any, name: str, least: int = 1) -> int:
+    """Accept 1e15 as well as 10**15."""
+    if isinstance(value, Integral) and not isinstance(value, bool):
+        number = int(value)
+    elif isinstance(value, float | np.floating) and math.isfinite(value) and value % 1 == 0:
+        number = int(value)
+    else:
+        raise ValueError(f"{name} must be a whole number, got {value!r}")
+    if number < least:
+        raise ValueError(f"{name} must be at least {least}, got {value}")
+    return number
+
+
+def vector(values: Any, name: str) -> Floats:
+    array = _real_array(values, name)
+    if array.ndim != 1:
+        raise ValueError(f"{name} must be one-dimensional, got shape {array.shape}")
+    if not _in_range(array):
+        where = int(np.argmin(np.abs(array) <= LARGEST))
+        finite(array[where], f"{name}[{where}]")
+    return array
+
+
+def matrix(values: Any, name: str) -> Matrix:
+    """Return a private N × d float64 copy: C-ordered if dense, canonical CSR if sparse."""
+    is_sparse = sparse.issparse(values)
+    array: Matrix = values if is_sparse else _real_array(values, name)
+    if array.shape[:1] == (0,):
+        raise ValueError(f"{name} is empty; give at least one row")
+    if array.ndim != 2 or array.shape[1] == 0:
+        raise ValueError(
+            f"{name} must be an N × d array with one context a row, got shape {array.shape}; "
+            "for one feature use reshape(-1, 1), for one context reshape(1, -1)"
+        )
+    if is_sparse:
+        if array.dtype.kind == "c":
+            raise ValueError(f"{name} must hold real numbers, got complex ones")
+        array = sparse.csr_array(array, dtype=np.float64, copy=True)
+        array.sum_duplicates()
+        array.eliminate_zeros()
+    if not _in_range(array.data if is_sparse else array):
+        cells = sparse.coo_array(array)
+        first = np.argmin(np.abs(cells.data) <= LARGEST)
+        finite(cells.data[first], f"{name}[{cells.row[first]}, {cells.col[first]}]")
+    return array
+
+
+def _real_array(values: Any, name: str) -> Floats:
+    try:
+        array = np.asarray(values)
+        if array.dtype.kind not in "biufO":
+            raise TypeError(f"its type is {array.dtype}")
+        return np.array(array, dtype=np.float64, order="C")
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} must be a rectangular array of real numbers ({error})") from None
+
+
+def _in_range(array: Floats) -> bool:
+    return array.size == 0 or bool(array.min() >= -LARGEST and array.max() <= LARGEST)

@@ -1,0 +1,183 @@
+"""The kernel interface, the ways to compose kernels, and the adapter for other people's."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from kernelucb import _checks
+from kernelucb._types import Floats, Matrix
+
+
+class Kernel(ABC):
+    """Base of the built-in kernels. A policy also takes any object with `k(X, Y)` and `diag`."""
+
+    def __call__(self, X: Any, Y: Any = None) -> Floats:
+        """The len(X) × len(Y) matrix of k(x, y); Y defaults to X."""
+        X = _checks.matrix(X, "X")
+        Y = X if Y is None else _checks.matrix(Y, "Y")
+        if X.shape[1] != Y.shape[1]:
+            raise ValueError(f"X has {X.shape[1]} features but Y has {Y.shape[1]}")
+        return self._matrix(X, Y)
+
+    def diag(self, X: Any) -> Floats:
+        """k(x, x) for each row of X."""
+        return self._diag(_checks.matrix(X, "X"))
+
+    def on(self, columns: Any) -> "Kernel":
+        """This kernel on the given column indices only."""
+        if isinstance(columns, slice):
+            if columns.stop is None:
+                raise ValueError("columns must have an end, as in range(3) or slice(0, 3)")
+            columns = range(columns.start or 0, columns.stop, columns.step or 1)
+        return Columns(self, tuple(np.atleast_1d(columns).tolist()))
+
+    def __add__(self, other: Any) -> "Kernel":
+        return Sum(self, _operand(other))
+
+    def __mul__(self, other: Any) -> "Kernel":
+        return Product(self, _operand(other))
+
+    __radd__ = __add__
+    __rmul__ = __mul__
+
+    @abstractmethod
+    def _matrix(self, X: Matrix, Y: Matrix) -> Floats:
+        """Like calling the kernel, on checked input. The caller may overwrite the result."""
+
+    @abstractmethod
+    def _diag(self, X: Matrix) -> Floats:
+        """Like `diag`, on checked input. The caller may overwrite the result."""
+
+    @property
+    def _foreign(self) -> bool:
+        return any(part._foreign for part in vars(self).values() if isinstance(part, Kernel))
+
+
+@dataclass(frozen=True)
+class Constant(Kernel):
+    value: float
+
+    def __post_init__(self) -> None:
+        _checks.non_negative(self.value, "a constant in a kernel")
+
+    def _matrix(self, X: Matrix, Y: Matrix) -> Floats:
+        return np.full((X.shape[0], Y.shape[0]), float(self.value))
+
+    def _diag(self, X: Matrix) -> Floats:
+        return np.full(X.shape[0], float(self.value))
+
+
+@dataclass(frozen=True)
+class Sum(Kernel):
+    left: Kernel
+    right: Kernel
+
+    def _matrix(self, X: Matrix, Y: Matrix) -> Floats:
+        return self.left._matrix(X, Y) + self.right._matrix(X, Y)
+
+    def _diag(self, X: Matrix) -> Floats:
+        return self.left._diag(X) + self.right._diag(X)
+
+
+@dataclass(frozen=True)
+class Product(Kernel):
+    left: Kernel
+    right: Kernel
+
+    def _matrix(self, X: Matrix, Y: Matrix) -> Floats:
+        return self.left._matrix(X, Y) * self.right._matrix(X, Y)
+
+    def _diag(self, X: Matrix) -> Floats:
+        return self.left._diag(X) * self.right._diag(X)
+
+
+@dataclass(frozen=True)
+class Columns(Kernel):
+    kernel: Kernel
+    columns: tuple[int, ...]
+
+    def __post_init__(self) -> None:
+        columns = tuple(_checks.whole(column, "each of columns", 0) for column in self.columns)
+        if not columns:
+            raise ValueError("columns is empty; give at least one index")
+        object.__setattr__(self, "columns", columns)
+        span = range(columns[0], columns[0] + len(columns))
+        contiguous = columns == tuple(span)  # a slice copies nothing
+        index = slice(span.start, span.stop) if contiguous else list(columns)
+        vars(self).update(index=index, last=max(columns))
+
+    def _matrix(self, X: Matrix, Y: Matrix) -> Floats:
+        X, Y = self._cut(X), self._cut(Y)
+        if isinstance(X, np.ndarray) and len(X) > 1 and (X[0] == X[1]).all() and (X[0] == X).all():
+            # In context × action, all of a round's arms share the context's columns.
+            return np.repeat(self.kernel._matrix(X[:1], Y), len(X), axis=0)
+        return self.kernel._matrix(X, Y)
+
+    def _diag(self, X: Matrix) -> Floats:
+        return self.kernel._diag(self._cut(X))
+
+    def _cut(self, X: Matrix) -> Matrix:
+        last = vars(self)["last"]
+        if last >= X.shape[1]:
+            raise ValueError(f"kernel uses column {last}, but contexts have {X.shape[1]} features")
+        return X[:, vars(self)["index"]]
+
+
+@dataclass(frozen=True)
+class Foreign(Kernel):
+    """Any object with `k(X, Y)` and `k.diag(X)`. Nothing that it returns is taken on trust."""
+
+    kernel: Any
+
+    def _matrix(self, X: Matrix, Y: Matrix) -> Floats:
+        X, Y = self._accepted(X), self._accepted(Y)
+        values = _checked(self.kernel(X, Y), (X.shape[0], Y.shape[0]), "kernel(X, Y)")
+        if (values**2 > 1.001 * np.outer(self._diag(X), self._diag(Y))).any():
+            raise not_positive("k(x, z)² exceeds k(x, x)·k(z, z)")
+        return values
+
+    def _diag(self, X: Matrix) -> Floats:
+        values = _checked(self.kernel.diag(self._accepted(X)), X.shape[:1], "kernel.diag(X)")
+        if values.min() < 0:
+            raise not_positive("k(x, x) is negative")
+        return values
+
+    def _accepted(self, X: Matrix) -> Matrix:
+        from_scikit_learn = hasattr(type(self.kernel), "requires_vector_input")  # dense only
+        return X.toarray() if from_scikit_learn and sparse.issparse(X) else X
+
+    @property
+    def _foreign(self) -> bool:
+        return True
+
+
+def as_kernel(kernel: Any) -> Kernel:
+    if isinstance(kernel, type):
+        raise ValueError(f"kernel must be an instance: write {kernel.__name__}()")
+    if isinstance(kernel, Kernel):
+        overridden = type(kernel).__call__ is not Kernel.__call__
+        return Foreign(kernel) if overridden else kernel
+    if not callable(kernel) or not callable(getattr(kernel, "diag", None)):
+        raise ValueError(f"kernel must have k(X, Y) and k.diag(X), got {kernel!r}")
+    return Foreign(kernel)
+
+
+def not_positive(symptom: str) -> ValueError:
+    return ValueError(f"kernel is not positive semi-definite on these contexts: {symptom}")
+
+
+def _operand(other: Any) -> Kernel:
+    return Constant(float(other)) if isinstance(other, Real) else as_kernel(other)
+
+
+def _checked(result: Any, shape: tuple[int, ...], call: str) -> Floats:
+    values = np.array(result.toarray() if sparse.issparse(result) else result, float, order="C")
+    if values.shape != shape:
+        raise ValueError(f"{call} returned shape {values.shape}, expected {shape}")
+    if not np.isfinite(values).all():
+        raise ValueError(f"{call} returned a value that is not finite")
+    return values

@@ -1,0 +1,70 @@
+"""Kernels of the distance, all with k(x, x) = 1."""
+
+import math
+from abc import abstractmethod
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from kernelucb import _checks
+from kernelucb._types import Floats, Matrix
+from kernelucb.kernels._base import Kernel
+from kernelucb.kernels._geometry import squared_distances
+
+
+class Stationary(Kernel):
+    def _matrix(self, X: Matrix, Y: Matrix) -> Floats:
+        return self._profile(squared_distances(X, Y))
+
+    def _diag(self, X: Matrix) -> Floats:
+        return np.ones(X.shape[0])
+
+    @abstractmethod
+    def _profile(self, squared: Floats) -> Floats:
+        """The kernel's value at these squared distances, which it may overwrite."""
+
+
+@dataclass(frozen=True)
+class RBF(Stationary):
+    """exp(−‖x − z‖² / (2·length_scale²))."""
+
+    length_scale: float = 1.0
+
+    def __post_init__(self) -> None:
+        _checks.positive(self.length_scale, "length_scale")
+
+    def _profile(self, squared: Floats) -> Floats:
+        squared *= -0.5 / float(self.length_scale) ** 2
+        np.exp(squared, out=squared)
+        return squared
+
+
+@dataclass(frozen=True)
+class Matern(Stationary):
+    """The Matérn kernel of smoothness `nu`, at most 30. Fastest for 0.5, 1.5 and 2.5."""
+
+    length_scale: float = 1.0
+    nu: float = 1.5
+
+    def __post_init__(self) -> None:
+        _checks.positive(self.length_scale, "length_scale")
+        if _checks.positive(self.nu, "nu") > 30:
+            raise ValueError(f"nu must be at most 30, got {self.nu}; RBF is the limit of large nu")
+
+    def _profile(self, squared: Floats) -> Floats:
+        r = np.minimum(np.sqrt(2 * self.nu * squared) / self.length_scale, 1e3)  # e⁻¹⁰⁰⁰ is 0
+        if self.nu in (0.5, 1.5, 2.5):
+            polynomial = 1 if self.nu == 0.5 else 1 + r if self.nu == 1.5 else 1 + r + r * r / 3
+            return np.asarray(polynomial * np.exp(-r))
+        with np.errstate(invalid="ignore", over="ignore"):  # 0·∞ as r → 0, where the limit is 1
+            values = 2 ** (1 - self.nu) / math.gamma(self.nu) * r**self.nu * special.kv(self.nu, r)
+        return np.where(np.isfinite(values), values, 1.0)
+
+
+@dataclass(frozen=True)
+class Delta(Stationary):
+    """1 where the contexts are equal, else 0. On an action's column it keeps actions apart."""
+
+    def _profile(self, squared: Floats) -> Floats:
+        return (squared == 0).astype(float)

@@ -1,0 +1,201 @@
+"""What all policies share: checks, pending choices, tie-breaking and saving."""
+
+import inspect
+import os
+import sys
+import uuid
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from kernelucb import _archive, _checks
+from kernelucb._arms import ArmSet, Played, as_arms
+from kernelucb._plugins import plugin
+from kernelucb._types import Floats, State
+from kernelucb.kernels._base import Kernel, as_kernel
+from kernelucb.kernels._specs import from_spec, to_spec
+from kernelucb.ridge.base import TIE
+
+_FORMAT, _VERSION = "kernelucb policy", 1
+
+
+@dataclass(frozen=True)
+class Choice:
+    """One decision: hand it back to `update` with its reward.
+
+    `arm` is the row of the arms on offer and `id` the decision's serial number, from 0.
+    `level` is None unless SupKernelUCB will store the outcome.
+    """
+
+    arm: int
+    id: int
+    level: int | None
+    _policy: str = field(repr=False, compare=False)
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What the workflow tells a policy. Unless `tuned`, `eta` is Theorem 1's."""
+
+    kernel: Kernel
+    linear_kernel: Kernel
+    horizon: int
+    n_arms: int
+    gamma: float
+    eta: float
+    tuned: bool
+    delta: float
+    seed: int
+
+
+class Policy(ABC):
+    """A subclass keeps each constructor argument as an attribute of the same name."""
+
+    def __init__(self, seed: int | None) -> None:
+        self.seed = None if seed is None else _checks.whole(seed, "seed", least=0)
+        self._rng = None if seed is None else np.random.default_rng(self.seed)
+        self._identity = uuid.uuid4().hex
+        self._decisions = 0
+        self._dimension: int | None = None
+        self._pending: dict[int, tuple[Choice, Played]] = {}
+        self._last_arms: ArmSet | None = None
+
+    def select(self, arms: Any) -> Choice:
+        """Choose among `arms`: an `ArmSet`, or an N × d array, dense or sparse."""
+        offer = self._checked_arms(arms)
+        arm, level = self._choose(offer)
+        choice = Choice(int(arm), self._decisions, level, self._identity)
+        played = offer._played(choice.arm)
+        self._pending[choice.id] = (choice, played)
+        self._decisions += 1
+        self._dimension, self._last_arms = played.context.shape[1], offer
+        return choice
+
+    def update(self, choice: Choice, reward: float) -> None:
+        """Learn a choice's reward: at any later time, in any order, once for each choice."""
+        played = self._awaiting(choice)
+        self._learn(played, choice.level, _checks.finite(reward, "reward"))
+        del self._pending[choice.id]
+
+    def discard(self, choice: Choice) -> None:
+        """Stop waiting for a reward that will never come."""
+        self._awaiting(choice)
+        del self._pending[choice.id]
+
+    @property
+    def pending(self) -> tuple[Choice, ...]:
+        """The choices that still await a reward, oldest first."""
+        return tuple(choice for choice, _ in self._pending.values())
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the policy to one file, atomically. `load` resumes it."""
+        settings = {name: getattr(self, name) for name in inspect.signature(type(self)).parameters}
+        if "kernel" in settings:
+            settings["kernel"] = to_spec(as_kernel(settings["kernel"]))
+        learnt = self._state()
+        state = {
+            "module": type(self).__module__.removeprefix("kernelucb.policies."),
+            "class": type(self).__name__,
+            "settings": settings,
+            "identity": self._identity,
+            "decisions": self._decisions,
+            "dimension": self._dimension,
+            "rng": self._rng and self._rng.bit_generator.state,
+            "pending": [
+                [choice.arm, choice.id, choice.level, played.context, played.row]
+                for choice, played in self._pending.values()
+            ],
+            "learnt": learnt,
+        }
+        _archive.write(path, _FORMAT, _VERSION, state)
+        # Go on from what was written, so that this policy and a loaded one round alike.
+        self._resume(state)
+
+    @abstractmethod
+    def _choose(self, arms: ArmSet) -> tuple[int, int | None]:
+        """Return the arm to play and the level that will learn from it."""
+
+    @abstractmethod
+    def _learn(self, played: Played, level: int | None, reward: float) -> None: ...
+
+    @abstractmethod
+    def _state(self) -> State: ...
+
+    @abstractmethod
+    def _restore(self, state: State) -> None: ...
+
+    def _best(self, scores: Floats) -> int:
+        """The highest score. Ties go to the lowest index, or at random if there is a seed."""
+        top = scores[scores.argmax()]
+        if not np.isfinite(top):
+            raise ValueError("arms have scores that overflow; scale the contexts or rewards down")
+        tied = (scores >= top - TIE * abs(top)).nonzero()[0]
+        if self._rng is None or len(tied) == 1:
+            return int(tied[0])
+        return int(tied[self._rng.integers(len(tied))])
+
+    def _checked_arms(self, arms: Any) -> ArmSet:
+        offer = as_arms(arms, self._last_arms)
+        self._check_dimension(offer._pool.contexts.shape[1], "arms")
+        return offer
+
+    def _check_dimension(self, dimension: int, name: str) -> None:
+        if self._dimension not in (None, dimension):
+            raise ValueError(
+                f"{name} have dimension {dimension}, but this policy has seen contexts with "
+                f"{self._dimension} features"
+            )
+
+    def _awaiting(self, choice: Choice) -> Played:
+        if not isinstance(choice, Choice):
+            raise ValueError(f"choice must be what select() returned, got {choice!r}")
+        if choice._policy != self._identity:
+            raise ValueError("choice was made by another policy")
+        if choice.id not in self._pending and choice.id < self._decisions:
+            raise ValueError(f"choice {choice.id} was already used; each takes one reward")
+        if choice.id not in self._pending or self._pending[choice.id][0] != choice:
+            raise ValueError(f"choice {choice.id} was altered, or made after the policy was saved")
+        return self._pending[choice.id][1]
+
+    def _resume(self, state: State) -> None:
+        self._restore(state["learnt"])
+        self._identity, self._decisions = state["identity"], state["decisions"]
+        self._dimension, self._last_arms = state["dimension"], None
+        if self._rng:
+            self._rng.bit_generator.state = state["rng"]
+        self._pending = {
+            serial: (Choice(arm, serial, level, self._identity), Played(context, row))
+            for arm, serial, level, context, row in state["pending"]
+        }
+
+
+def load(path: str | os.PathLike[str], kernel: Any = None) -> Any:
+    """Resume a saved policy. A foreign kernel is not stored, so pass it again as `kernel`."""
+    state = _archive.read(path, _FORMAT, _VERSION)
+    settings = dict(state["settings"])
+    if settings.get("kernel", False) is None:
+        if kernel is None:
+            raise ValueError(f"{path} was saved with a foreign kernel; pass load(path, kernel=...)")
+        settings["kernel"] = kernel
+    elif "kernel" in settings:
+        settings["kernel"] = from_spec(settings["kernel"])
+    if kernel is not None and kernel != settings.get("kernel"):
+        raise ValueError(f"kernel differs from the one stored in {path}; leave it out")
+    cls = _policy_class(state["module"], state["class"])
+    if cls is None:
+        raise ValueError(f"{path} holds a {state['class']}; import that class before loading it")
+    policy = cls(**settings)
+    policy._resume(state)
+    return policy
+
+
+def _policy_class(module: str, name: str) -> Any:
+    """A user's own subclass must be imported already: a file never decides what is imported."""
+    try:
+        home = plugin("policies", module, "build")
+    except ValueError:
+        home = sys.modules.get(module, sys)
+    cls = getattr(home, name, None)
+    return cls if isinstance(cls, type) and issubclass(cls, Policy) else None

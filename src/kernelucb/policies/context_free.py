@@ -1,0 +1,44 @@
+"""A baseline that ignores contexts."""
+
+import numpy as np
+
+from kernelucb import _checks
+from kernelucb._arms import ArmSet, Played
+from kernelucb._types import Floats, State
+from kernelucb.policies.base import Policy, Setup
+from kernelucb.ridge.base import with_room
+
+
+class ContextFree(Policy):
+    """One ridge estimate an arm: sum/(n + γ) + η/√(n + γ). An arm is its row in the full set.
+
+    Unlike UCB1 it need not try every arm, so it can learn with more arms than rounds.
+    """
+
+    def __init__(self, gamma: float = 1.0, eta: float = 1.0, seed: int | None = None) -> None:
+        super().__init__(seed)
+        self.gamma = _checks.positive(gamma, "gamma")
+        self.eta = _checks.non_negative(eta, "eta")
+        self._counts: Floats = np.zeros(0)
+        self._sums: Floats = np.zeros(0)
+
+    def _choose(self, arms: ArmSet) -> tuple[int, None]:
+        self._counts = with_room(self._counts, arms._pool.size)
+        self._sums = with_room(self._sums, arms._pool.size)
+        rows = slice(len(arms)) if arms._rows is None else arms._rows
+        weight = self._counts[rows] + self.gamma
+        return self._best(self._sums[rows] / weight + self.eta / np.sqrt(weight)), None
+
+    def _learn(self, played: Played, level: int | None, reward: float) -> None:
+        self._counts[played.row] += 1
+        self._sums[played.row] += reward
+
+    def _state(self) -> State:
+        return {"counts": self._counts, "sums": self._sums}
+
+    def _restore(self, state: State) -> None:
+        self._counts, self._sums = state["counts"], state["sums"]
+
+
+def build(setup: Setup) -> ContextFree:
+    return ContextFree(setup.gamma, setup.eta, setup.seed)

@@ -1,0 +1,65 @@
+"""GP-UCB (Srinivas et al., 2010): KernelUCB with γ = noise variance and ηₜ = √(γβₜ)."""
+
+import math
+from typing import Any
+
+from kernelucb import _checks
+from kernelucb.kernels._base import as_kernel
+from kernelucb.policies.base import Setup
+from kernelucb.policies.upper_confidence import UpperConfidence
+from kernelucb.ridge.base import DEFAULT_BUDGET
+from kernelucb.ridge.linear import exact_ridge
+
+
+class GPUCB(UpperConfidence):
+    """Play argmax μ̂ + √βₜ·sd, where the posterior s.d. is √noise_variance·σ̂.
+
+    βₜ = 2 ln(N t² π² / 6δ), for N arms on offer in the t-th decision. With `agnostic=(B, Γ)` it
+    is 2B + 300·Γ·ln³(t/δ) instead, for B ≥ ‖θ*‖² and Γ at least the maximum information gain.
+    `beta_scale` multiplies either.
+    """
+
+    def __init__(
+        self,
+        kernel: Any,
+        noise_variance: float = 0.25,
+        delta: float = 0.1,
+        seed: int | None = None,
+        *,
+        beta_scale: float = 1.0,
+        agnostic: tuple[float, float] | None = None,
+        memory_budget: float = DEFAULT_BUDGET,
+    ) -> None:
+        self.kernel = kernel
+        self.noise_variance = _checks.positive(noise_variance, "noise_variance")
+        self.delta = _checks.probability(delta, "delta")
+        self.beta_scale = _checks.non_negative(beta_scale, "beta_scale")
+        self.agnostic = None
+        if agnostic is not None:
+            pair = _checks.vector(agnostic, "agnostic")
+            if len(pair) != 2 or pair.min() < 0:
+                raise ValueError(f"agnostic must be two numbers (B, Γ) ≥ 0, got {agnostic}")
+            self.agnostic = pair.tolist()
+        self.memory_budget = _checks.non_negative(memory_budget, "memory_budget")
+        ridge = exact_ridge(as_kernel(kernel), self.noise_variance, self.memory_budget)
+        super().__init__(ridge, seed)
+
+    def _exploration(self, n_arms: int) -> float:
+        t = self._decisions + 1
+        if self.agnostic is None:
+            beta = _finite_set_beta(t, n_arms, self.delta)
+        else:
+            squared_norm, gain = self.agnostic
+            beta = 2 * squared_norm + 300 * gain * math.log(t / self.delta) ** 3
+        return math.sqrt(self.noise_variance * self.beta_scale * beta)
+
+
+def _finite_set_beta(t: int, n_arms: int, delta: float) -> float:
+    return 2 * math.log(n_arms * t**2 * math.pi**2 / (6 * delta))
+
+
+def build(setup: Setup) -> GPUCB:
+    """Tuning scales the schedule so that it ends at the tuned η."""
+    last = setup.gamma * _finite_set_beta(setup.horizon, setup.n_arms, setup.delta)
+    scale = setup.eta**2 / last if setup.tuned else 1.0
+    return GPUCB(setup.kernel, setup.gamma, setup.delta, setup.seed, beta_scale=scale)

@@ -1,0 +1,40 @@
+"""KernelUCB, the poster's algorithm."""
+
+from typing import Any
+
+from kernelucb import _checks
+from kernelucb.kernels._base import as_kernel
+from kernelucb.policies.base import Setup
+from kernelucb.policies.upper_confidence import UpperConfidence
+from kernelucb.ridge.base import DEFAULT_BUDGET
+from kernelucb.ridge.linear import exact_ridge
+
+
+class KernelUCB(UpperConfidence):
+    """Play argmax μ̂ + η·σ̂, with kernel ridge regression of regularisation γ.
+
+    `seed` breaks ties at random instead of by index. `memory_budget` limits, in bytes, the
+    cache for a fixed set of arms.
+    """
+
+    def __init__(
+        self,
+        kernel: Any,
+        gamma: float = 1.0,
+        eta: float = 1.0,
+        seed: int | None = None,
+        *,
+        memory_budget: float = DEFAULT_BUDGET,
+    ) -> None:
+        self.kernel = kernel
+        self.gamma = _checks.positive(gamma, "gamma")
+        self.eta = _checks.non_negative(eta, "eta")
+        self.memory_budget = _checks.non_negative(memory_budget, "memory_budget")
+        super().__init__(exact_ridge(as_kernel(kernel), self.gamma, self.memory_budget), seed)
+
+    def _exploration(self, n_arms: int) -> float:
+        return self.eta
+
+
+def build(setup: Setup) -> KernelUCB:
+    return KernelUCB(setup.kernel, setup.gamma, setup.eta, setup.seed)

@@ -1,0 +1,30 @@
+"""A baseline that learns nothing."""
+
+from kernelucb import _checks
+from kernelucb._arms import ArmSet, Played
+from kernelucb._types import State
+from kernelucb.policies.base import Policy, Setup
+
+
+class Uniform(Policy):
+    """Play each arm on offer with equal probability."""
+
+    def __init__(self, seed: int = 0) -> None:
+        super().__init__(_checks.whole(seed, "seed", least=0))
+
+    def _choose(self, arms: ArmSet) -> tuple[int, None]:
+        assert self._rng is not None
+        return int(self._rng.integers(len(arms))), None
+
+    def _learn(self, played: Played, level: int | None, reward: float) -> None:
+        pass
+
+    def _state(self) -> State:
+        return {}
+
+    def _restore(self, state: State) -> None:
+        pass
+
+
+def build(setup: Setup) -> Uniform:
+    return Uniform(setup.seed)

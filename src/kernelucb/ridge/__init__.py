@@ -1,0 +1,1 @@
+"""Kernel ridge regressors behind one interface, `base.Ridge`."""

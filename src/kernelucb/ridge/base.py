@@ -1,0 +1,51 @@
+"""What a policy needs from a regressor."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from kernelucb._arms import ArmSet, Played
+from kernelucb._types import Floats, Matrix, State
+
+DEFAULT_BUDGET = 1e9  # bytes of cache
+TIE = 1e-12  # scores this close to the best, relatively, are tied with it
+
+
+class Ridge(ABC):
+    """μ̂(x) = kᵀ(K + γI)⁻¹y and σ̂(x) = √(φᵀ(ΦᵀΦ + γI)⁻¹φ). A call that raises learns nothing."""
+
+    @abstractmethod
+    def add(self, played: Played, reward: float) -> None:
+        """Learn from one observation."""
+
+    @abstractmethod
+    def add_many(self, contexts: Matrix, rewards: Floats) -> None:
+        """Learn from one observation a row."""
+
+    @abstractmethod
+    def predict(self, arms: ArmSet) -> tuple[Floats, Floats]:
+        """μ̂ and σ̂ of every arm, in new arrays."""
+
+    def scores(self, arms: ArmSet, eta: float) -> Floats:
+        """μ̂ + η·σ̂. An arm that neither wins nor ties may get any losing score instead."""
+        mean, width = self.predict(arms)
+        width *= eta
+        width += mean
+        return width
+
+    @abstractmethod
+    def state(self) -> State:
+        """What was learnt, without any cache."""
+
+    @abstractmethod
+    def restore(self, state: State) -> None:
+        """Replace what was learnt."""
+
+
+def with_room(array: Floats, length: int) -> Floats:
+    """`array`, or a longer copy with at least `length` rows."""
+    if length <= len(array):
+        return array
+    longer = np.zeros((max(length, 2 * len(array)), *array.shape[1:]), array.dtype)
+    longer[: len(array)] = array
+    return longer

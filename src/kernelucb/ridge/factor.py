@@ -1,0 +1,56 @@
+"""A Cholesky factor that grows by rows, and is solved against without being copied."""
+
+import numpy as np
+from scipy.linalg import lapack
+
+from kernelucb._types import Floats
+
+
+class Factor:
+    """Lower-triangular L, held as Lᵀ in the corner of a larger column-major buffer.
+
+    The buffer's leading columns are contiguous, so LAPACK reads them where they lie.
+    """
+
+    def __init__(self) -> None:
+        self.size = 0
+        self._upper: Floats = np.zeros((0, 0), order="F")
+
+    def row(self, index: int) -> Floats:
+        """L[index, : index + 1]."""
+        return self._upper[: index + 1, index]
+
+    def solve(self, right: Floats, transposed: bool = False) -> Floats:
+        """L⁻¹·right (or L⁻ᵀ·right), overwriting `right` if it is column-major.
+
+        With only p rows in `right`, this is the first p steps of the forward substitution.
+        """
+        if len(right) == 0:
+            return right
+        upper = self._upper[:, : len(right)]
+        solution: Floats = lapack.dtrtrs(upper, right, trans=not transposed, overwrite_b=True)[0]
+        return solution
+
+    def append(self, left: Floats, pivot: float) -> None:
+        """Add the row [left, pivot]."""
+        size = self.size
+        self._reserve(size + 1)
+        self._upper[:size, size] = left
+        self._upper[size, size] = pivot
+        self.size += 1
+
+    def append_block(self, left: Floats, corner: Floats) -> None:
+        """Add the rows [leftᵀ, cornerᵀ], where `corner` is upper-triangular."""
+        size, end = self.size, self.size + len(corner)
+        self._reserve(end)
+        self._upper[:size, size:end] = left
+        self._upper[size:end, size:end] = corner
+        self.size = end
+
+    def _reserve(self, size: int) -> None:
+        if size > len(self._upper):
+            # An odd multiple of 8 keeps columns aligned without their sharing cache sets.
+            capacity = (size + size // 2 + 32) // 16 * 16 + 8
+            upper = np.zeros((capacity, capacity), order="F")
+            upper[: self.size, : self.size] = self._upper[: self.size, : self.size]
+            self._upper = upper

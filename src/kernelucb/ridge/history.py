@@ -1,0 +1,71 @@
+"""The distinct contexts seen so far, each with its count and its sum of rewards."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from kernelucb._types import Matrix
+from kernelucb.ridge.base import with_room
+
+
+class History:
+    """Dense or sparse, as its first context was."""
+
+    def __init__(self) -> None:
+        self.counts: list[float] = []
+        self.sums: list[float] = []
+        self._index: dict[bytes, int] = {}
+        self._sparse = False
+        self._width = 0
+        self._values: Any = np.empty(0)
+        self._columns: Any = np.empty(0, np.int64)
+        self._ends: list[int] = [0]
+        self._matrix: Matrix = None
+
+    def __len__(self) -> int:
+        return len(self.counts)
+
+    @property
+    def contexts(self) -> Matrix:
+        if self._matrix is None:
+            shape, end = (len(self), self._width), self._ends[-1]
+            if self._sparse:
+                parts = (self._values[:end], self._columns[:end], np.array(self._ends))
+                self._matrix = sparse.csr_array(parts, shape=shape)
+            else:
+                self._matrix = self._values[:end].reshape(shape)
+        return self._matrix
+
+    def add(self, context: Matrix, count: float, total: float) -> int:
+        """Record observations of a 1 × d context, and return its index among the distinct ones."""
+        if not self.counts:
+            self._sparse, self._width = sparse.issparse(context), context.shape[1]
+        if self._sparse == isinstance(context, np.ndarray):
+            context = sparse.csr_array(context) if self._sparse else context.toarray()
+        index = self._index.setdefault(key(context), len(self))
+        if index == len(self):
+            self._store(context)
+            self.counts.append(0.0)
+            self.sums.append(0.0)
+        self.counts[index] += count
+        self.sums[index] += total
+        return index
+
+    def _store(self, context: Matrix) -> None:
+        values = context.data if self._sparse else context[0]
+        start, end = self._ends[-1], self._ends[-1] + len(values)
+        self._values = with_room(self._values, end)
+        self._values[start:end] = values
+        if self._sparse:
+            self._columns = with_room(self._columns, end)
+            self._columns[start:end] = context.indices
+        self._ends.append(end)
+        self._matrix = None
+
+
+def key(context: Matrix) -> bytes:
+    """Bytes that are equal exactly when two 1 × d contexts of one kind are."""
+    if isinstance(context, np.ndarray):
+        return (context + 0.0).tobytes()  # adding zero turns −0.0 into 0.0
+    return bytes(context.indices.astype(np.int64).tobytes() + context.data.tobytes())

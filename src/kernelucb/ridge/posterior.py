@@ -1,0 +1,155 @@
+"""Kernel ridge regression in the dual, as a factor LLᵀ = K + diag(noise) that grows.
+
+A row stands for n observations of one context: their mean reward, with noise γ/n. A new
+observation appends a row, and `merge` brings the rows down to one for each distinct context.
+Variances here are γ·σ̂².
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.linalg import lapack
+
+from kernelucb._types import Floats, Matrix
+from kernelucb.kernels._base import Kernel, not_positive
+from kernelucb.ridge.base import with_room
+from kernelucb.ridge.factor import Factor
+from kernelucb.ridge.history import History
+
+# Row j's noise is at least _FLOOR·j·k(x, x). Any less is lost in the factorisation's own rounding.
+_FLOOR = 4 * float(np.finfo(float).eps)
+_PLAINLY_NEGATIVE = -1e-5  # a variance below this share of k(x, x) is not rounding
+
+
+class Projection(NamedTuple):
+    """The posterior at some contexts, with `solved` = L⁻¹k in one column each."""
+
+    solved: Floats
+    mean: Floats
+    variance: Floats
+    prior: Floats
+
+
+class Posterior:
+    def __init__(self, kernel: Kernel, gamma: float) -> None:
+        self.kernel, self.gamma = kernel, gamma
+        self.history = History()
+        self.factor = Factor()  # replaced by `merge`, otherwise only extended
+        self.surprise = 0.0  # the sum of squared standardised innovations; `merge` leaves it alone
+        self.updates = 0
+        self.noise: list[float] = []
+        self.previous: list[int] = []  # each row's latest earlier row with its context, or −1
+        self._latest: dict[int, int] = {}
+        self._source: Any = np.empty(0, np.intp)
+        self._innovations: Floats = np.empty(0)
+        self._foreign = kernel._foreign
+
+    @property
+    def repeats(self) -> int:
+        """The number of rows that `merge` would remove."""
+        return self.factor.size - len(self.history)
+
+    @property
+    def innovations(self) -> Floats:
+        """L⁻¹y."""
+        return self._innovations[: self.factor.size]
+
+    def context(self, row: int) -> Matrix:
+        index = self._source[row]
+        return self.history.contexts[index : index + 1]
+
+    def cross(self, contexts: Matrix) -> Floats:
+        """The kernel between the rows and `contexts`, column-major."""
+        if not self.factor.size:
+            return np.empty((0, contexts.shape[0]))
+        values = self.kernel._matrix(contexts, self.history.contexts)
+        if self.repeats:
+            values = values.take(self._source[: self.factor.size], axis=1)
+        return values.T
+
+    def project(self, contexts: Matrix) -> Projection:
+        return self.complete(self.cross(contexts), self.kernel._diag(contexts))
+
+    def complete(self, cross: Floats, prior: Floats) -> Projection:
+        """Finish a projection from its kernel values, overwriting `cross`."""
+        solved = self.factor.solve(cross)
+        variance = prior - np.einsum("ij,ij->j", solved, solved)
+        return Projection(solved, self.innovations @ solved, clipped(variance, prior), prior)
+
+    def append(
+        self, context: Matrix, reward: float, solved: Floats, variance: float, prior: float
+    ) -> None:
+        """Add one observation, given its projection. O(rows)."""
+        noise = max(self.gamma, _FLOOR * (self.factor.size + 1) * prior)
+        pivot = math.sqrt(variance + noise)
+        if self._foreign:  # white noise, as in scikit-learn, shows in `diag` alone
+            noise += prior - self.kernel._matrix(context, context)[0, 0]
+        innovation = (reward - float(self.innovations @ solved)) / pivot
+        self.factor.append(solved, pivot)
+        self._label(self.history.add(context, 1.0, reward), noise, innovation)
+        self.surprise += innovation * innovation
+        self.updates += 1
+
+    def extend(self, contexts: Matrix, counts: Floats, sums: Floats) -> None:
+        """Add a row for each context, in one block."""
+        corner, solved, noise, innovations = self._block(contexts, counts, sums)
+        self.factor.append_block(solved, corner)
+        for i in range(len(counts)):
+            index = self.history.add(contexts[i : i + 1], counts[i], sums[i])
+            self._label(index, noise[i], innovations[i])
+        self.surprise += float(innovations @ innovations)
+        self.updates += 1
+
+    def merge(self) -> None:
+        """Fold repeats into one row a context. O(m³) for m distinct contexts, whatever t is."""
+        history, empty = self.history, Posterior(self.kernel, self.gamma)
+        corner, solved, noise, self._innovations = empty._block(
+            history.contexts, np.array(history.counts), np.array(history.sums)
+        )
+        self.factor = Factor()
+        self.factor.append_block(solved, corner)
+        self.noise, self.previous = noise.tolist(), [-1] * len(history)
+        self._source = np.arange(len(history))
+        self._latest = {index: index for index in range(len(history))}
+
+    def _block(
+        self, contexts: Matrix, counts: Floats, sums: Floats
+    ) -> tuple[Floats, Floats, Floats, Floats]:
+        solved, mean, _, prior = self.project(contexts)
+        covariance = self.kernel._matrix(contexts, contexts)
+        white = prior - covariance.diagonal() if self._foreign else 0.0
+        if len(solved):
+            covariance -= solved.T @ solved
+        variance = covariance.diagonal().copy()
+        floor = _FLOOR * (self.factor.size + np.arange(1, len(counts) + 1)) * prior
+        for widening in (1.0, 1e2, 1e4):  # for kernels that are less accurate than rounding
+            noise = np.maximum((self.gamma + white) / counts, widening * floor)
+            np.fill_diagonal(covariance, variance + noise)
+            corner, failed = lapack.dpotrf(covariance.T)
+            if not failed:
+                clipped(corner.diagonal() ** 2 - noise, prior)
+                innovations = lapack.dtrtrs(corner, sums / counts - mean, trans=True)[0]
+                return corner, solved, noise, innovations
+        raise not_positive("the Gram matrix has a negative eigenvalue")
+
+    def _label(self, index: int, noise: float, innovation: float) -> None:
+        row = len(self.noise)
+        self._source = with_room(self._source, row + 1)
+        self._innovations = with_room(self._innovations, row + 1)
+        self._source[row], self._innovations[row] = index, innovation
+        self.noise.append(noise)
+        self.previous.append(self._latest.get(index, -1))
+        self._latest[index] = row
+
+
+def clipped(variance: Floats, prior: Floats) -> Floats:
+    """Clip rounding errors at zero, in place, and refuse what rounding cannot explain."""
+    lowest = variance.min()
+    if not 0 <= lowest < math.inf:
+        if not np.isfinite(variance).all():
+            raise ValueError("kernel overflows on these contexts; scale them down")
+        if (variance < _PLAINLY_NEGATIVE * prior).any():
+            raise not_positive(f"a posterior variance is {lowest:.3g}")
+        np.maximum(variance, 0.0, out=variance)
+    return variance

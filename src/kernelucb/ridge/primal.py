@@ -1,0 +1,105 @@
+"""Ridge regression on explicit features, in square-root form."""
+
+import numpy as np
+from scipy import sparse
+from scipy.linalg import lapack
+
+from kernelucb._arms import ArmSet, Played, Pool
+from kernelucb._types import Floats, Matrix, State
+from kernelucb.ridge.arm_cache import blocks
+from kernelucb.ridge.base import Ridge
+
+_WORTH_KEEPING = 1e5  # N·d², above which a pool's widths are updated instead of recomputed
+_SAFE_LEVERAGE = 100.0  # a rank-one update loses log10(leverage) digits
+
+
+class SquareRoot:
+    """The triangle [R z] from the QR decomposition of [√γ·I 0; Φ y], so RᵀR = ΦᵀΦ + γI.
+
+    It never forms ΦᵀΦ, and so stays accurate with tiny γ and with counts near 10¹⁵.
+    """
+
+    def __init__(self, dimension: int, gamma: float) -> None:
+        self.triangle: Floats = np.asfortranarray(np.sqrt(gamma) * np.eye(dimension + 1))
+
+    def add(self, features: Floats, rewards: Floats) -> None:
+        """O(d²) a row. For n pulls of one arm, pass √n times its features and mean reward."""
+        rows = np.empty((len(features), len(self.triangle)), order="F")
+        rows[:, :-1], rows[:, -1] = features, rewards
+        block = min(8, len(self.triangle))
+        self.triangle = lapack.dtpqrt(0, block, self.triangle, rows, True, True)[0]
+
+    def whiten(self, features: Floats) -> Floats:
+        """R⁻ᵀφ for each row φ, as columns. Their inner products are φᵀ(ΦᵀΦ + γI)⁻¹φ′."""
+        whitened: Floats = lapack.dtrtrs(self.triangle[:, :-1], features.T, trans=True)[0]
+        return whitened
+
+    def moments(self, features: Floats) -> tuple[Floats, Floats]:
+        """μ̂ and σ̂²."""
+        whitened = self.whiten(features)
+        return self.triangle[:-1, -1] @ whitened, np.einsum("ij,ij->j", whitened, whitened)
+
+    def direction(self, feature: Floats) -> Floats:
+        """(ΦᵀΦ + γI)⁻¹φ."""
+        direction: Floats = lapack.dtrtrs(self.triangle[:, :-1], self.whiten(feature))[0]
+        return direction
+
+
+class PrimalRidge(Ridge):
+    """The linear kernel at O(d²) a round plus O(d²) an arm, or O(d) an arm of a fixed pool."""
+
+    def __init__(self, dimension: int, gamma: float) -> None:
+        self._root = SquareRoot(dimension, gamma)
+        self._kept: tuple[Pool, Floats, Floats] | None = None
+        self._age = 0
+
+    def add(self, played: Played, reward: float) -> None:
+        feature = _dense(played.context)
+        if self._kept:
+            self._update_kept(self._kept, feature[0], reward)
+        self._root.add(feature, np.array([reward]))
+
+    def add_many(self, contexts: Matrix, rewards: Floats) -> None:
+        for block in blocks(len(rewards), contexts.shape[1]):
+            self._root.add(_dense(contexts[block]), rewards[block])
+        self._kept = None
+
+    def predict(self, arms: ArmSet) -> tuple[Floats, Floats]:
+        pool, dimension = arms._pool, arms._pool.contexts.shape[1]
+        if self._kept is None or self._kept[0] is not pool:
+            large = len(arms) * dimension**2 > _WORTH_KEEPING and len(arms) * dimension > pool.size
+            if not (large and pool.lasting):
+                mean, squared = self._moments(arms.contexts)
+                return mean, np.sqrt(squared)
+            self._kept, self._age = (pool, *self._moments(pool.contexts)), 0
+        rows = slice(None) if arms._rows is None else arms._rows
+        return self._kept[1][rows].copy(), np.sqrt(self._kept[2][rows])
+
+    def state(self) -> State:
+        return {"triangle": self._root.triangle}
+
+    def restore(self, state: State) -> None:
+        self._root.triangle, self._kept = np.array(state["triangle"], order="F"), None
+
+    def _moments(self, contexts: Matrix) -> tuple[Floats, Floats]:
+        mean, squared = np.empty(contexts.shape[0]), np.empty(contexts.shape[0])
+        for block in blocks(*contexts.shape):
+            mean[block], squared[block] = self._root.moments(_dense(contexts[block]))
+        return mean, squared
+
+    def _update_kept(self, kept: tuple[Pool, Floats, Floats], x: Floats, reward: float) -> None:
+        """Sherman–Morrison on the pool's moments, which are dropped before they can drift."""
+        pool, mean, squared = kept
+        (predicted,), (leverage,) = self._root.moments(x[None])
+        self._age += 1 + leverage
+        if self._age > _SAFE_LEVERAGE + 2 * len(x):
+            self._kept = None
+            return
+        covariance = pool.contexts @ self._root.direction(x)
+        mean += covariance * ((reward - predicted) / (1 + leverage))
+        squared -= covariance**2 / (1 + leverage)
+
+
+def _dense(contexts: Matrix) -> Floats:
+    dense: Floats = contexts.toarray() if sparse.issparse(contexts) else contexts
+    return dense
