@@ -1,0 +1,26 @@
+"""Replicates "Finite-Time Analysis of Kernelised Contextual Bandits": snakemake --cores all"""
+
+import sys
+
+from kernelucb.study.plan import Plan
+
+try:  # workflow/config/default.yaml, with whatever --configfile and --config change
+    plan = Plan(config, workflow.basedir, workflow.overwrite_configfiles or ())
+except ValueError as error:
+    sys.exit(f"Error: {error}")
+
+
+include: "workflow/rules/jobs.smk"
+include: "workflow/rules/datasets.smk"
+include: "workflow/rules/simulations.smk"
+include: "workflow/rules/tables.smk"
+include: "workflow/rules/figures.smk"
+include: "workflow/rules/report.smk"
+
+
+rule all:
+    default_target: True
+    input:
+        TABLES,
+        FIGURES,
+        NOTEBOOKS,

@@ -1,0 +1,27 @@
+"""Set SupKernelUCB's regret against Theorem 1, with a run of its own for each horizon."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from kernelucb.analysis.table_files import write_table
+from kernelucb.environments.base import load_environment
+from kernelucb.simulation.bound_check import check_run
+from kernelucb.simulation.runs import Experiment
+from kernelucb.study.job import Job, run
+
+
+def main(job: Job) -> None:
+    experiment = Experiment(load_environment(job.inputs[0]), **job.spec["experiment"])
+    rows = [
+        {"dataset": experiment.dataset, "policy": experiment.kind}
+        | check_run(replace(experiment, horizon=horizon), seed)
+        | {"seed": seed, "simulation": "rounds"}
+        for seed in job.seeds
+        for horizon in job.spec["horizons"]
+    ]
+    write_table(pd.DataFrame(rows), job.outputs)
+
+
+if __name__ == "__main__":
+    run(main)

@@ -1,0 +1,34 @@
+"""Make one dataset, and its row of the table of datasets."""
+
+import pandas as pd
+
+from kernelucb._plugins import plugin
+from kernelucb._streams import stream
+from kernelucb.analysis.table_files import write_table
+from kernelucb.environments.base import save_dataset
+from kernelucb.study.job import Job, run
+
+
+def main(job: Job) -> None:
+    name, kind = job.spec["name"], job.spec["kind"]
+    dataset = plugin("environments", kind, "make").make(
+        stream("dataset", name), **job.spec["settings"]
+    )
+    save_dataset(job.outputs[0], kind, dataset)
+    kernel = [f"{k} {v:.3g}" if k != "kind" else v for k, v in sorted(dataset.kernel.items())]
+    row = {
+        "dataset": name,
+        "description": dataset.description,
+        "kernel": ", ".join(kernel),
+        "n_arms": dataset.n_arms,
+        "theta_norm": dataset.theta_norm,
+        "why_no_bound": dataset.no_bound,
+        "notes": "; ".join(dataset.notes),
+    }
+    write_table(pd.DataFrame([row]), job.outputs[1:])
+    for note in dataset.notes:
+        print(f"{name}: {note}")
+
+
+if __name__ == "__main__":
+    run(main)

@@ -1,0 +1,16 @@
+"""Download the pinned files of the real newsfeeds."""
+
+from pathlib import Path
+
+from kernelucb.environments.real_feeds_files import download, read_manifest
+from kernelucb.study.job import Job, run
+
+
+def main(job: Job) -> None:
+    folder = job.spec["folder"]
+    download(read_manifest(job.inputs[0]), job.spec["url"], Path(folder))
+    print(f"All checksums match. Add the feeds to a run with --config newsfeeds_dir={folder}")
+
+
+if __name__ == "__main__":
+    run(main)

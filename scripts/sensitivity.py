@@ -1,0 +1,19 @@
+"""Play KernelUCB over a grid of γ and η."""
+
+import pandas as pd
+
+from kernelucb.analysis.table_files import write_table
+from kernelucb.environments.base import load_environment
+from kernelucb.simulation.runs import Experiment, sweep
+from kernelucb.study.job import Job, run
+
+
+def main(job: Job) -> None:
+    experiment = Experiment(load_environment(job.inputs[0]), **job.spec["experiment"])
+    rows = sweep(experiment, job.spec["grid"]["gamma"], job.spec["grid"]["eta"], job.seeds)
+    table = pd.DataFrame(rows).rename(columns={"loss": "pseudo_regret"})
+    write_table(table.assign(dataset=experiment.dataset), job.outputs)
+
+
+if __name__ == "__main__":
+    run(main)

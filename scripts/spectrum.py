@@ -1,0 +1,19 @@
+"""The spectrum and effective dimension of the contexts that SupKernelUCB plays."""
+
+from kernelucb.analysis.summaries import spectrum_table
+from kernelucb.analysis.table_files import write_table
+from kernelucb.environments.base import load_environment
+from kernelucb.simulation.bound_check import run_with_spectrum
+from kernelucb.simulation.runs import Experiment
+from kernelucb.study.job import Job, run
+
+
+def main(job: Job) -> None:
+    experiment = Experiment(load_environment(job.inputs[0]), **job.spec["experiment"])
+    spectra = [run_with_spectrum(experiment, seed)[1] for seed in job.seeds]
+    table = spectrum_table(spectra, experiment.gamma, experiment.horizon)
+    write_table(table.assign(dataset=experiment.dataset), job.outputs)
+
+
+if __name__ == "__main__":
+    run(main)

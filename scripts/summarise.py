@@ -1,0 +1,26 @@
+"""Reduce one dataset's traces to totals by seed and to regret curves."""
+
+import pandas as pd
+
+from kernelucb.analysis.summaries import summarise
+from kernelucb.analysis.table_files import write_table
+from kernelucb.simulation.trace_files import read_traces
+from kernelucb.study.job import Job, run
+
+
+def main(job: Job) -> None:
+    all_totals, all_curves = [], []
+    for policy, parameters in job.spec["policies"]:
+        files = [path for path in job.inputs if path.parent.name == policy]
+        totals, curves = summarise(trace for path in files for trace in read_traces(path))
+        names = {"dataset": job.spec["dataset"], "policy": policy}
+        all_totals.append(
+            totals.assign(**names, horizon=job.spec["horizon"], parameters=parameters)
+        )
+        all_curves.append(curves.assign(**names))
+    write_table(pd.concat(all_totals), job.outputs_named("totals.csv"))
+    write_table(pd.concat(all_curves), job.outputs_named("curves.csv"))
+
+
+if __name__ == "__main__":
+    run(main)

@@ -1,0 +1,30 @@
+"""The summary tables of the comparison."""
+
+import json
+
+import pandas as pd
+
+from kernelucb.analysis import summaries
+from kernelucb.analysis.table_files import read_tables, write_table
+from kernelucb.study.job import Job, run
+
+
+def main(job: Job) -> None:
+    totals = read_tables(job.inputs_named("totals.csv"))
+    tuned = [json.loads(path.read_bytes()) for path in job.inputs_named("*.json")]
+    swept = read_tables(job.inputs_named("sensitivity/seeds_*.csv"))
+    tables = {
+        "regret": summaries.regret_table(totals),
+        "paired": summaries.paired_table(totals, job.spec["reference"]),
+        "tuned": pd.DataFrame(tuned or {"dataset": [], "policy": [], "gamma": [], "eta": []}),
+        "datasets": read_tables(job.inputs_named("dataset.csv")),
+        "sensitivity": summaries.with_intervals(
+            swept, ["dataset", "gamma", "eta"], ["pseudo_regret"]
+        ),
+    }
+    for name, table in tables.items():
+        write_table(table, job.outputs_named(f"{name}.*"))
+
+
+if __name__ == "__main__":
+    run(main)

@@ -1,0 +1,1 @@
+"""Statistics (no plotting), and plots (no statistics)."""

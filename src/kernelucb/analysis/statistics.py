@@ -1,0 +1,45 @@
+"""95% intervals. None uses random numbers."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import special
+
+
+class Interval(NamedTuple):
+    mean: Any
+    low: Any
+    high: Any
+
+    def columns(self, name: str) -> dict[str, Any]:
+        return {f"{name}_{part}": value for part, value in self._asdict().items()}
+
+    def __format__(self, spec: str) -> str:
+        return f"{self.mean:{spec}} [{self.low:{spec}}, {self.high:{spec}}]"
+
+
+def mean_interval(values: Any) -> Interval:
+    """Student's t over the first axis. For a paired comparison, pass the differences."""
+    values = np.asarray(values, dtype=float)
+    mean, count = values.mean(axis=0), len(values)
+    if count < 2:
+        return Interval(mean, mean * math.nan, mean * math.nan)
+    return around(mean, values.std(axis=0, ddof=1) / math.sqrt(count), count - 1)
+
+
+def around(estimate: Any, standard_error: Any, degrees: float) -> Interval:
+    half = special.stdtrit(degrees, 0.975) * standard_error
+    return Interval(estimate, estimate - half, estimate + half)
+
+
+def rate_interval(events: int, trials: int) -> Interval:
+    """Clopper and Pearson's exact binomial interval."""
+    low = special.betaincinv(events, trials - events + 1, 0.025) if events else 0.0
+    high = special.betaincinv(events + 1, trials - events, 0.975) if events < trials else 1.0
+    return Interval(events / trials, float(low), float(high))
+
+
+def log_slope(x: Any, y: Any) -> float:
+    """The least-squares exponent p in y ≈ c·xᵖ."""
+    return float(np.polyfit(np.log(np.asarray(x, float)), np.log(np.asarray(y, float)), 1)[0])

@@ -1,0 +1,99 @@
+"""Tables as CSV, Markdown and LaTeX. Text stays text in all three."""
+
+import math
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from kernelucb._atomic import write_text
+
+_LATEX = {
+    **{character: "\\" + character for character in "&%$#_{}"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "[": "{[}",  # after a row's \\, a bracket or a star would be read as its option
+    "*": "{*}",
+    "d̃": r"$\tilde{d}$",
+    "Õ": r"$\tilde{O}$",
+    **{
+        symbol: f"${command}$"
+        for symbol, command in zip(
+            "αγδηθλμσΩΣ‖≤≥≈×·−√½′",
+            r"\alpha \gamma \delta \eta \theta \lambda \mu \sigma \Omega \Sigma \| \le \ge "
+            r"\approx \times \cdot - \surd \frac12 '".split(),
+            strict=True,
+        )
+    },
+}
+
+
+def write_table(table: pd.DataFrame, paths: Iterable[Path]) -> None:
+    """Write to each path in the format of its suffix."""
+    for path in paths:
+        write_text(path, {".csv": to_csv, ".md": to_markdown, ".tex": to_latex}[path.suffix](table))
+
+
+def read_table(path: Path) -> pd.DataFrame:
+    text = dict.fromkeys(("dataset", "policy", "reference"), str)  # a dataset may be named 007
+    return pd.read_csv(
+        path, dtype=text, keep_default_na=False, na_values=[""], float_precision="round_trip"
+    )
+
+
+def read_tables(paths: Iterable[Path]) -> pd.DataFrame:
+    tables = [read_table(path) for path in paths]
+    filled = [table for table in tables if len(table)] or tables[:1] or [pd.DataFrame()]
+    return pd.concat(filled, ignore_index=True)
+
+
+def to_csv(table: pd.DataFrame) -> str:
+    def inert(value: Any) -> Any:  # a spreadsheet would run it as a formula
+        return f"'{value}" if isinstance(value, str) and re.match(r"\s*[-=+@]", value) else value
+
+    text = table.select_dtypes(exclude=["number", "bool"])
+    safe = table.assign(**{column: text[column].map(inert) for column in text})
+    return str(safe.to_csv(index=False, lineterminator="\n"))
+
+
+def to_markdown(table: pd.DataFrame) -> str:
+    special = r"[\\`*\[\]<>|&$~]|(?<![^\W_])_|_(?![^\W_])"
+    rows = [[re.sub(special, r"\\\g<0>", cell) for cell in row] for row in cells(table)]
+    rows.insert(1, ["---:" if right else "---" for right in numeric(table)])
+    return "".join(f"| {' | '.join(row)} |\n" for row in rows)
+
+
+def to_latex(table: pd.DataFrame) -> str:
+    special = re.compile("|".join(map(re.escape, _LATEX)))
+    head, *body = (
+        " & ".join(special.sub(lambda match: _LATEX[match[0]], cell) for cell in row) + r" \\"
+        for row in cells(table)
+    )
+    columns = "".join("r" if right else "l" for right in numeric(table))
+    lines = [rf"\begin{{tabular}}{{{columns}}}", r"\hline", head, r"\hline", *body, r"\hline"]
+    return "\n".join([*lines, r"\end{tabular}", ""])
+
+
+def cells(table: pd.DataFrame) -> list[list[str]]:
+    """The header and the rows, rounded for reading."""
+    return [[_cell(value) for value in row] for row in [table.columns, *table.itertuples(False)]]
+
+
+def numeric(table: pd.DataFrame) -> list[bool]:
+    return [dtype.kind in "iuf" for dtype in table.dtypes]
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, int) and abs(value) >= 1e7:
+        value = float(value)
+    if not isinstance(value, float):
+        return " ".join(str(value).split())
+    if math.isnan(value):
+        return ""
+    return f"{value:.0f}" if 1e3 <= abs(value) < 1e7 else f"{value:.4g}"

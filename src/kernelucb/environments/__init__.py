@@ -1,0 +1,1 @@
+"""One file a kind of dataset. Each defines `make(rng, **settings)` and `Environment`."""

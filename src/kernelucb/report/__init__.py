@@ -1,0 +1,1 @@
+"""Pages for the reader: the report and the executed notebooks."""

@@ -1,0 +1,1 @@
+"""Policy × environment → trace."""

@@ -1,0 +1,1 @@
+"""What the workflow needs beside the science: config, job plans and provenance."""

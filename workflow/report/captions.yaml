@@ -1,0 +1,21 @@
+# One question a figure, and how to read its answer.
+comparison: >-
+  Which policy has the least regret? Pseudo-regret at the horizon, further left being better.
+  Filled dots have tuned parameters, and open ones theory's or none. Bars are 95% intervals over
+  seeds that all policies share; the table "paired" has the differences seed by seed.
+regret: >-
+  How fast does each policy learn? Cumulative pseudo-regret by round: a curve that flattens has
+  found the good arms. Solid lines are tuned and dashed ones use theory's parameters. Bands are
+  95% intervals over seeds.
+bound: >-
+  Does Theorem 1 say anything at ordinary horizons? Only where its bound (black) is below R = T
+  (green), since no policy can lose more than T. Each point is a set of SupKernelUCB runs with
+  that horizon and the theorem's η. Datasets that miss an assumption get no bound; the table
+  "datasets" says why.
+spectra: >-
+  How many directions do the played contexts really span? The eigenvalues of their Gram matrix,
+  from SupKernelUCB's runs at the longest of the bound's horizons, with the effective dimension
+  at γ = 1. The faster they fall, the smaller it is.
+sensitivity: >-
+  How much do γ and η matter? KernelUCB's pseudo-regret at the horizon over a grid, darker being
+  better, on the reported seeds. Nothing is tuned on this figure.

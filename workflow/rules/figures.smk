@@ -1,0 +1,47 @@
+"""One figure a job, as PDF and PNG. Captions are in workflow/report/captions.yaml."""
+
+PLOTTED = {
+    "comparison": [RESULTS + "/tables/regret.csv"],
+    "bound": [RESULTS + "/tables/bound_summary.csv"],
+    "spectra": expand(SUMMARIES + "/spectrum.csv", dataset=plan.datasets),
+    "sensitivity": [RESULTS + "/tables/sensitivity.csv"],
+}
+FIGURES = expand(
+    RESULTS + "/figures/{name}.{suffix}",
+    name=[*PLOTTED, *expand("regret_{dataset}", dataset=plan.datasets)],
+    suffix=["png", "pdf"],
+)
+
+
+rule figure:
+    input:
+        lambda w: PLOTTED[w.plot],
+    output:
+        report(RESULTS + "/figures/{plot}.png", caption("figure"), category="Study"),
+        RESULTS + "/figures/{plot}.pdf",
+    log:
+        LOGS + "/figure/{plot}.log",
+    wildcard_constraints:
+        plot="|".join(PLOTTED),
+    params:
+        job=lambda w: plan.job("figure", plot=w.plot),
+        caption=lambda w: plan.caption(w.plot),
+    threads: 1
+    resources:
+        mem_mb=memory_by_input,
+        runtime=minutes_by_input,
+    shell:
+        step("figure")
+
+
+use rule figure as regret_figure with:
+    input:
+        SUMMARIES + "/curves.csv",
+    output:
+        report(RESULTS + "/figures/regret_{dataset}.png", caption("figure"), category="Regret"),
+        RESULTS + "/figures/regret_{dataset}.pdf",
+    log:
+        LOGS + "/figure/regret_{dataset}.log",
+    params:
+        job=constant(plan.job("figure", plot="regret")),
+        caption=constant(plan.caption("regret")),

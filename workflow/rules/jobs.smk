@@ -1,0 +1,67 @@
+"""What the rules share. Every job is `python scripts/<step>.py SPEC --inputs ... --outputs ...`."""
+
+from kernelucb.study import costs
+
+PYTHON = sys.executable
+SCRIPTS = plan.root / "scripts"
+RESULTS = plan.results
+LOGS = RESULTS + "/logs"
+DATASET = plan.generated + "/{dataset}.npz"
+
+# One BLAS thread whatever the environment says: more would oversubscribe, and change the bytes.
+ONE_THREAD = " ".join(
+    f"{library}_THREADS=1"
+    for library in ("OMP_NUM", "OPENBLAS_NUM", "MKL_NUM", "VECLIB_MAXIMUM", "BLIS_NUM")
+)
+
+
+wildcard_constraints:
+    dataset=r"[\w-]+",
+    policy=r"[\w-]+",
+    batch=r"\d+-\d+",
+
+
+def step(script):
+    return (
+        f"{ONE_THREAD} PYTHONUTF8=1 {{PYTHON:q}} {{SCRIPTS:q}}/{script}.py {{params.job:q}} "
+        "--inputs {input:q} --outputs {output:q} --log {log:q} 2> {log:q}"
+    )
+
+
+def constant(job):
+    """Snakemake would read the braces of a plain string as wildcards."""
+    return lambda wildcards: job
+
+
+def memory_for(job):
+    return lambda wildcards: plan.cost(job(**wildcards)).megabytes
+
+
+def minutes_for(job):
+    return lambda wildcards: costs.minutes(plan.cost(job(**wildcards)).seconds)
+
+
+def memory_by_input(wildcards, input):
+    return costs.BASE_MB + int(10 * input.size_mb)
+
+
+def minutes_by_input(wildcards, input):
+    return costs.minutes(10 + input.size_mb)
+
+
+def table_files(name):
+    return multiext(f"{RESULTS}/tables/{name}", ".csv", ".md", ".tex")
+
+
+def batches(folder, suffix, datasets, policies=("",)):
+    """The files of seeds that the config asks for, in a fixed order."""
+    return [
+        file
+        for dataset in datasets
+        for policy in policies
+        for file in plan.batches(RESULTS + folder.format(dataset=dataset, policy=policy), suffix)
+    ]
+
+
+def caption(name):
+    return str(plan.root / "workflow" / "report" / f"{name}.rst")

@@ -1,0 +1,64 @@
+"""From runs to the summary tables."""
+
+SUMMARIES = RESULTS + "/summaries/{dataset}"
+STUDY_TABLES = ["regret", "paired", "tuned", "datasets", "sensitivity"]
+TABLES = [
+    *(file for name in [*STUDY_TABLES, "bound_summary"] for file in table_files(name)),
+    RESULTS + "/tables/bound.csv",
+]
+
+
+rule summarise:
+    input:
+        lambda w: batches("/runs/{dataset}/{policy}", ".parquet", [w.dataset], plan.policies),
+    output:
+        SUMMARIES + "/totals.csv",
+        SUMMARIES + "/curves.csv",
+    log:
+        LOGS + "/summarise/{dataset}.log",
+    params:
+        job=lambda w: plan.summarise(w.dataset),
+    threads: 1
+    resources:
+        mem_mb=lambda w: costs.BASE_MB + plan.horizon(w.dataset) // 5000,  # one trace at a time
+        runtime=minutes_by_input,
+    shell:
+        step("summarise")
+
+
+rule tables:
+    input:
+        expand(SUMMARIES + "/{part}.csv", dataset=plan.datasets, part=["totals", "dataset"]),
+        expand(TUNING, dataset=plan.datasets, policy=plan.tuned),
+        batches("/summaries/{dataset}/sensitivity", ".csv", plan.swept),
+    output:
+        [report(table_files(name)[0], category="Tables") for name in STUDY_TABLES],
+        [table_files(name)[1:] for name in STUDY_TABLES],
+    log:
+        LOGS + "/tables/tables.log",
+    params:
+        job=constant(plan.job("tables", reference=next(iter(plan.policies)))),
+    threads: 1
+    resources:
+        mem_mb=memory_by_input,
+        runtime=minutes_by_input,
+    shell:
+        step("tables")
+
+
+rule bound_table:
+    input:
+        batches("/summaries/{dataset}/bound", ".csv", plan.bounded),
+    output:
+        report(RESULTS + "/tables/bound.csv", category="Tables"),
+        table_files("bound_summary"),
+    log:
+        LOGS + "/bound_table/bound.log",
+    params:
+        job=constant(plan.job("bound_table")),
+    threads: 1
+    resources:
+        mem_mb=memory_by_input,
+        runtime=minutes_by_input,
+    shell:
+        step("bound_table")
