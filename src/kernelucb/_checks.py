@@ -1,6 +1,5 @@
 """Argument checks. Each returns the value in its working type, or raises `ValueError`."""
 
-import math
 from numbers import Integral, Real
 from typing import Any
 
@@ -46,12 +45,10 @@ def probability(value: Any, name: str) -> float:
 
 def whole(value: Any, name: str, least: int = 1) -> int:
     """Accept 1e15 as well as 10**15."""
-    if isinstance(value, Integral) and not isinstance(value, bool):
-        number = int(value)
-    elif isinstance(value, float | np.floating) and math.isfinite(value) and value % 1 == 0:
-        number = int(value)
-    else:
+    round_float = isinstance(value, float | np.floating) and float(value).is_integer()
+    if isinstance(value, bool) or not (round_float or isinstance(value, Integral)):
         raise ValueError(f"{name} must be a whole number, got {value!r}")
+    number = int(value)
     if number < least:
         raise ValueError(f"{name} must be at least {least}, got {value}")
     return number

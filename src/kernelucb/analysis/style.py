@@ -60,7 +60,7 @@ def band(axes: Any, x: Any, table: Any, name: str, **style: Any) -> None:
 
 def legend(figure: Any, columns: int = 3, title: str | None = None) -> None:
     """One legend for all panels, below them, where it covers nothing."""
-    entries = {}
+    entries: dict[str, Any] = {}
     for axes in figure.axes:
         entries |= {label: h for h, label in zip(*axes.get_legend_handles_labels(), strict=True)}
     options = {"ncols": columns, "title": title, "frameon": False, "handlelength": 3}

@@ -42,9 +42,7 @@ def write_table(table: pd.DataFrame, paths: Iterable[Path]) -> None:
 
 def read_table(path: Path) -> pd.DataFrame:
     text = dict.fromkeys(("dataset", "policy", "reference"), str)  # a dataset may be named 007
-    return pd.read_csv(
-        path, dtype=text, keep_default_na=False, na_values=[""], float_precision="round_trip"
-    )
+    return pd.read_csv(path, dtype=text, keep_default_na=False, na_values=[""])
 
 
 def read_tables(paths: Iterable[Path]) -> pd.DataFrame:

@@ -25,7 +25,7 @@ class Lookup(Kernel):
         rows, columns = X[:, 0].astype(np.intp), Y[:, 0].astype(np.intp)
         if len(self._diagonal) > _LARGEST_TABLE:
             return self._kernel._matrix(self._contexts[rows], self._contexts[columns])
-        return self._table[rows].take(columns, axis=1)
+        return np.asarray(self._table[rows].take(columns, axis=1))
 
     def _diag(self, X: Matrix) -> Floats:
-        return self._diagonal[X[:, 0].astype(np.intp)]
+        return np.asarray(self._diagonal[X[:, 0].astype(np.intp)])

@@ -67,4 +67,4 @@ class Delta(Stationary):
     """1 where the contexts are equal, else 0. On an action's column it keeps actions apart."""
 
     def _profile(self, squared: Floats) -> Floats:
-        return (squared == 0).astype(float)
+        return np.asarray(squared == 0, dtype=float)

@@ -4,8 +4,6 @@ Both methods hold an upper bound on every score, and make exact only those that 
 Scores here are mean + weight·√variance, with weight = η/√γ.
 """
 
-import math
-
 import numpy as np
 
 from kernelucb._arms import Pool
@@ -43,7 +41,7 @@ class StaleScores:
     def scores(self, rows: Ints | None, weight: float) -> Floats:
         part = slice(None) if rows is None else rows
         surprise = self._posterior.surprise * (1 + 1e-12)  # the subtraction below cancels
-        bounds = (surprise + weight**2) - self._surprise[part]
+        bounds: Floats = (surprise + weight**2) - self._surprise[part]
         bounds *= self._variance[part]
         np.sqrt(bounds, out=bounds)
         bounds += self._mean[part]
@@ -99,22 +97,21 @@ class PartialSolves:
         bounds = mean + weight * np.sqrt(clipped(prior - np.einsum("ij,ij->j", head, head), prior))
 
         def settle(arms: Ints) -> tuple[float, int, Projection]:
-            found = posterior.complete(np.asfortranarray(cross[:, arms]), prior[arms])
-            bounds[arms] = exact = found.mean + weight * np.sqrt(found.variance)
+            full = posterior.complete(np.asfortranarray(cross[:, arms]), prior[arms])
+            bounds[arms] = exact = full.mean + weight * np.sqrt(full.variance)
             top = int(exact.argmax())
-            return exact[top], arms[top], Projection(*(part[..., top : top + 1] for part in found))
+            return exact[top], arms[top], Projection(*(part[..., top : top + 1] for part in full))
 
         single = 1 / (3 + len(bounds) / 5)  # one column's cost, as a share of all of them
         self._waste += 1 / 9 + single - 1
         waiting = np.argsort(-bounds, kind="stable")
-        best, arm, projection, solves = -math.inf, 0, None, 0
+        found: list[tuple[float, int, Projection]] = []
         while len(waiting):
             # One at a time while that is cheaper than a block, which costs three single solves.
-            count = 1 if solves < 2 or len(waiting) <= 3 else len(waiting)
-            score, *found = settle(waiting[:count])
+            count = 1 if len(found) < 2 or len(waiting) <= 3 else len(waiting)
+            found.append(settle(waiting[:count]))
             self._waste += single * (1 if count == 1 else 3 + count / 5)
-            if score > best:
-                best, (arm, projection) = score, found
-            waiting, solves = waiting[count:], solves + 1
+            best, arm, projection = max(found, key=lambda entry: entry[0])
+            waiting = waiting[count:]
             waiting = waiting[bounds[waiting] >= _cutoff(best)]
         return bounds, arm, projection

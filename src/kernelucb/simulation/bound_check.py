@@ -79,4 +79,5 @@ def played_spectrum(kernel: Kernel, episode: Episode, trace: Trace) -> Floats:
     root = np.sqrt(counts)
     if kernel == Linear():
         return np.linalg.svd(root[:, None] * contexts, compute_uv=False) ** 2
-    return np.maximum(np.linalg.eigvalsh(root[:, None] * kernel(contexts) * root)[::-1], 0.0)
+    ascending: Floats = np.linalg.eigvalsh(root[:, None] * kernel(contexts) * root)
+    return ascending[::-1].clip(min=0.0)

@@ -35,8 +35,13 @@ def resolve(overrides: State, root: Path, files: Sequence[Path] = ()) -> State:
     )
     if error:
         raise ValueError(f"config{error.json_path[1:]}: {error.message}")
+    own = files and files[-1].resolve() != (root / "workflow/config/default.yaml").resolve()
+    if own and config["name"] == "default" and "name" not in overrides:
+        raise ValueError(f"config.name: {files[-1]} would write over the default run; set name")
     config["datasets"] += _real_feeds(config, root)
     _check(config, root)
+    known = [entry["name"] for entry in config["datasets"] + default["datasets"]]
+    _check_names(config["sensitivity"]["datasets"], known, "sensitivity.datasets")
     return dict(config)
 
 
@@ -65,9 +70,7 @@ def _expand(entries: Any, defaults: list[State], key: str) -> Any:
     if not isinstance(entries, list):
         return entries
     known = {entry["name"]: entry for entry in defaults}
-    for entry in entries:
-        if isinstance(entry, str) and entry not in known:
-            raise ValueError(f"config.{key}: {entry!r} is unknown; {_suggest(entry, list(known))}")
+    _check_names([entry for entry in entries if isinstance(entry, str)], list(known), key)
     return [known[entry] if isinstance(entry, str) else entry for entry in entries]
 
 
@@ -128,10 +131,13 @@ def _check(config: State, root: Path) -> None:
             except ValueError as error:
                 raise ValueError(f"config.{key}, {entry['name']}: {error}") from None
     for key, pattern in (("claims", "scripts/claims/*.py"), ("notebooks", "notebooks/*.ipynb")):
-        known = sorted(path.stem for path in root.glob(pattern))
-        for name in config[key]:
-            if name not in known:
-                raise ValueError(f"config.{key}: {name!r} is unknown; {_suggest(name, known)}")
+        _check_names(config[key], sorted(path.stem for path in root.glob(pattern)), key)
+
+
+def _check_names(names: list[str], known: list[str], key: str) -> None:
+    for name in names:
+        if name not in known:
+            raise ValueError(f"config.{key}: {name!r} is unknown; {_suggest(name, known)}")
 
 
 def _check_dataset(entry: State) -> None:

@@ -51,7 +51,7 @@ class Plan:
         return [str(path) for path in call_kind(self.datasets[dataset], "inputs", [])]
 
     def horizon(self, dataset: str) -> int:
-        return int(self.datasets[dataset].get("horizon", self.config["horizon"]))
+        return int(self.datasets[dataset].get("horizon") or self.config["horizon"])
 
     def tune(self, dataset: str, policy: str) -> str:
         kind = self.policies[policy]["kind"]

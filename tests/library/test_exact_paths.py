@@ -1,0 +1,152 @@
+"""Every exact path chooses like the dense method, up to ties at rounding level."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+from oracles import Dense, linear, rbf, sup_options
+from scipy import sparse
+
+from kernelucb import GPUCB, ArmSet, KernelUCB, SupKernelUCB
+from kernelucb.kernels import RBF, Linear
+
+
+@dataclass
+class Scenario:
+    seed: int
+    offers: str
+    gamma: float
+    cached_rows: int  # what the memory budget has room for
+    lateness: float
+    is_sparse: bool
+    is_linear: bool
+    n_arms: int
+
+    def __post_init__(self):
+        self.kernel, self.formula = (Linear(), linear) if self.is_linear else (RBF(0.6), rbf(0.6))
+        self.budget = 8 * self.n_arms * self.cached_rows
+        self.tolerance = 1e-9 + 3e-13 / self.gamma  # the dense solve is no better than this
+
+    def play(self, policy, learn, rounds=70):
+        """Yield each round's arms and choice. Rewards come late, and out of order."""
+        rng, form = (
+            np.random.default_rng(self.seed),
+            sparse.csr_array if self.is_sparse else np.array,
+        )
+        pool = rng.random((self.n_arms, 3))
+        pool[-1] = pool[0]  # a duplicate
+        whole, waiting = ArmSet(form(pool)), []
+        for _ in range(rounds):
+            kind = rng.choice(OFFERS[:-1]) if self.offers == "mixed" else self.offers
+            rows = rng.integers(self.n_arms, size=rng.integers(1, 12))
+            fresh = rng.random((len(rows), 3))
+            arms, offer = {
+                "fixed": (pool, whole),
+                "same array": (pool, form(pool)),
+                "subset": (pool[rows], whole.subset(rows)),
+                "fresh": (fresh, fresh),
+            }[kind]
+            choice = policy.select(offer)
+            yield arms, offer, choice
+            waiting.append((choice, arms[choice.arm]))
+            while waiting and rng.random() >= self.lateness:
+                choice, context = waiting.pop(rng.integers(len(waiting)))
+                reward = np.sin(2 * context.sum()) + rng.normal(0, 0.2)
+                policy.update(choice, reward)
+                learn(choice, context, reward)
+
+
+OFFERS = ["fixed", "same array", "subset", "fresh", "mixed"]
+scenarios = st.builds(
+    Scenario,
+    seed=st.integers(0, 2**32),
+    offers=st.sampled_from(OFFERS),
+    gamma=st.sampled_from([1e-10, 1e-6, 0.01, 1.0, 20.0]),
+    cached_rows=st.sampled_from([0, 7, 25, 10**4]),
+    lateness=st.sampled_from([0.0, 0.4]),
+    is_sparse=st.booleans(),
+    is_linear=st.sampled_from([False, False, False, True]),
+    n_arms=st.sampled_from([3, 20, 150]),
+)
+
+
+def assert_best(scores, arm, tolerance):
+    assert scores[arm] >= scores.max() - tolerance * max(1, np.abs(scores).max())
+
+
+@given(scenarios, st.sampled_from([0.0, 0.2, 3.0]))
+def test_kernel_ucb(scenario, eta):
+    policy = KernelUCB(scenario.kernel, scenario.gamma, eta, memory_budget=scenario.budget)
+    dense = Dense(scenario.formula, scenario.gamma)
+    for arms, offer, choice in scenario.play(policy, lambda _, x, r: dense.add(x, r)):
+        assert_best(dense.scores(arms, eta), choice.arm, scenario.tolerance)
+        if choice.id % 23 == 22:  # seldom, since this makes every stale width exact
+            for ours, expected in zip(policy.predict(offer), dense.predict(arms), strict=True):
+                assert_allclose(ours, expected, atol=scenario.tolerance * (1 + abs(expected).max()))
+
+
+@given(scenarios)
+def test_gp_ucb_with_its_growing_eta(scenario):
+    policy = GPUCB(scenario.kernel, scenario.gamma, 0.1, memory_budget=scenario.budget)
+    dense = Dense(scenario.formula, scenario.gamma)
+    for arms, _, choice in scenario.play(policy, lambda _, x, r: dense.add(x, r)):
+        beta = 2 * np.log(len(arms) * (choice.id + 1) ** 2 * np.pi**2 / 0.6)
+        scores = dense.scores(arms, np.sqrt(scenario.gamma * beta))
+        assert_best(scores, choice.arm, scenario.tolerance)
+
+
+@given(scenarios, st.sampled_from([0.07, 0.31]), st.sampled_from(["widest", "first"]))
+def test_sup_kernel_ucb_level_by_level(scenario, eta, explore):
+    settings = {"horizon": 70, "n_arms": 150, "eta": eta, "explore": explore}
+    policy = SupKernelUCB(
+        scenario.kernel, scenario.gamma, memory_budget=scenario.budget, **settings
+    )
+    levels = defaultdict(lambda: Dense(scenario.formula, scenario.gamma))
+    for arms, _, choice in scenario.play(policy, lambda c, x, r: levels[c.level].add(x, r)):
+        tolerance = scenario.tolerance * (1 + scenario.gamma**-0.5)
+        options, level = sup_options(levels, arms, eta, 70, explore, tolerance)
+        assert choice.level == level
+        assert choice.arm in options
+
+
+@pytest.mark.parametrize("eta", [0.1, 1.0, 30.0])
+def test_fresh_contexts_after_a_long_history(eta):
+    """Widths are bounded by partial solves only once there are hundreds of rows."""
+    rng = np.random.default_rng(3)
+    policy, dense = KernelUCB(RBF(0.6), 0.5, eta), Dense(rbf(0.6), 0.5)
+    X = rng.random((420, 3))
+    policy.observe(X, X[:, 0])
+    dense.contexts, dense.rewards = list(X), list(X[:, 0])
+    for t in range(40):
+        arms = rng.random((16, 3)) * 1.3
+        arms[9:] = arms[:7] if t % 2 else arms[9:]  # ties must go to the lower index
+        choice = policy.select(arms)
+        assert choice.arm == dense.scores(arms, eta).round(10).argmax()
+        policy.update(choice, reward := arms[choice.arm, 0] + rng.normal(0, 0.3))
+        dense.add(arms[choice.arm], reward)
+
+
+@pytest.mark.parametrize("budget", [0, 8 * 12 * 30, 1e9])
+def test_many_merges_lose_nothing(budget):
+    rng = np.random.default_rng(4)
+    X = rng.random((12, 2))
+    policy, dense, arms = (
+        KernelUCB(RBF(0.4), 0.3, memory_budget=budget),
+        Dense(rbf(0.4), 0.3),
+        ArmSet(X),
+    )
+    for t in range(700):
+        choice = policy.select(arms)
+        policy.update(choice, reward := rng.random())
+        dense.add(X[choice.arm], reward)
+        if t % 100 == 50:  # warm starts in between, with repeats of their own
+            policy.observe(X[[1, 1, 5]], [0.1, 0.5, 0.9])
+            dense.contexts += list(X[[1, 1, 5]])
+            dense.rewards += [0.1, 0.5, 0.9]
+    probes = rng.random((5, 2))
+    assert_allclose(policy.predict(arms), dense.predict(X), atol=1e-10)
+    assert_allclose(policy.predict(probes), dense.predict(probes), atol=1e-10)

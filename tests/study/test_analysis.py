@@ -1,0 +1,45 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from kernelucb.analysis.statistics import mean_interval, rate_interval
+from kernelucb.analysis.summaries import paired_table, regret_table
+from kernelucb.analysis.table_files import read_table, to_csv, to_latex, to_markdown, write_table
+
+
+@pytest.mark.parametrize("events", [0, 3, 20])
+def test_rate_interval(events):
+    assert rate_interval(events, 20)[1:] == pytest.approx(
+        stats.binomtest(events, 20).proportion_ci()
+    )
+
+
+def test_intervals_and_paired_differences():
+    rng = np.random.default_rng(0)
+    a = rng.normal(100, 30, 12)
+    b = a + rng.normal(2, 1, 12)
+    assert mean_interval(a)[1:] == pytest.approx(stats.ttest_1samp(a, 0).confidence_interval())
+    totals = pd.DataFrame({"policy": ["a"] * 12 + ["b"] * 12, "pseudo_regret": [*a, *b[::-1]]})
+    seeds = [*range(12), *range(11, -1, -1)]
+    totals = totals.assign(dataset="d", seed=seeds, regret=0.0, horizon=5, parameters="tuned")
+    (row,) = paired_table(totals, "a").itertuples()
+    expected = stats.ttest_rel(b, a).confidence_interval()
+    assert (row.difference_low, row.difference_high) == pytest.approx(expected)
+    assert row.lower_regret == "a"
+    assert regret_table(totals)["pseudo_regret_mean"].tolist() == pytest.approx(
+        [a.mean(), b.mean()]
+    )
+
+
+def test_text_stays_text():
+    table = pd.DataFrame({"a_b": ["=1+1", r"\input{x} 5% & <b>|"], "n": [-1.5, 2.0]})
+    assert "'=1+1,-1.5" in to_csv(table)
+    assert r"\textbackslash{}input\{x\} 5\% \& \textless{}b" in to_latex(table)
+    assert r"\& \<b\>\| | 2 |" in to_markdown(table)
+
+
+def test_names_and_numbers_survive_a_file(tmp_path):
+    table = pd.DataFrame({"dataset": ["007", "NA"], "value": [0.1 + 0.2, 1e-300]})
+    write_table(table, [tmp_path / "t.csv"])
+    assert read_table(tmp_path / "t.csv").to_dict("list") == table.to_dict("list")

@@ -1,0 +1,61 @@
+import re
+
+import pandas as pd
+import pytest
+from workflows import SMOKE, snakemake
+
+from kernelucb.theory import regret_bound
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("smoke")
+    snakemake(folder, "--configfile", SMOKE)
+    return folder
+
+
+def table(folder, name):
+    return pd.read_csv(folder / f"results/smoke/tables/{name}.csv")
+
+
+def test_a_second_run_has_nothing_to_do(folder):
+    assert "Nothing to be done" in snakemake(folder, "--configfile", SMOKE)
+
+
+def test_it_writes_to_its_own_folder_only(folder):
+    assert [path.name for path in (folder / "results").iterdir()] == ["smoke"]
+
+
+def test_the_regret_table_is_the_mean_of_the_traces(folder):
+    rows = table(folder, "regret")
+    assert len(rows) == 12
+    for row in rows.itertuples():
+        traces = pd.read_parquet(folder / f"results/smoke/runs/{row.dataset}/{row.policy}")
+        assert len(traces) == row.seeds * row.horizon
+        assert row.regret_mean == pytest.approx(traces["regret"].sum() / row.seeds)
+        assert row.regret_low <= row.regret_mean <= row.regret_high
+
+
+def test_each_bound_follows_from_its_row(folder):
+    rows = table(folder, "bound")
+    assert "newsfeed_like" not in set(rows["dataset"])
+    terms = rows[["horizon", "n_arms", "effective_dim", "gamma", "theta_norm", "delta"]]
+    expected = [regret_bound(**row) for row in terms.to_dict("records")]
+    assert rows["bound"].tolist() == pytest.approx(expected)
+    assert rows["vacuous"].equals(rows["bound"] >= rows["horizon"])
+
+
+def test_the_notebooks_ran_and_need_no_network(folder):
+    pages = list((folder / "results/smoke/notebooks").glob("*.html"))
+    assert pages
+    for page in pages:
+        text = page.read_text(encoding="utf-8")
+        assert "data:image/png" in text
+        assert not re.search(r'src="http|<link[^>]*href="http', text)
+
+
+def test_a_misspelt_key_starts_no_job(tmp_path):
+    printed = snakemake(tmp_path, "--config", "seed=3", succeeds=False)
+    assert "did you mean 'seeds'" in printed
+    assert "Traceback" not in printed
+    assert not (tmp_path / "results").exists()
