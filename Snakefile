@@ -14,6 +14,7 @@ include: "workflow/rules/jobs.smk"
 include: "workflow/rules/datasets.smk"
 include: "workflow/rules/simulations.smk"
 include: "workflow/rules/tables.smk"
+include: "workflow/rules/claims.smk"
 include: "workflow/rules/figures.smk"
 include: "workflow/rules/report.smk"
 
@@ -23,4 +24,6 @@ rule all:
     input:
         TABLES,
         FIGURES,
+        CLAIMS,
         NOTEBOOKS,
+        RESULTS + "/report.html",

@@ -40,10 +40,24 @@ sensitivity:
 
 bound_horizons: [30, 100, 300, 1000]
 
-claims: []
+claims:
+  - kernel_trick
+  - linear_case
+  - gp_ucb_special_case
+  - subspace
+  - polynomial_decay
+  - theorem_1
+  - regret_rate
+  - gamma_choice
+  - independent_levels
+  - information_gain
+  - agnostic_bound
+  - rbf_growth
+  - fast_updates
+  - newsfeeds
 claim_effort: 1
 
-notebooks: [results]
+notebooks: [results, algorithms, theorem]
 
 newsfeeds_readers: [technology, science, economy, food, popular]
 newsfeeds_url: https://raw.githubusercontent.com/umbrae/reddit-top-2.5-million/d0efcade504b8ed735a48ddc2b15552fa924c9d9/data

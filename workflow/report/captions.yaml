@@ -19,3 +19,13 @@ spectra: >-
 sensitivity: >-
   How much do γ and η matter? KernelUCB's pseudo-regret at the horizon over a grid, darker being
   better, on the reported seeds. Nothing is tuned on this figure.
+tables:
+  regret: realised regret and pseudo-regret at the horizon, with 95% intervals
+  paired: each policy's pseudo-regret less the reference policy's, seed by seed
+  tuned: the γ and η that tuning picked
+  datasets: what each dataset is, how it was read, and why a bound is missing
+  sensitivity: KernelUCB's pseudo-regret over γ and η
+  bound: every run that was set against Theorem 1, the controls included
+  bound_summary: the runs at ordinary horizons, averaged
+  claims: one verdict a claim
+  parts: the verdicts of the claims' parts

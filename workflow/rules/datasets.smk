@@ -1,5 +1,7 @@
 """Datasets, and the download of the real newsfeeds."""
 
+from kernelucb.study.config import newsfeeds_manifest
+
 
 rule dataset:
     input:
@@ -22,7 +24,7 @@ rule dataset:
 # It has no output, so each call checks every file again, and fetches only what is missing or wrong.
 rule newsfeeds:
     input:
-        plan.config["newsfeeds_manifest"],
+        newsfeeds_manifest(plan.config, plan.root),
     log:
         LOGS + "/newsfeeds/download.log",
     params:

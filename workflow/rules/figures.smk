@@ -25,7 +25,7 @@ rule figure:
         plot="|".join(PLOTTED),
     params:
         job=lambda w: plan.job("figure", plot=w.plot),
-        caption=lambda w: plan.caption(w.plot),
+        caption=lambda w: plan.captions[w.plot],
     threads: 1
     resources:
         mem_mb=memory_by_input,
@@ -44,4 +44,4 @@ use rule figure as regret_figure with:
         LOGS + "/figure/regret_{dataset}.log",
     params:
         job=constant(plan.job("figure", plot="regret")),
-        caption=constant(plan.caption("regret")),
+        caption=constant(plan.captions["regret"]),

@@ -18,6 +18,7 @@ ONE_THREAD = " ".join(
 wildcard_constraints:
     dataset=r"[\w-]+",
     policy=r"[\w-]+",
+    claim=r"\w+",
     batch=r"\d+-\d+",
 
 
@@ -50,7 +51,7 @@ def minutes_by_input(wildcards, input):
 
 
 def table_files(name):
-    return multiext(f"{RESULTS}/tables/{name}", ".csv", ".md", ".tex")
+    return [f"{RESULTS}/tables/{name}.{suffix}" for suffix in ("csv", "md", "tex")]
 
 
 def batches(folder, suffix, datasets, policies=("",)):

@@ -1,4 +1,4 @@
-"""The executed notebooks."""
+"""The executed notebooks, the report, and the comparison with the reference."""
 
 NOTEBOOKS = expand(RESULTS + "/notebooks/{name}.html", name=plan.config["notebooks"])
 
@@ -8,6 +8,7 @@ rule notebook:
         str(plan.root / "notebooks" / "{notebook}.ipynb"),
         TABLES,
         FIGURES,
+        CLAIMS,
     output:
         report(RESULTS + "/notebooks/{notebook}.html", category="Notebooks"),
     log:
@@ -20,3 +21,47 @@ rule notebook:
         runtime=minutes_by_input,
     shell:
         step("notebook")
+
+
+rule report_page:
+    input:
+        TABLES,
+        FIGURES,
+        CLAIMS,
+        NOTEBOOKS,
+    output:
+        RESULTS + "/report.html",
+        RESULTS + "/config.yaml",
+    log:
+        LOGS + "/report_page/report.log",
+    params:
+        job=constant(plan.report()),
+    threads: 1
+    resources:
+        mem_mb=memory_by_input,
+        runtime=minutes_by_input,
+    shell:
+        step("report")
+
+
+# It has no output, so it compares anew at each call.
+rule verify:
+    input:
+        TABLES,
+        CLAIMS,
+    log:
+        LOGS + "/verify/verify.log",
+    params:
+        job=constant(plan.job("verify", results=RESULTS, update=False)),
+    localrule: True
+    threads: 1
+    resources:
+        mem_mb=memory_by_input,
+        runtime=minutes_by_input,
+    shell:
+        step("verify")
+
+
+use rule verify as update_reference with:
+    params:
+        job=constant(plan.job("verify", results=RESULTS, update=True)),

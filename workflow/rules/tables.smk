@@ -49,6 +49,7 @@ rule tables:
 rule bound_table:
     input:
         batches("/summaries/{dataset}/bound", ".csv", plan.bounded),
+        [RESULTS + "/claims/theorem_1/evidence.csv"] * ("theorem_1" in plan.config["claims"]),
     output:
         report(RESULTS + "/tables/bound.csv", category="Tables"),
         table_files("bound_summary"),

@@ -31,6 +31,9 @@ properties:
         fresh: &flag {type: boolean}
         step: *flag
         feeds: {type: integer, minimum: 30}
+        folder: *text
+        manifest: *text
+        reader: *text
   policies:
     type: array
     minItems: 1

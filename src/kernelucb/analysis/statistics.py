@@ -40,6 +40,22 @@ def rate_interval(events: int, trials: int) -> Interval:
     return Interval(events / trials, float(low), float(high))
 
 
-def log_slope(x: Any, y: Any) -> float:
-    """The least-squares exponent p in y ≈ c·xᵖ."""
-    return float(np.polyfit(np.log(np.asarray(x, float)), np.log(np.asarray(y, float)), 1)[0])
+def log_slope(x: Any, y: Any) -> Interval:
+    """The least-squares exponent p in y ≈ c·xᵖ, with the interval that its residuals give."""
+    u, v = np.log(np.asarray(x, float)), np.log(np.asarray(y, float))
+    u, v = u - u.mean(), v - v.mean()
+    slope, degrees = u @ v / (u @ u), len(u) - 2
+    if degrees < 1:
+        return Interval(slope, math.nan, math.nan)
+    return around(slope, math.sqrt(((v - slope * u) ** 2).sum() / degrees / (u @ u)), degrees)
+
+
+def log_slope_over_seeds(table: Any, x: str, y: str) -> Interval:
+    """One exponent for each `seed`, and their mean."""
+    return mean_interval([log_slope(run[x], run[y]).mean for _, run in table.groupby("seed")])
+
+
+def worst_case(table: Any, by: list[str], over: str, value: str) -> Any:
+    """In each group, the rows at the setting of `over` with the largest mean `value`."""
+    mean = table.groupby([*by, over])[value].transform("mean")
+    return table[mean == mean.groupby([table[key] for key in by]).transform("max")]

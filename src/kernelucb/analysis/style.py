@@ -20,6 +20,7 @@ _POLICIES = {  # a dashed line has theory's parameters
     "sup_kernel_ucb_broken": ("SupKernelUCB, broken on purpose", SKY, "-."),
     "gp_ucb": ("GP-UCB, theory's β", GREEN, "--"),
     "gp_ucb_tuned": ("GP-UCB, tuned", GREEN, "-"),
+    "gp_ucb_agnostic": ("GP-UCB, agnostic β", GREEN, "-."),
     "lin_ucb": ("LinUCB, tuned", ORANGE, "-"),
     "context_free": ("Context-free UCB, tuned", PINK, "-"),
     "uniform": ("Uniform play", GREY, ":"),

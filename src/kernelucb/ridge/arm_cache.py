@@ -66,6 +66,7 @@ class ArmCache:
         posterior, new = self._posterior, self._solved[row]
         line, since = posterior.factor.row(row), posterior.previous[row]
         weights = line[max(since, 0) : row] / -line[row]
+        posterior.factor.operations += len(weights) * len(new)
         if since >= 0:
             # Just after row s, its context's covariances were that row times noise/pivot.
             # Only the rows since then have to be subtracted: (t − s)·N, and no kernel call.

@@ -12,8 +12,9 @@ class Factor:
     The buffer's leading columns are contiguous, so LAPACK reads them where they lie.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, operations: int = 0) -> None:
         self.size = 0
+        self.operations = operations  # multiply-adds spent on factorising and solving
         self._upper: Floats = np.zeros((0, 0), order="F")
 
     def row(self, index: int) -> Floats:
@@ -27,6 +28,7 @@ class Factor:
         """
         if len(right) == 0:
             return right
+        self.operations += len(right) * right.size // 2
         upper = self._upper[:, : len(right)]
         solution: Floats = lapack.dtrtrs(upper, right, trans=not transposed, overwrite_b=True)[0]
         return solution
@@ -46,6 +48,7 @@ class Factor:
         self._upper[:size, size:end] = left
         self._upper[size:end, size:end] = corner
         self.size = end
+        self.operations += len(corner) ** 3 // 6 + size * len(corner) ** 2 // 2
 
     def _reserve(self, size: int) -> None:
         if size > len(self._upper):

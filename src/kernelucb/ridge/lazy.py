@@ -51,7 +51,7 @@ class StaleScores:
             bounds[arms] = exact = mean + weight * np.sqrt(variance)
             return float(exact.max())
 
-        best = settle(bounds.argmax(keepdims=True))
+        best = settle(np.array([bounds.argmax()]))
         waiting, batch = np.flatnonzero(bounds >= _cutoff(best)), 64
         while len(waiting) > batch:  # the likeliest first: each raises the bar for the rest
             order = np.argpartition(bounds[waiting], -batch)

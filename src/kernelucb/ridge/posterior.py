@@ -107,7 +107,7 @@ class Posterior:
         corner, solved, noise, self._innovations = empty._block(
             history.contexts, np.array(history.counts), np.array(history.sums)
         )
-        self.factor = Factor()
+        self.factor = Factor(self.factor.operations)
         self.factor.append_block(solved, corner)
         self.noise, self.previous = noise.tolist(), [-1] * len(history)
         self._source = np.arange(len(history))

@@ -39,6 +39,7 @@ def resolve(overrides: State, root: Path, files: Sequence[Path] = ()) -> State:
     if own and config["name"] == "default" and "name" not in overrides:
         raise ValueError(f"config.name: {files[-1]} would write over the default run; set name")
     config["datasets"] += _real_feeds(config, root)
+    config.pop("newsfeeds_dir", None)  # it is now in the datasets, so the result can be read again
     _check(config, root)
     known = [entry["name"] for entry in config["datasets"] + default["datasets"]]
     _check_names(config["sensitivity"]["datasets"], known, "sensitivity.datasets")
@@ -54,6 +55,10 @@ def call_kind(entry: State, function: str, otherwise: Any = None) -> Any:
     """Call a kind of dataset's optional `check`, `has_bound`, `inputs` or `size`."""
     found = getattr(plugin("environments", entry["kind"], "make"), function, None)
     return found(**settings_of(entry)) if found else otherwise
+
+
+def newsfeeds_manifest(config: State, root: Path) -> str:
+    return str(config.get("newsfeeds_manifest", root / "data/newsfeeds_files.csv"))
 
 
 def read_yaml(path: Path) -> State:
@@ -101,7 +106,6 @@ def _coerce(value: Any, schema: State, where: str) -> Any:
 
 
 def _real_feeds(config: State, root: Path) -> list[State]:
-    config.setdefault("newsfeeds_manifest", str(root / "data/newsfeeds_files.csv"))
     if "newsfeeds_dir" not in config:
         return []
     folder = Path(config["newsfeeds_dir"]).expanduser()
@@ -111,7 +115,7 @@ def _real_feeds(config: State, root: Path) -> list[State]:
     settings = {
         "kind": "real_feeds",
         "folder": str(folder / "posts" if (folder / "posts").is_dir() else folder),
-        "manifest": str(own) if own.is_file() else config["newsfeeds_manifest"],
+        "manifest": str(own) if own.is_file() else newsfeeds_manifest(config, root),
     }
     return [{"name": f"newsfeeds_{r}", "reader": r} | settings for r in config["newsfeeds_readers"]]
 

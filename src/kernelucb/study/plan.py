@@ -1,15 +1,18 @@
 """A checked config, turned into what each job is told. The rules only look things up here."""
 
+import ast
 import json
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from kernelucb._types import State
 from kernelucb.environments.base import Size
 from kernelucb.study import costs
 from kernelucb.study.config import call_kind, read_yaml, resolve, settings_of
 from kernelucb.study.fingerprint import file_hash, fingerprint
+from kernelucb.study.provenance import commit
 
 _BATCH = re.compile(r"seeds_(\d+)-(\d+)\.\w+")
 _SPECTRUM_SEEDS = [0, 4]
@@ -26,6 +29,7 @@ class Plan:
         self.bounded = [name for name, e in self.datasets.items() if call_kind(e, "has_bound")]
         self.results = "results" if config["name"] == "default" else f"results/{config['name']}"
         self.generated = f"data/generated/{config['name']}"
+        self.captions = read_yaml(self.root / "workflow/report/captions.yaml")
         self._sizes = {name: call_kind(e, "size", Size()) for name, e in self.datasets.items()}
         self._batches: dict[str, list[str]] = {}
         self._check_memory()
@@ -87,8 +91,34 @@ class Plan:
     def notebook(self, name: str) -> str:
         return self.job("notebook", self.root / "notebooks" / f"{name}.ipynb", results=self.results)
 
-    def caption(self, plot: str) -> str:
-        return str(read_yaml(self.root / "workflow/report/captions.yaml")[plot])
+    def claim_file(self, claim: str) -> Path:
+        return self.root / "scripts" / "claims" / f"{claim}.py"
+
+    def claim_text(self, claim: str, name: str, otherwise: Any) -> Any:
+        """A constant of a claim's file, read without running it."""
+        for node in ast.parse(self.claim_file(claim).read_bytes()).body:
+            if isinstance(node, ast.Assign) and ast.unparse(node.targets[0]) == name:
+                return ast.literal_eval(node.value)
+        return otherwise
+
+    def used_by(self, claim: str) -> list[str]:
+        kinds = self.claim_text(claim, "USES_KINDS", ())
+        return [name for name, entry in self.datasets.items() if entry["kind"] in kinds]
+
+    def measure(self, claim: str) -> str:
+        """Only `measure` and what it uses is hashed, so editing the figure reruns no run."""
+        datasets = [
+            {"name": name, "kind": self.datasets[name]["kind"], "pool": self._sizes[name].pool}
+            for name in self.used_by(claim)
+        ]
+        code = fingerprint(function=(self.claim_file(claim), "measure"))
+        effort = self.config["claim_effort"]
+        return self.job("measure", claim=claim, code=code, effort=effort, datasets=datasets)
+
+    def report(self) -> str:
+        template = Path(__file__).parents[1] / "report" / "page.html"
+        facts = {"config": self.config, "captions": self.captions, "commit": commit(self.root)}
+        return self.job("report", template, results=self.results, **facts)
 
     def batches(self, folder: str, suffix: str) -> list[str]:
         """The files that hold the seeds. Those on disk are kept, so more seeds only add files."""

@@ -1,0 +1,71 @@
+from itertools import product
+from typing import Any
+
+import pandas as pd
+
+from kernelucb import KernelUCB, LinUCB
+from kernelucb.analysis import style
+from kernelucb.kernels import Linear, Polynomial
+from kernelucb.simulation.bound_check import played_spectrum
+from kernelucb.simulation.trace import play
+from kernelucb.theory import effective_dimension
+from kernelucb.trial.claim import Trial
+from kernelucb.trial.verdicts import Part, holds
+
+STATEMENT = "With the linear kernel, KernelUCB is LinUCB, and d̃ ≤ d."
+DATA = "linear rewards on fresh contexts, d from 3 to 48"
+
+
+def measure(trial: Trial) -> pd.DataFrame:
+    rows, horizon = [], trial.count(300, least=60)
+    dual = Polynomial(degree=1, offset=0)  # Linear() would be routed to LinUCB's own regressor
+    for d, gamma, seed in product((3, 6, 12, 24, 48), (0.001, 1.0), range(trial.count(5, 1))):
+        world = trial.synthetic(d, seed, kernel={"kind": "linear"}, arms=8, dimension=d, fresh=True)
+        episode = world.episode(trial.rng(d, gamma, seed), horizon)
+        ours = play(KernelUCB(dual, gamma, 0.5), episode)
+        primal, control = (play(LinUCB(g, 0.5), episode) for g in (gamma, 4 * gamma))
+        spectrum = played_spectrum(1.0 * Linear(), episode, ours)  # of the T × T Gram matrix
+        rows.append(
+            {
+                "dimension": d,
+                "gamma": gamma,
+                "rounds": horizon,
+                "different": (ours.arm != primal.arm).sum(),
+                "control_different": (ours.arm != control.arm).sum(),
+                "effective_dim": effective_dimension(spectrum, gamma, horizon=horizon),
+            }
+        )
+    return pd.DataFrame(rows)
+
+
+RULE = """Contradicted if one choice differs from the primal LinUCB's, or if d̃ > d in one run.
+Otherwise supported, provided that the control, LinUCB with four times the γ, does differ."""
+
+
+def decide(evidence: pd.DataFrame) -> list[Part]:
+    different, rounds = evidence["different"].sum(), evidence["rounds"].sum()
+    over = (evidence["effective_dim"] > evidence["dimension"]).sum()
+    same = holds(different == 0, control_caught=evidence["control_different"].any())
+    return [
+        Part("same choices", same, f"{different} of {rounds:,} choices differ"),
+        Part("d̃ ≤ d", holds(over == 0), f"d̃ > d in {over} of {len(evidence)} runs"),
+    ]
+
+
+def tabulate(evidence: pd.DataFrame) -> pd.DataFrame:
+    how = dict.fromkeys(["rounds", "different", "control_different"], "sum")
+    return (
+        evidence.groupby(["dimension", "gamma"]).agg(how | {"effective_dim": "max"}).reset_index()
+    )
+
+
+CAPTION = "Does d̃ stay within d? One dot a run. With a small γ it reaches d, and stops there."
+
+
+def draw(figure: Any, evidence: pd.DataFrame) -> None:
+    axes = figure.subplots()
+    axes.axline((0, 0), slope=1, color=style.BLACK, linewidth=1, label=r"$\tilde d = d$")
+    for (gamma, runs), marker in zip(evidence.groupby("gamma"), "os", strict=True):
+        axes.plot(runs["dimension"], runs["effective_dim"], marker, label=f"γ = {gamma:g}")
+    axes.set(xlabel="dimension d", ylabel="effective dimension")
+    style.legend(figure)

@@ -1,0 +1,32 @@
+"""Turn one claim's evidence into its verdict, its table and its figure."""
+
+import json
+from pathlib import Path
+
+from kernelucb._atomic import write_text
+from kernelucb.analysis.style import new_figure, save_figure
+from kernelucb.analysis.table_files import read_table, write_table
+from kernelucb.study.job import Job, run
+from kernelucb.trial.claim import load_claim
+from kernelucb.trial.verdicts import overall
+
+
+def main(job: Job) -> None:
+    name, evidence = job.spec["claim"], read_table(job.inputs[0])
+    claim = load_claim(Path(__file__).parent / "claims" / f"{name}.py")
+    parts = claim.decide(evidence)
+    verdict, grounds = overall(parts)
+    record = {"claim": name, "verdict": verdict, "evidence": grounds}
+    for text in ("statement", "data", "rule", "caption"):
+        record[text] = " ".join(getattr(claim, text.upper()).split())
+    rows = [part._asdict() for part in parts]
+    write_text(job.outputs_named("*.json")[0], json.dumps(record | {"parts": rows}, indent=1))
+    write_table(claim.tabulate(evidence), job.outputs_named("tables/claim_*"))
+    figure = new_figure()
+    claim.draw(figure, evidence)
+    save_figure(figure, job.outputs_named("figures/claim_*"))
+    print(f"{name}: {verdict}")
+
+
+if __name__ == "__main__":
+    run(main)

@@ -1,0 +1,18 @@
+"""Do the runs that one claim needs."""
+
+from pathlib import Path
+
+from kernelucb.analysis.table_files import read_tables, write_table
+from kernelucb.study.job import Job, run
+from kernelucb.trial.claim import Trial, load_claim
+
+
+def main(job: Job) -> None:
+    name = job.spec["claim"]
+    trial = Trial(name, job.spec["effort"], job.spec["datasets"], read_tables(job.inputs))
+    claim = load_claim(Path(__file__).parent / "claims" / f"{name}.py")
+    write_table(claim.measure(trial), job.outputs)
+
+
+if __name__ == "__main__":
+    run(main)

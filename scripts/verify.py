@@ -1,0 +1,23 @@
+"""Compare this run with the committed reference."""
+
+from pathlib import Path
+
+from kernelucb.study.job import Job, run
+from kernelucb.study.reference import differences, update
+
+REFERENCE = Path(__file__).parents[1] / "reference"
+
+
+def main(job: Job) -> None:
+    results = Path(job.spec["results"])
+    if job.spec["update"]:
+        update(results, REFERENCE)
+    checked, found = differences(results, REFERENCE)
+    if found:
+        shown = "\n  ".join(found[:40] + [f"... and {len(found) - 40} more"] * (len(found) > 40))
+        raise ValueError(f"{results} differs from the reference in {len(found)} places:\n  {shown}")
+    print(f"Verified: {results} matches the reference in all {checked:,} cells and figures.")
+
+
+if __name__ == "__main__":
+    run(main)

@@ -1,0 +1,1 @@
+"""What the claims under scripts/claims are tried with."""

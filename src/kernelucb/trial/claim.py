@@ -1,0 +1,43 @@
+"""Load a claim's file, and give it what it may use."""
+
+import importlib.util
+import math
+from dataclasses import dataclass, field
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from kernelucb._streams import stream
+from kernelucb._types import State
+from kernelucb.environments import synthetic
+from kernelucb.environments.base import BaseEnvironment
+
+
+@dataclass(frozen=True)
+class Trial:
+    claim: str
+    effort: float = 1.0
+    datasets: list[State] = field(default_factory=list)  # name, kind and pool, for USES_KINDS
+    totals: Any = None  # the study's totals by seed on those datasets
+
+    def count(self, full: int, least: int = 2) -> int:
+        """How many of something this run can afford: `full` in the default run."""
+        return max(least, math.ceil(full * self.effort))
+
+    def rng(self, *names: object) -> np.random.Generator:
+        return stream("claim", self.claim, *names)
+
+    def synthetic(self, *names: object, **settings: Any) -> BaseEnvironment:
+        """A dataset of the kind `synthetic`, drawn afresh for these names."""
+        return synthetic.Environment(synthetic.make(self.rng("dataset", *names), **settings))
+
+
+def load_claim(path: Path) -> ModuleType:
+    spec = importlib.util.spec_from_file_location(f"claim_{path.stem}", path)
+    if spec is None or spec.loader is None:
+        raise ValueError(f"{path} is not a Python file")
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module

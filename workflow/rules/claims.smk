@@ -1,0 +1,77 @@
+"""One file of scripts/claims a claim: measure, then judge. `claim_<id>` builds one alone."""
+
+EVIDENCE = RESULTS + "/claims/{claim}/evidence.csv"
+VERDICT = RESULTS + "/claims/{claim}/verdict.json"
+CLAIM_FIGURE = RESULTS + "/figures/claim_{claim}"
+CLAIM_FILES = [VERDICT, *table_files("claim_{claim}"), CLAIM_FIGURE + ".png", CLAIM_FIGURE + ".pdf"]
+CLAIMS = [
+    *expand(CLAIM_FILES, claim=plan.config["claims"]),
+    *(file for name in ("claims", "parts") if plan.config["claims"] for file in table_files(name)),
+]
+
+
+rule measure:
+    input:
+        lambda w: expand(SUMMARIES + "/totals.csv", dataset=plan.used_by(w.claim)),
+    output:
+        EVIDENCE,
+    log:
+        LOGS + "/measure/{claim}.log",
+    params:
+        job=lambda w: plan.measure(w.claim),
+    priority: 1  # one of these is the longest job, which should not be the last to start
+    threads: 1
+    resources:
+        mem_mb=memory_by_input,
+        runtime=costs.minutes(120 * plan.config["claim_effort"]),
+    shell:
+        step("measure")
+
+
+rule judge:
+    input:
+        EVIDENCE,
+    output:
+        VERDICT,
+        report(CLAIM_FIGURE + ".png", caption("figure"), category="Claims"),
+        CLAIM_FIGURE + ".pdf",
+        table_files("claim_{claim}"),
+    log:
+        LOGS + "/judge/{claim}.log",
+    params:
+        job=lambda w: plan.job("judge", plan.claim_file(w.claim), claim=w.claim),
+        caption=lambda w: plan.claim_text(w.claim, "CAPTION", ""),
+    threads: 1
+    resources:
+        mem_mb=memory_by_input,
+        runtime=minutes_by_input,
+    shell:
+        step("judge")
+
+
+rule verdicts:
+    input:
+        expand(VERDICT, claim=plan.config["claims"]),
+    output:
+        report(table_files("claims")[0], category="Claims"),
+        table_files("claims")[1:],
+        table_files("parts"),
+    log:
+        LOGS + "/verdicts/verdicts.log",
+    params:
+        job=constant(plan.job("verdicts")),
+    threads: 1
+    resources:
+        mem_mb=memory_by_input,
+        runtime=minutes_by_input,
+    shell:
+        step("verdicts")
+
+
+for name in glob_wildcards(str(SCRIPTS / "claims" / r"{name,\w+}.py")).name:
+
+    rule:
+        name:
+            f"claim_{name}"
+        input:
+            expand(CLAIM_FILES, claim=name),
