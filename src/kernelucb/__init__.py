@@ -10,5 +10,6 @@ from kernelucb.policies.gp_ucb import GPUCB
 from kernelucb.policies.kernel_ucb import KernelUCB
 from kernelucb.policies.lin_ucb import LinUCB
 from kernelucb.policies.sup_kernel_ucb import SupKernelUCB
+from kernelucb.ridge.nystrom import Nystrom
 
-__all__ = ["GPUCB", "ArmSet", "Choice", "KernelUCB", "LinUCB", "SupKernelUCB", "load"]
+__all__ = ["GPUCB", "ArmSet", "Choice", "KernelUCB", "LinUCB", "Nystrom", "SupKernelUCB", "load"]

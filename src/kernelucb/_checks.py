@@ -99,4 +99,6 @@ def _real_array(values: Any, name: str) -> Floats:
 
 
 def _in_range(array: Floats) -> bool:
-    return array.size == 0 or bool(array.min() >= -LARGEST and array.max() <= LARGEST)
+    return array.size == 0 or all(
+        abs(array.flat[at]) <= LARGEST for at in (array.argmin(), array.argmax())
+    )

@@ -1,5 +1,6 @@
 """Every exact path chooses like the dense method, up to ties at rounding level."""
 
+import tracemalloc
 from collections import defaultdict
 from dataclasses import dataclass
 
@@ -11,7 +12,7 @@ from numpy.testing import assert_allclose
 from oracles import Dense, linear, rbf, sup_options
 from scipy import sparse
 
-from kernelucb import GPUCB, ArmSet, KernelUCB, SupKernelUCB
+from kernelucb import GPUCB, ArmSet, KernelUCB, Nystrom, SupKernelUCB
 from kernelucb.kernels import RBF, Linear
 
 
@@ -150,3 +151,50 @@ def test_many_merges_lose_nothing(budget):
     probes = rng.random((5, 2))
     assert_allclose(policy.predict(arms), dense.predict(X), atol=1e-10)
     assert_allclose(policy.predict(probes), dense.predict(probes), atol=1e-10)
+
+
+@pytest.mark.parametrize("budget", [0, 8 * 2000 * 40, 1e9], ids=["lazy", "outgrown", "lookahead"])
+@pytest.mark.parametrize(("gamma", "eta", "late"), [(1, 1, 0), (0.1, 0.2, 0.3), (1e-6, 0.01, 0)])
+def test_thousands_of_arms(gamma, eta, late, budget):
+    """Looking ahead, and renewing means without widths, begin only at this size."""
+    scenario = Scenario(7, "fixed", gamma, 0, late, False, False, 2000)
+    policy, dense = KernelUCB(RBF(0.25), gamma, eta, memory_budget=budget), Dense(rbf(0.25), gamma)
+    for arms, _, choice in scenario.play(policy, lambda _, x, r: dense.add(x, r), rounds=260):
+        if choice.id % 10 == 9:  # an error in the cache would stay there
+            assert_best(dense.scores(arms, eta), choice.arm, scenario.tolerance)
+    assert_allclose(policy.predict(arms)[0], dense.predict(arms)[0], atol=100 * scenario.tolerance)
+
+
+def test_the_cache_keeps_to_its_budget():
+    arms, peaks = ArmSet(np.random.default_rng(0).random((20_000, 3))), []
+    for budget in (4e6, 1e9):
+        policy = KernelUCB(RBF(0.2), eta=50, memory_budget=budget)
+        tracemalloc.start()
+        for _ in range(100):
+            policy.update(policy.select(arms), 0.5)
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[0] < 10e6 < 8 * 20_000 * 100 < peaks[1]
+
+
+def test_repeats_are_merged_so_that_work_and_memory_stay_flat():
+    rng = np.random.default_rng(0)
+    policy, arms, spent = KernelUCB(RBF(0.3)), ArmSet(rng.random((10, 2))), []
+    for t in range(6001):
+        policy.update(policy.select(arms), rng.random())
+        factor = policy._ridge.posterior.factor
+        assert factor.size < 130
+        spent += [factor.operations] * (t % 2000 == 0)
+    assert spent[3] - spent[2] < 1.3 * (spent[1] - spent[0])
+
+
+def test_nystrom_is_exact_once_its_dictionary_spans_the_data_and_never_outgrows_its_size():
+    rng = np.random.default_rng(0)
+    X, y = rng.random((12, 2))[rng.integers(12, size=80)], rng.random(80)
+    dense, probes = Dense(rbf(0.2), 0.5), rng.random((9, 2))
+    dense.contexts, dense.rewards = list(X), list(y)
+    full, small = (KernelUCB(RBF(0.2), 0.5, approximation=Nystrom(n, 1e-6)) for n in (20, 4))
+    full.observe(X, y)
+    small.observe(X, y)
+    assert_allclose(full.predict(probes), dense.predict(probes), atol=1e-6)
+    assert len(small._state()["dictionary"]) == 4

@@ -62,3 +62,10 @@ def test_context_times_action(form, shared):
 def test_bad_kernels_are_refused(make, message):
     with pytest.raises(ValueError, match=message):
         make()
+
+
+def test_wide_dense_contexts_keep_their_digits():
+    """Large blocks expand the square, which cancels within each of two far-apart clusters."""
+    near = RNG.integers(0, 4, (60, 40)) / 4
+    near[30:, 0] += 2.0**30
+    assert_allclose(RBF(2.0)(near, near[::-1]), sk.RBF(2.0)(near, near[::-1]), rtol=1e-12)

@@ -59,5 +59,7 @@ claim_effort: 1
 
 notebooks: [results, algorithms, theorem]
 
+benchmark_scale: 1
+
 newsfeeds_readers: [technology, science, economy, food, popular]
 newsfeeds_url: https://raw.githubusercontent.com/umbrae/reddit-top-2.5-million/d0efcade504b8ed735a48ddc2b15552fa924c9d9/data

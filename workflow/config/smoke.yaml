@@ -9,3 +9,4 @@ tuning: {seeds: 1, gamma: [0.5], eta: [0.1, 0.4]}
 sensitivity: {gamma: [0.1, 1], eta: [0.1, 1]}
 bound_horizons: [20, 60]
 claim_effort: 0.02
+benchmark_scale: 0.01

@@ -19,6 +19,9 @@ spectra: >-
 sensitivity: >-
   How much do γ and η matter? KernelUCB's pseudo-regret at the horizon over a grid, darker being
   better, on the reported seeds. Nothing is tuned on this figure.
+benchmark: >-
+  How long does each method take? CPU seconds with one BLAS thread, on the same stream of arms and
+  rewards. The tick is the floor for a method that keeps every score exact.
 tables:
   regret: realised regret and pseudo-regret at the horizon, with 95% intervals
   paired: each policy's pseudo-regret less the reference policy's, seed by seed

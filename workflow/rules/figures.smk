@@ -5,10 +5,11 @@ PLOTTED = {
     "bound": [RESULTS + "/tables/bound_summary.csv"],
     "spectra": expand(SUMMARIES + "/spectrum.csv", dataset=plan.datasets),
     "sensitivity": [RESULTS + "/tables/sensitivity.csv"],
+    "benchmark": [RESULTS + "/tables/benchmark.csv"],
 }
 FIGURES = expand(
     RESULTS + "/figures/{name}.{suffix}",
-    name=[*PLOTTED, *expand("regret_{dataset}", dataset=plan.datasets)],
+    name=["comparison", "bound", "spectra", "sensitivity", *expand("regret_{dataset}", dataset=plan.datasets)],
     suffix=["png", "pdf"],
 )
 

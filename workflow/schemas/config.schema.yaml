@@ -65,6 +65,7 @@ properties:
   claims: *names
   claim_effort: *positive
   notebooks: *names
+  benchmark_scale: {type: number, exclusiveMinimum: 0, maximum: 1}
   newsfeeds_dir: *text
   newsfeeds_readers: *names
   newsfeeds_url: *text

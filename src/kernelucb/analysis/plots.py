@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import seaborn
 
 from kernelucb.analysis import style
 
@@ -75,6 +74,8 @@ def spectra(figure: Any, table: pd.DataFrame) -> None:
 
 
 def sensitivity(figure: Any, table: pd.DataFrame) -> None:
+    import seaborn
+
     if table.empty:
         style.nothing_to_draw(figure, "No dataset of this run is listed under sensitivity.")
         return
@@ -89,3 +90,17 @@ def sensitivity(figure: Any, table: pd.DataFrame) -> None:
         bar = {"label": "pseudo-regret ± 95% interval"}
         seaborn.heatmap(mean, annot=labels, fmt="", cmap="viridis", cbar_kws=bar, ax=axes)
         axes.set(xlabel="exploration η", ylabel="regularisation γ", title=f"KernelUCB, {dataset}")
+
+
+def benchmark(figure: Any, table: pd.DataFrame) -> None:
+    figure.set_size_inches(9, 6)
+    axes, cases = figure.subplots(), table.drop_duplicates("case")
+    axes.semilogx(
+        cases["floor_seconds"], cases["case"], "|", color=style.BLACK, ms=14, label="floor"
+    )
+    for (method, rows), marker in zip(table.groupby("method", sort=False), "os^Dv", strict=False):
+        label = "Nyström (approximate)" if method == "nystrom" else method
+        axes.plot(rows["seconds"], rows["case"], marker, markersize=7, alpha=0.85, label=label)
+    axes.set(xlabel="CPU seconds")
+    axes.invert_yaxis()
+    style.legend(figure, columns=6)

@@ -21,6 +21,7 @@ _POLICIES = {  # a dashed line has theory's parameters
     "gp_ucb": ("GP-UCB, theory's β", GREEN, "--"),
     "gp_ucb_tuned": ("GP-UCB, tuned", GREEN, "-"),
     "gp_ucb_agnostic": ("GP-UCB, agnostic β", GREEN, "-."),
+    "nystrom_ucb": ("KernelUCB, approximate (Nyström)", SKY, "-"),
     "lin_ucb": ("LinUCB, tuned", ORANGE, "-"),
     "context_free": ("Context-free UCB, tuned", PINK, "-"),
     "uniform": ("Uniform play", GREY, ":"),
@@ -33,11 +34,14 @@ def policy_style(name: str) -> dict[str, Any]:
 
 
 def new_figure(width: float = 8.0, height: float = 4.2) -> Any:
-    import seaborn
+    import matplotlib.style
+    from cycler import cycler
     from matplotlib.figure import Figure
 
-    settings = {"font.family": "DejaVu Sans", "text.parse_math": True, "pdf.fonttype": 42}
-    seaborn.set_theme("paper", "whitegrid", PALETTE, font_scale=1.1, rc=settings)
+    # Matplotlib's copy of seaborn's theme: importing seaborn takes longer than most figures do.
+    matplotlib.style.use(["default", "seaborn-v0_8-whitegrid"])
+    fonts = {"font.family": "DejaVu Sans", "font.size": 9.5, "pdf.fonttype": 42}
+    matplotlib.style.use(fonts | {"axes.prop_cycle": cycler(color=PALETTE), "grid.color": ".9"})
     return Figure(figsize=(width, height), layout="constrained")
 
 

@@ -29,15 +29,39 @@ def squared_norms(X: Matrix) -> Floats:
 
 
 def squared_distances(X: Matrix, Y: Matrix) -> Floats:
-    """‖x − y‖², accurate however far the rows are from the origin."""
+    """‖x − y‖², accurate however far the rows are from the origin.
+
+    Expanding the square is fastest. Where that cancels, the rows are subtracted after all.
+    """
     if isinstance(X, np.ndarray) and isinstance(Y, np.ndarray):
-        return np.asarray(cdist(X, Y, "sqeuclidean"))
-    X, Y = sparse.csr_array(X), sparse.csr_array(Y)
-    sizes = squared_norms(X)[:, None] + squared_norms(Y)
-    distances = sizes - 2 * inner_products(X, Y)
-    rows, columns = np.nonzero(distances < _CANCELLATION * sizes)
-    step = max(1, _BLOCK // (1 + X.nnz // X.shape[0] + Y.nnz // Y.shape[0]))
-    for start in range(0, len(rows), step):
-        i, j = rows[start : start + step], columns[start : start + step]
-        distances[i, j] = squared_norms(X[i] - Y[j])
+        shorter = min(len(X), len(Y))
+        if min(shorter, X.shape[1]) < 8 or shorter * X.shape[1] < 512:  # too small to pay
+            return np.asarray(cdist(X, Y, "sqeuclidean"))
+        centre = X.mean(axis=0)
+        left, right = _augmented(X, centre), _augmented(Y, centre)
+        sizes = left[:, -2].copy(), right[:, -2]
+        left[:, :-2] *= -2
+        left[:, -2], left[:, -1] = 1.0, sizes[0]
+        distances: Floats = left @ right.T
+    else:
+        X, Y = sparse.csr_array(X), sparse.csr_array(Y)
+        sizes = squared_norms(X), squared_norms(Y)
+        distances = sizes[0][:, None] + sizes[1] - 2 * inner_products(X, Y)
+    doubtful = np.flatnonzero(distances < _CANCELLATION * (sizes[0].max() + sizes[1].max()))
+    if len(doubtful):
+        rows, columns = np.divmod(doubtful, Y.shape[0])
+        lost = distances[rows, columns] < _CANCELLATION * (sizes[0][rows] + sizes[1][columns])
+        rows, columns = rows[lost], columns[lost]
+        step = max(1, _BLOCK // (1 + X.size // X.shape[0] + Y.size // Y.shape[0]))
+        for start in range(0, len(rows), step):
+            i, j = rows[start : start + step], columns[start : start + step]
+            distances[i, j] = squared_norms(X[i] - Y[j])
     return distances
+
+
+def _augmented(X: Floats, centre: Floats) -> Floats:
+    """The rows [x − centre, ‖x − centre‖², 1], so that one product gives the whole expansion."""
+    columns = np.empty((X.shape[1] + 2, len(X)))
+    np.subtract(X.T, centre[:, None], out=columns[:-2])
+    columns[-2], columns[-1] = np.einsum("ij,ij->j", columns[:-2], columns[:-2]), 1.0
+    return columns.T

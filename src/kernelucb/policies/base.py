@@ -17,6 +17,7 @@ from kernelucb._types import Floats, State
 from kernelucb.kernels._base import Kernel, as_kernel
 from kernelucb.kernels._specs import from_spec, to_spec
 from kernelucb.ridge.base import TIE
+from kernelucb.ridge.nystrom import Nystrom
 
 _FORMAT, _VERSION = "kernelucb policy", 1
 
@@ -94,7 +95,8 @@ class Policy(ABC):
         settings = {name: getattr(self, name) for name in inspect.signature(type(self)).parameters}
         if "kernel" in settings:
             settings["kernel"] = to_spec(as_kernel(settings["kernel"]))
-        learnt = self._state()
+        if settings.get("approximation"):
+            settings["approximation"] = vars(settings["approximation"])
         state = {
             "module": type(self).__module__.removeprefix("kernelucb.policies."),
             "class": type(self).__name__,
@@ -107,7 +109,7 @@ class Policy(ABC):
                 [choice.arm, choice.id, choice.level, played.context, played.row]
                 for choice, played in self._pending.values()
             ],
-            "learnt": learnt,
+            "learnt": self._state(),
         }
         _archive.write(path, _FORMAT, _VERSION, state)
         # Go on from what was written, so that this policy and a loaded one round alike.
@@ -183,6 +185,8 @@ def load(path: str | os.PathLike[str], kernel: Any = None) -> Any:
         settings["kernel"] = from_spec(settings["kernel"])
     if kernel is not None and kernel != settings.get("kernel"):
         raise ValueError(f"kernel differs from the one stored in {path}; leave it out")
+    if settings.get("approximation"):
+        settings["approximation"] = Nystrom(**settings["approximation"])
     cls = _policy_class(state["module"], state["class"])
     if cls is None:
         raise ValueError(f"{path} holds a {state['class']}; import that class before loading it")

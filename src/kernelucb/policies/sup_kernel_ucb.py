@@ -61,7 +61,7 @@ class SupKernelUCB(Policy):
         for level, ridge in enumerate(self._levels, start=1):
             mean, width = ridge.predict(offer)
             bonus = self.eta * width
-            widest, wide = bonus.max(), SLACK * 2.0**-level
+            widest, wide = bonus[bonus.argmax()], SLACK * 2.0**-level
             if widest <= SLACK * self.horizon**-0.5:  # all known well enough: exploit
                 return alive[self._best(mean + bonus)], None
             if widest > wide:  # picked by width alone, so the level's rewards stay independent

@@ -42,6 +42,12 @@ class Ridge(ABC):
         """Replace what was learnt."""
 
 
+def blocks(n_arms: int, n_rows: int) -> list[slice]:
+    """Slices of the arms whose kernel values with `n_rows` contexts fit the CPU's cache."""
+    step = max(256, (1 << 17) // max(n_rows, 1))
+    return [slice(start, start + step) for start in range(0, n_arms, step)]
+
+
 def with_room(array: Floats, length: int) -> Floats:
     """`array`, or a longer copy with at least `length` rows."""
     if length <= len(array):

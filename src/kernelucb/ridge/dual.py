@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from kernelucb._arms import ArmSet, Played, Pool
-from kernelucb._types import Floats, Ints, Matrix, State
+from kernelucb._types import Floats, Matrix, State
 from kernelucb.kernels._base import Kernel
-from kernelucb.ridge.arm_cache import ArmCache, blocks
-from kernelucb.ridge.base import DEFAULT_BUDGET, Ridge
+from kernelucb.ridge.arm_cache import ArmCache
+from kernelucb.ridge.base import DEFAULT_BUDGET, Ridge, blocks
 from kernelucb.ridge.history import History
 from kernelucb.ridge.lazy import PartialSolves, StaleScores
 from kernelucb.ridge.posterior import Posterior, Projection
@@ -26,7 +26,7 @@ class DualRidge(Ridge):
         self._kept: ArmCache | StaleScores | None = None
         self._missed: object = None  # the last pool that had to do without
         self._partial = PartialSolves()
-        self._recent: tuple[object, Ints, Projection] | None = None  # solves that `add` can reuse
+        self._recent: tuple[object, list[int], Projection] | None = None  # solves for `add`
 
     def add(self, played: Played, reward: float) -> None:
         self._merge_if_due()
@@ -44,6 +44,7 @@ class DualRidge(Ridge):
     def predict(self, arms: ArmSet) -> tuple[Floats, Floats]:
         kept = self._kept_for(arms)
         mean, variance = kept.moments(arms._rows) if kept else self._solve(arms)
+        _hint(kept, arms, variance)  # SupKernelUCB goes on to play the widest
         return mean.copy(), np.sqrt(variance / self.posterior.gamma)
 
     def scores(self, arms: ArmSet, eta: float) -> Floats:
@@ -53,12 +54,13 @@ class DualRidge(Ridge):
             return kept.scores(arms._rows, weight)
         if not kept and len(arms) <= 256 and self._partial.worthwhile(size, len(arms)):
             scores, arm, projection = self._partial.scores(posterior, arms.contexts, weight)
-            self._remember(arms, np.array([arm]), projection)
+            self._remember(arms, [arm], projection)
             return scores
         mean, variance = kept.moments(arms._rows) if kept else self._solve(arms)
         scores = np.sqrt(variance)
         scores *= weight
         scores += mean
+        _hint(kept, arms, scores)
         return scores
 
     def state(self) -> State:
@@ -79,15 +81,15 @@ class DualRidge(Ridge):
         contexts, parts = arms.contexts, blocks(len(arms), self.posterior.factor.size)
         if len(parts) == 1:
             projection = self.posterior.project(contexts)
-            self._remember(arms, np.arange(len(arms)), projection)
+            self._remember(arms, list(range(len(arms))), projection)
             return projection.mean, projection.variance
         mean, variance = np.empty(len(arms)), np.empty(len(arms))
         for part in parts:
             _, mean[part], variance[part], _ = self.posterior.project(contexts[part])
         return mean, variance
 
-    def _remember(self, arms: ArmSet, solved: Ints, projection: Projection) -> None:
-        rows = solved if arms._rows is None else arms._rows[solved]
+    def _remember(self, arms: ArmSet, solved: list[int], projection: Projection) -> None:
+        rows = solved if arms._rows is None else arms._rows[solved].tolist()
         self._recent = (arms._pool.token, rows, projection)
 
     def _column(self, played: Played) -> tuple[Floats, float, float]:
@@ -99,11 +101,9 @@ class DualRidge(Ridge):
             and self.posterior.factor.size <= cache.max_rows
         ):
             return cache.column(played.row)
-        at, found = 0, None
-        if self._recent and self._recent[0] is played.pool:
-            at = int((self._recent[1] == played.row).argmax())
-            found = self._recent[2] if self._recent[1][at] == played.row else None
-        if found is None:
+        if self._recent and self._recent[0] is played.pool and played.row in self._recent[1]:
+            at, found = self._recent[1].index(played.row), self._recent[2]
+        else:
             at, found = 0, self.posterior.project(played.context)
         return found.solved[:, at], found.variance[at], found.prior[at]
 
@@ -114,7 +114,7 @@ class DualRidge(Ridge):
             if not self._worth_keeping(pool, len(arms)):
                 self._missed = pool.token
                 return None
-            self._kept = ArmCache(posterior, pool, int(self._budget // (8 * pool.size)))
+            self._kept = ArmCache(posterior, pool, self._budget)
         self._missed = None
         if isinstance(self._kept, ArmCache) and posterior.factor.size > self._kept.max_rows:
             if 2 * len(posterior.history) <= self._kept.max_rows:
@@ -138,3 +138,8 @@ class DualRidge(Ridge):
     def _merge(self) -> None:
         self.posterior.merge()
         self._recent = None
+
+
+def _hint(kept: ArmCache | StaleScores | None, arms: ArmSet, merit: Floats) -> None:
+    if isinstance(kept, ArmCache):
+        kept.merit = merit if arms._rows is None else None

@@ -53,7 +53,9 @@ class Factor:
     def _reserve(self, size: int) -> None:
         if size > len(self._upper):
             # An odd multiple of 8 keeps columns aligned without their sharing cache sets.
-            capacity = (size + size // 2 + 32) // 16 * 16 + 8
+            capacity = (max(size, 2 * self.size) + 32) // 16 * 16 + 8
             upper = np.zeros((capacity, capacity), order="F")
-            upper[: self.size, : self.size] = self._upper[: self.size, : self.size]
+            for start in range(0, self.size, 128):  # the triangle only
+                end = min(start + 128, self.size)
+                upper[:end, start:end] = self._upper[:end, start:end]
             self._upper = upper

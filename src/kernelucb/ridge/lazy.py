@@ -8,9 +8,11 @@ import numpy as np
 
 from kernelucb._arms import Pool
 from kernelucb._types import Floats, Ints, Matrix
-from kernelucb.ridge.arm_cache import ArmCache, blocks
+from kernelucb.ridge.arm_cache import ArmCache
+from kernelucb.ridge.base import blocks
 from kernelucb.ridge.posterior import Posterior, Projection, clipped
 
+_FIRST = 32  # arms to settle before any other
 _MARGIN = 1e-9  # bounds are rounded too; this also keeps every tie in the running
 
 
@@ -49,18 +51,27 @@ class StaleScores:
         def settle(arms: Ints) -> float:
             mean, variance = self.moments(arms if rows is None else rows[arms])
             bounds[arms] = exact = mean + weight * np.sqrt(variance)
-            return float(exact.max())
+            return float(exact.max(initial=-np.inf))
 
         best = settle(np.array([bounds.argmax()]))
-        waiting, batch = np.flatnonzero(bounds >= _cutoff(best)), 64
-        while len(waiting) > batch:  # the likeliest first: each raises the bar for the rest
-            order = np.argpartition(bounds[waiting], -batch)
-            best = max(best, settle(waiting[order[-batch:]]))
-            waiting, batch = waiting[order[:-batch]], 16 * batch
+        waiting = np.flatnonzero(bounds >= _cutoff(best))
+        if len(waiting) > _FIRST:  # the likeliest first, to raise the bar for the rest
+            best = max(best, settle(waiting[np.argpartition(bounds[waiting], -_FIRST)[-_FIRST:]]))
             waiting = waiting[bounds[waiting] >= _cutoff(best)]
-        if len(waiting):
-            settle(waiting)
+        if len(waiting) > _FIRST and self._posterior.factor.size > _FIRST:
+            # A new mean needs no solve, and with the stale width it often loses already.
+            arms = waiting if rows is None else rows[waiting]
+            self._refresh_means(arms[self._seen[arms] != self._posterior.updates])
+            bounds[waiting] = self._mean[arms] + weight * np.sqrt(self._variance[arms])
+            waiting = waiting[bounds[waiting] >= _cutoff(best)]
+        settle(waiting)
         return bounds
+
+    def _refresh_means(self, rows: Ints) -> None:
+        posterior = self._posterior
+        for block in blocks(len(rows), posterior.factor.size):
+            self._mean[rows[block]] = posterior.mean_ceiling(self.pool.contexts[rows[block]])
+        self._surprise[rows] = posterior.surprise
 
     def _refresh(self, rows: Ints) -> None:
         posterior = self._posterior
@@ -83,7 +94,7 @@ class PartialSolves:
     def worthwhile(self, n_rows: int, n_arms: int) -> bool:
         if n_rows < self._LEAST_ROWS or n_arms < self._LEAST_ARMS:
             return False
-        self._waste = max(self._waste - 0.02, -5.0)  # so a bad spell costs about 2%
+        self._waste = max(self._waste - 0.005, -5.0)  # so that retrying costs 0.5%
         return self._waste <= 0
 
     def scores(
@@ -92,9 +103,10 @@ class PartialSolves:
         """The scores, the best arm, and its projection."""
         factor, cross = posterior.factor, posterior.cross(contexts)
         prior = posterior.kernel._diag(contexts)
-        mean = factor.solve(posterior.innovations.copy(), transposed=True) @ cross
+        weights, error = posterior.weights()
+        mean = weights @ cross + error * prior.max()
         head = factor.solve(np.array(cross[: factor.size // 3], order="F"))
-        bounds = mean + weight * np.sqrt(clipped(prior - np.einsum("ij,ij->j", head, head), prior))
+        bounds = mean + weight * np.sqrt(clipped(prior - np.vecdot(head.T, head.T), prior))
 
         def settle(arms: Ints) -> tuple[float, int, Projection]:
             full = posterior.complete(np.asfortranarray(cross[:, arms]), prior[arms])

@@ -40,9 +40,10 @@ class Posterior:
         self.updates = 0
         self.noise: list[float] = []
         self.previous: list[int] = []  # each row's latest earlier row with its context, or −1
-        self._latest: dict[int, int] = {}
+        self.latest: dict[int, int] = {}  # each distinct context's latest row
         self._source: Any = np.empty(0, np.intp)
         self._innovations: Floats = np.empty(0)
+        self._weights: tuple[object, Floats] = (None, np.empty(0))
         self._foreign = kernel._foreign
 
     @property
@@ -54,6 +55,10 @@ class Posterior:
     def innovations(self) -> Floats:
         """L⁻¹y."""
         return self._innovations[: self.factor.size]
+
+    def source(self, row: int) -> int:
+        """The index of this row's context in the history."""
+        return int(self._source[row])
 
     def context(self, row: int) -> Matrix:
         index = self._source[row]
@@ -68,13 +73,27 @@ class Posterior:
             values = values.take(self._source[: self.factor.size], axis=1)
         return values.T
 
+    def weights(self) -> tuple[Floats, float]:
+        """α, such that a mean is αᵀk without a solve, and its rounding error for k(x, x) = 1."""
+        if self._weights[0] != (self.updates, self.factor.size):
+            weights = self.factor.solve(self.innovations.copy(), transposed=True)
+            self._weights = ((self.updates, self.factor.size), weights)
+        return self._weights[1], 1e-13 * float(abs(self._weights[1]).sum())
+
+    def mean_ceiling(self, contexts: Matrix) -> Floats:
+        """An upper bound on each mean that is exact but for rounding."""
+        weights, error = self.weights()
+        folded = np.bincount(self._source[: self.factor.size], weights)
+        means: Floats = self.kernel._matrix(contexts, self.history.contexts) @ folded
+        return means + error * self.kernel._diag(contexts).max()
+
     def project(self, contexts: Matrix) -> Projection:
         return self.complete(self.cross(contexts), self.kernel._diag(contexts))
 
     def complete(self, cross: Floats, prior: Floats) -> Projection:
         """Finish a projection from its kernel values, overwriting `cross`."""
         solved = self.factor.solve(cross)
-        variance = prior - np.einsum("ij,ij->j", solved, solved)
+        variance = prior - np.vecdot(solved.T, solved.T)
         return Projection(solved, self.innovations @ solved, clipped(variance, prior), prior)
 
     def append(
@@ -111,7 +130,7 @@ class Posterior:
         self.factor.append_block(solved, corner)
         self.noise, self.previous = noise.tolist(), [-1] * len(history)
         self._source = np.arange(len(history))
-        self._latest = {index: index for index in range(len(history))}
+        self.latest = {index: index for index in range(len(history))}
 
     def _block(
         self, contexts: Matrix, counts: Floats, sums: Floats
@@ -139,13 +158,13 @@ class Posterior:
         self._innovations = with_room(self._innovations, row + 1)
         self._source[row], self._innovations[row] = index, innovation
         self.noise.append(noise)
-        self.previous.append(self._latest.get(index, -1))
-        self._latest[index] = row
+        self.previous.append(self.latest.get(index, -1))
+        self.latest[index] = row
 
 
 def clipped(variance: Floats, prior: Floats) -> Floats:
     """Clip rounding errors at zero, in place, and refuse what rounding cannot explain."""
-    lowest = variance.min()
+    lowest = variance[variance.argmin()]  # or the first NaN
     if not 0 <= lowest < math.inf:
         if not np.isfinite(variance).all():
             raise ValueError("kernel overflows on these contexts; scale them down")

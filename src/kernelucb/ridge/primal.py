@@ -6,8 +6,7 @@ from scipy.linalg import lapack
 
 from kernelucb._arms import ArmSet, Played, Pool
 from kernelucb._types import Floats, Matrix, State
-from kernelucb.ridge.arm_cache import blocks
-from kernelucb.ridge.base import Ridge
+from kernelucb.ridge.base import Ridge, blocks
 
 _WORTH_KEEPING = 1e5  # N·d², above which a pool's widths are updated instead of recomputed
 _SAFE_LEVERAGE = 100.0  # a rank-one update loses log10(leverage) digits
@@ -28,6 +27,13 @@ class SquareRoot:
         rows[:, :-1], rows[:, -1] = features, rewards
         block = min(8, len(self.triangle))
         self.triangle = lapack.dtpqrt(0, block, self.triangle, rows, True, True)[0]
+
+    def widen(self, gamma: float) -> None:
+        """Add a feature that was zero in every observation so far."""
+        last = len(self.triangle) - 1
+        wider = np.insert(np.insert(self.triangle, last, 0.0, axis=0), last, 0.0, axis=1)
+        wider[last, last] = np.sqrt(gamma)
+        self.triangle = np.asfortranarray(wider)
 
     def whiten(self, features: Floats) -> Floats:
         """R⁻ᵀφ for each row φ, as columns. Their inner products are φᵀ(ΦᵀΦ + γI)⁻¹φ′."""
@@ -82,10 +88,10 @@ class PrimalRidge(Ridge):
         self._root.triangle, self._kept = np.array(state["triangle"], order="F"), None
 
     def _moments(self, contexts: Matrix) -> tuple[Floats, Floats]:
-        mean, squared = np.empty(contexts.shape[0]), np.empty(contexts.shape[0])
-        for block in blocks(*contexts.shape):
-            mean[block], squared[block] = self._root.moments(_dense(contexts[block]))
-        return mean, squared
+        parts = [self._root.moments(_dense(contexts[block])) for block in blocks(*contexts.shape)]
+        if len(parts) == 1:
+            return parts[0]
+        return np.concatenate([m for m, _ in parts]), np.concatenate([s for _, s in parts])
 
     def _update_kept(self, kept: tuple[Pool, Floats, Floats], x: Floats, reward: float) -> None:
         """Sherman–Morrison on the pool's moments, which are dropped before they can drift."""

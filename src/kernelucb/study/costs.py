@@ -19,7 +19,7 @@ def run_cost(size: Size, horizon: int, kind: str) -> Cost:
     """One run of one policy."""
     distinct = 0 if kind in _CHEAP else min(horizon, size.pool or horizon)
     rows = min(horizon, 5 * distinct + 64)  # repeats wait this long to be merged
-    factor = 8 * (2 * rows**2 + distinct**2)  # two copies while it grows, and a merge
+    factor = 8 * (3 * rows**2 + distinct**2)  # two buffers while it grows, and a merge
     cache = min(DEFAULT_BUDGET, 8 * (size.pool or 0) * rows)
     offers = 0 if size.pool == size.offered else size.offered * (3 * size.features + 8)
     memory = factor + cache + horizon * (8 * offers + 400)

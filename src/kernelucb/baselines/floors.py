@@ -1,0 +1,36 @@
+"""The time that a case's unavoidable arithmetic takes at this machine's measured rates."""
+
+import timeit
+from typing import NamedTuple
+
+import numpy as np
+
+
+class Rates(NamedTuple):
+    flops: float  # a second, in a matrix product
+    bytes: float  # a second, in a matrix-vector product that does not fit the CPU's cache
+    exponentials: float  # a second
+
+
+def measure_rates() -> Rates:
+    rng = np.random.default_rng(0)
+    square, tall, small = rng.random((1000, 1000)), rng.random((250, 100_000)), -rng.random(20_000)
+    calls = (lambda: square @ square, lambda: tall[:, 0].copy() @ tall, lambda: np.exp(small))
+    seconds = [min(timeit.repeat(call, number=1, repeat=7)) for call in calls]
+    return Rates(2e9 / seconds[0], tall.nbytes / seconds[1], small.size / seconds[2])
+
+
+def floor(
+    rates: Rates, n_arms: int, fresh: bool, horizon: int, distinct: int, rank: int | None
+) -> float:
+    """Seconds for a method that keeps every arm's score exact. Lazy variance can go below it.
+
+    Fixed arms: a kernel row and a pass over the earlier rows for each first pull, and a pass over
+    the means and variances each round. Fresh arms: all kernel values, and N·T³/3 flops of solves.
+    With a dictionary of `rank`: that many kernel values and two solves an arm.
+    """
+    if not fresh:
+        traffic = 8 * n_arms * (distinct**2 / 2 + 2 * horizon)
+        return distinct * n_arms / rates.exponentials + traffic / rates.bytes
+    rows, squares = (rank, 2 * rank**2) if rank else (horizon / 2, horizon**2 / 3)
+    return n_arms * horizon * (rows / rates.exponentials + squares / rates.flops)

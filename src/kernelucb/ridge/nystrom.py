@@ -1,0 +1,83 @@
+"""APPROXIMATE kernel ridge regression, at a cost that does not grow with t.
+
+Contexts are projected onto the span of a dictionary, and ridge regression runs on the projections.
+A played context joins the dictionary if the span misses too much of it. Earlier observations keep
+the projection that they had, and what the span misses of an arm is added to its width.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kernelucb import _checks
+from kernelucb._arms import ArmSet, Played
+from kernelucb._types import Floats, Matrix, State
+from kernelucb.kernels._base import Kernel
+from kernelucb.ridge.base import Ridge, blocks
+from kernelucb.ridge.posterior import Posterior
+from kernelucb.ridge.primal import SquareRoot
+
+_JITTER = 1e-10
+
+
+@dataclass(frozen=True)
+class Nystrom:
+    """Opt in to the approximate regressor, as `KernelUCB(..., approximation=Nystrom())`.
+
+    A context joins the dictionary, of at most `size`, if more than `tolerance` of k(x, x) lies
+    outside its span. A round costs O(size²) an arm.
+    """
+
+    size: int = 400
+    tolerance: float = 0.01
+
+    def __post_init__(self) -> None:
+        _checks.whole(self.size, "size")
+        _checks.probability(self.tolerance, "tolerance")
+
+
+class NystromRidge(Ridge):
+    def __init__(self, kernel: Kernel, gamma: float, settings: Nystrom) -> None:
+        self._gamma, self._settings = gamma, settings
+        self._dictionary = Posterior(kernel, _JITTER)  # noiseless, so L⁻¹k is the projection
+        self._root = SquareRoot(0, gamma)
+
+    def add(self, played: Played, reward: float) -> None:
+        dictionary, size = self._dictionary, self._dictionary.factor.size
+        solved, _, (missed,), (prior,) = dictionary.project(played.context)
+        features = solved[:, 0]
+        if size < self._settings.size and missed > self._settings.tolerance * prior + 2 * _JITTER:
+            dictionary.append(played.context, 0.0, features, missed, prior)
+            features = dictionary.factor.row(size)
+            self._root.widen(self._gamma)
+        self._root.add(features[None], np.array([reward]))
+
+    def add_many(self, contexts: Matrix, rewards: Floats) -> None:
+        before = self.state()
+        try:
+            for row, reward in enumerate(rewards):
+                self.add(Played(contexts[row : row + 1], row), float(reward))
+        except ValueError:
+            self.restore(before)
+            raise
+
+    def predict(self, arms: ArmSet) -> tuple[Floats, Floats]:
+        contexts, mean, width = arms.contexts, np.zeros(len(arms)), np.empty(len(arms))
+        for block in blocks(len(arms), self._dictionary.factor.size):
+            solved, _, missed, _ = self._dictionary.project(contexts[block])
+            squared: Floats | float = 0.0
+            if len(solved):
+                mean[block], squared = self._root.moments(solved.T)
+            width[block] = np.sqrt(squared + missed / self._gamma)
+        return mean, width
+
+    def state(self) -> State:
+        contexts = self._dictionary.history.contexts
+        return {"dictionary": contexts, "triangle": self._root.triangle.copy()}
+
+    def restore(self, state: State) -> None:
+        size = len(state["triangle"]) - 1
+        self._dictionary = Posterior(self._dictionary.kernel, _JITTER)
+        if size:
+            self._dictionary.extend(state["dictionary"], np.ones(size), np.zeros(size))
+        self._root.triangle = np.array(state["triangle"], order="F")

@@ -1,0 +1,103 @@
+import copy
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy import sparse
+from sklearn.gaussian_process import kernels as sk
+
+from kernelucb import GPUCB, ArmSet, KernelUCB, LinUCB, Nystrom, SupKernelUCB, load
+from kernelucb.kernels import RBF, Delta, Linear, Matern, Polynomial
+from kernelucb.policies.context_free import ContextFree
+from kernelucb.policies.uniform import Uniform
+
+FIXTURES = Path(__file__).parents[1] / "fixtures/policies_v1"
+X = np.modf(np.outer(np.arange(1, 13), [0.7548776662, 0.5698402910]))[0]
+POLICIES = {
+    "kernel_ucb": lambda: KernelUCB(RBF(0.5) + 2 * Polynomial().on([1]) * Delta(), seed=3),
+    "tiny_gamma": lambda: KernelUCB(RBF(), gamma=1e-10),
+    "nystrom": lambda: KernelUCB(RBF(0.3), approximation=Nystrom(size=6)),
+    "linear": lambda: KernelUCB(Linear()),
+    "gp_ucb": lambda: GPUCB(Matern(0.5, 2.5), agnostic=(1, 0.001)),
+    "lin_ucb": lambda: LinUCB(0.5, 2.0, seed=1),
+    "sup_kernel_ucb": lambda: SupKernelUCB(RBF(0.5), horizon=200, n_arms=12, eta=0.4, seed=2),
+    "context_free": lambda: ContextFree(seed=4),
+    "uniform": lambda: Uniform(5),
+}
+
+
+def play(policy, arms, rounds):
+    """Each reward arrives two rounds late, so two choices are always pending."""
+    made = []
+    for _ in range(rounds):
+        made.append(policy.select(arms))
+        if len(policy.pending) > 2:
+            late = policy.pending[0]
+            policy.update(late, float(np.sin(5 * X[late.arm].sum() + late.id % 3)))
+    return [[choice.id, choice.arm, choice.level] for choice in made]
+
+
+@pytest.mark.parametrize("rounds", [0, 40])
+@pytest.mark.parametrize("form", [np.array, sparse.csr_array])
+@pytest.mark.parametrize("name", POLICIES)
+def test_a_loaded_policy_makes_the_same_later_choices(name, form, rounds, tmp_path):
+    policy, arms = POLICIES[name](), ArmSet(form(X))
+    play(policy, arms, rounds)
+    never_saved = copy.deepcopy(policy)
+    policy.save(tmp_path / "p")
+    loaded = load(tmp_path / "p")
+    assert type(loaded) is type(policy)
+    assert loaded.pending == policy.pending
+    for choice in policy.pending[:1]:  # made before the save, by the original
+        for each in (loaded, policy, never_saved):
+            each.update(choice, 0.3)
+    later = play(policy, arms, 120)
+    assert play(loaded, arms, 120) == later
+    assert name == "tiny_gamma" or play(never_saved, arms, 120) == later
+
+
+@pytest.mark.parametrize("name", sorted(set(POLICIES) - {"tiny_gamma"}))
+def test_files_of_format_1_still_resume(name):
+    """Each was saved after `play(policy, X, 40)`."""
+    twin = POLICIES[name]()
+    play(twin, X, 40)
+    assert play(load(FIXTURES / f"{name}.npz"), X, 30) == play(twin, X, 30)
+
+
+def test_a_foreign_kernel_is_passed_again(tmp_path):
+    policy = KernelUCB(RBF() + sk.RationalQuadratic())
+    play(policy, X, 10)
+    policy.save(tmp_path / "p")
+    with pytest.raises(ValueError, match=r"foreign kernel; pass load\(path, kernel="):
+        load(tmp_path / "p")
+    assert play(load(tmp_path / "p", kernel=policy.kernel), X, 20) == play(policy, X, 20)
+    with pytest.raises(ValueError, match="differs from the one stored"):
+        load(FIXTURES / "gp_ucb.npz", kernel=RBF())
+
+
+def test_damaged_and_newer_files_are_refused(tmp_path):
+    whole, path = (FIXTURES / "kernel_ucb.npz").read_bytes(), tmp_path / "p.npz"
+    flipped = whole[:200] + bytes([whole[200] ^ 1]) + whole[201:]
+    for damaged in [b"", b"hello", flipped, *(whole[:end] for end in range(9, len(whole), 301))]:
+        path.write_bytes(damaged)
+        with pytest.raises(ValueError, match="truncated, damaged or not"):
+            load(path)
+    header = json.dumps({"kind": "kernelucb policy", "version": 2}).encode()
+    np.savez(path, header=np.frombuffer(header, np.uint8))
+    with pytest.raises(ValueError, match=r"format version 2.*upgrade"):
+        load(path)
+
+
+def test_a_failed_save_keeps_the_old_file(tmp_path, monkeypatch):
+    LinUCB(gamma=7).save(tmp_path / "p")
+
+    def disk_full(file, **arrays):
+        file.write(b"half")
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(np, "savez", disk_full)
+    with pytest.raises(OSError, match=r"No space left on device.*/p"):
+        LinUCB(gamma=8).save(tmp_path / "p")
+    assert load(tmp_path / "p").gamma == 7
+    assert [path.name for path in tmp_path.iterdir()] == ["p"]
