@@ -1,0 +1,14 @@
+"""Options that every command that reads a table has."""
+
+import argparse
+
+
+def add_table_options(parser: argparse.ArgumentParser) -> None:
+    """`--sheet` and `--decimal`, which the messages of `read_table` name."""
+    parser.add_argument("--sheet", metavar="NAME", help="the sheet to read, in a workbook")
+    parser.add_argument(
+        "--decimal",
+        choices=[".", ","],
+        metavar="MARK",
+        help='the decimal mark, "." or ",", if the file leaves it in doubt',
+    )

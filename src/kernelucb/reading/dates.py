@@ -1,0 +1,40 @@
+"""A column of dates as seconds since 1970."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from itertools import product
+
+_DAYS = [
+    *(f"%Y{s}%m{s}%d" for s in "/.-"),
+    *(f"%d{s}%m{s}{year}" for s in "/.-" for year in ("%Y", "%y")),
+    *(f"%m{s}%d{s}{year}" for s in "/-" for year in ("%Y", "%y")),
+    *("%d %b %Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y", "%d-%b-%Y", "%d-%b-%y"),
+]
+_TIMES = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
+
+
+def readings(cells: list[str]) -> list[list[float]]:
+    """Each different way to read all the cells as dates: two if day and month could be swapped."""
+    if not all(6 <= len(cell) <= 40 for cell in cells):
+        return []
+    for parse in (datetime.fromisoformat, parsedate_to_datetime):
+        with suppress(ValueError, OverflowError):
+            return [[_seconds(parse(cell)) for cell in cells]]
+    found: list[list[float]] = []
+    for seconds in _by_pattern(cells):
+        if seconds not in found:
+            found.append(seconds)
+    return found
+
+
+def _by_pattern(cells: list[str]) -> Iterator[list[float]]:
+    for day, time in product(_DAYS, _TIMES):
+        with suppress(ValueError):
+            yield [_seconds(datetime.strptime(cell, day + time)) for cell in cells]
+
+
+def _seconds(moment: datetime) -> float:
+    """Without an offset, the time is taken as UTC, so that the machine's zone changes nothing."""
+    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()

@@ -1,0 +1,40 @@
+"""The largest files that are read."""
+
+import stat
+from pathlib import Path
+
+LIMITS = {
+    "bytes": 250_000_000,
+    "bytes when unpacked": 500_000_000,
+    "rows": 2_000_000,
+    "columns": 10_000,
+    "cells": 25_000_000,
+    "characters in a cell": 1_000_000,
+    "bytes of OPML": 50_000_000,
+}
+
+
+def check_size(path: Path, amount: int, unit: str) -> None:
+    if amount > LIMITS[unit]:
+        raise ValueError(
+            f"{path.name}: more than {LIMITS[unit]:,} {unit}, which is the limit; "
+            "save a smaller part of it"
+        )
+
+
+def check_shape(path: Path, rows: int, columns: int) -> None:
+    check_size(path, rows, "rows")
+    check_size(path, columns, "columns")
+    check_size(path, rows * columns, "cells")
+
+
+def first_bytes(path: Path) -> bytes:
+    """Enough of the file to tell its format, once it is known to be of a size that is read."""
+    status = path.stat()
+    if not stat.S_ISREG(status.st_mode):
+        raise ValueError(f"{path} is a folder, pipe or device; name a saved file")
+    if not status.st_size:
+        raise ValueError(f"{path.name} is empty; save or export it again")
+    check_size(path, status.st_size, "bytes")
+    with path.open("rb") as file:
+        return file.read(4096)
