@@ -36,10 +36,10 @@ def featurise(table: Table, exclude: Sequence[str]) -> Features:
 
 
 def read_columns(table: Table, exclude: Sequence[str]) -> dict[str, Column]:
-    excluded = {name: _values(table, name) for name in map(table.find, exclude)}
+    excluded = {name: comparable(table, name) for name in map(table.find, exclude)}
     columns = {}
     for name in table.names:
-        values = _values(table, name) if excluded else []
+        values = comparable(table, name) if excluded else []
         original = next((other for other in excluded if excluded[other] == values), None)
         if name in excluded:
             columns[name] = ignored("it is the id, label, reward or propensity")
@@ -77,7 +77,7 @@ def describe(columns: Mapping[str, Column]) -> list[str]:
     return notes
 
 
-def _values(table: Table, name: str) -> list[str]:
+def comparable(table: Table, name: str) -> list[str]:
     """The cells in a form in which 1, 1.0 and TRUE are equal, as are Cat and cat."""
     cells = table.columns[name]
     if len({cell.casefold() for cell in cells}) > 1 and holds_numbers(cells):

@@ -30,6 +30,9 @@ class Column(NamedTuple):
     remark: str = ""
 
 
+ROW_COUNTER = Column("ignored", remark="it only numbers the rows")
+
+
 def read_column(table: Table, name: str) -> Column:
     cells = table.columns[name]
     present = [cell for cell in cells if not is_missing(cell)]
@@ -49,7 +52,7 @@ def read_column(table: Table, name: str) -> Column:
         seconds = dict(zip(distinct, ways[0], strict=True))
         values = np.array([seconds.get(cell, np.nan) for cell in cells])
         return Column("date", values, len(cells) - len(present))
-    if _mostly(distinct, is_url):
+    if holds_urls(distinct):
         return as_words("URL", cells)
     return _words_or_categories(cells)
 
@@ -62,8 +65,8 @@ def as_words(kind: Kind, cells: list[str]) -> Column:
     return Column(kind, cells, cells.count(""))
 
 
-def is_url(cell: str) -> bool:
-    return bool(_URL.fullmatch(cell[:2000]))
+def holds_urls(cells: list[str]) -> bool:
+    return _mostly(cells, lambda cell: bool(_URL.fullmatch(cell[:2000])))
 
 
 def holds_numbers(cells: list[str]) -> bool:
@@ -89,7 +92,7 @@ def _numeric(table: Table, name: str) -> Column:
     if not gaps.any() and len(np.unique(known)) == len(known) and (known % 1 == 0).all():
         rising = len(known) > 3 and known[0] in (0, 1) and (np.diff(known) > 0).all()
         if _COUNTER_NAME.fullmatch(name) or (rising and known[-1] <= 1.1 * len(known)):
-            return ignored("it only numbers the rows")
+            return ROW_COUNTER
     strays = [int(at) for at in np.flatnonzero(gaps) if not is_missing(cells[at])]
     remark = ""
     if strays:

@@ -1,0 +1,156 @@
+"""The live commands: init, suggest, record, add, remove and status."""
+
+import argparse
+import json
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from kernelucb.cli.options import add_table_options
+from kernelucb.cli.terminal import printable, tell
+from kernelucb.live.catalogue import TableOptions, read_catalogues
+from kernelucb.live.creation import new_state
+from kernelucb.live.feature_cache import current_features
+from kernelucb.live.state import VERSION, Item, open_state
+from kernelucb.live.suggestions import suggest
+from kernelucb.reading.grid import quoted, tidy
+from kernelucb.reading.numerals import is_ambiguous, parse_number
+
+_LONG_WORK = 2000  # items whose features take long enough to announce
+
+
+def add_parsers(subparsers: Any) -> None:
+    def command(name: str, handler: Callable[[Any], None], about: str) -> Any:
+        parser = subparsers.add_parser(name, help=about, description=about)
+        parser.add_argument("state", type=Path, metavar="STATE", help="the state file")
+        parser.set_defaults(handler=handler)
+        return parser
+
+    _add_catalogue_options(command("init", _init, "make a state file from catalogues of items"))
+
+    parser = command("suggest", _suggest, "print the items to try next")
+    parser.add_argument("-n", type=int, default=5, help="how many (default: 5)")
+    parser.add_argument("--untried", action="store_true", help="only items without a reward")
+    parser.add_argument("--json", action="store_true", help="print a JSON list of objects")
+
+    parser = command("record", _record, "record a reward for an item")
+    parser.add_argument("id", type=_typed, metavar="ID", help="as suggest prints it")
+    parser.add_argument("reward", metavar="REWARD", help="any number; higher is better")
+
+    _add_catalogue_options(command("add", _add, "add or update items, or bring them back"))
+
+    parser = command("remove", _remove, "stop suggesting items, keeping what they taught")
+    parser.add_argument("ids", type=_typed, nargs="+", metavar="ID", help="as suggest prints it")
+
+    parser = command("status", _status, "count the items and rewards, and list the features")
+    parser.add_argument("--json", action="store_true", help="print a JSON object")
+
+
+def _add_catalogue_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "catalogues",
+        type=Path,
+        nargs="+",
+        metavar="CATALOGUE",
+        help="OPML, or a table (CSV, TSV, xlsx or Parquet) with one item a row",
+    )
+    parser.add_argument(
+        "--id", default="id", metavar="COLUMN", help="a table's id column (default: id)"
+    )
+    parser.add_argument(
+        "--ignore",
+        action="append",
+        default=[],
+        metavar="COLUMN",
+        help="a column that is not to be a feature; may be repeated",
+    )
+    add_table_options(parser)
+
+
+def _init(arguments: argparse.Namespace) -> None:
+    with new_state(arguments.state) as state:
+        added, _ = state.add(_items(arguments))
+        tell(current_features(state).notes)
+    print(printable(f"Made {arguments.state} with {_counted(added, 'item')}."))
+
+
+def _add(arguments: argparse.Namespace) -> None:
+    with open_state(arguments.state) as state:
+        added, known = state.add(_items(arguments))
+        tell(current_features(state).notes)
+    print(f"Added {_counted(added, 'item')}" + (f"; updated {known:,}." if known else "."))
+
+
+def _items(arguments: argparse.Namespace) -> list[Item]:
+    options = TableOptions(arguments.id, arguments.ignore, arguments.sheet, arguments.decimal)
+    items, notes = read_catalogues(arguments.catalogues, options)
+    tell(notes)
+    if len(items) >= _LONG_WORK:
+        tell([f"Computing the features of {len(items):,} items..."])
+    return items
+
+
+def _suggest(arguments: argparse.Namespace) -> None:
+    with open_state(arguments.state) as state:
+        suggestions, notes = suggest(state, arguments.n, arguments.untried)
+    if arguments.json:
+        print(json.dumps([suggestion._asdict() for suggestion in suggestions], indent=2))
+    else:
+        room = min(60, max(len(suggestion.id) for suggestion in suggestions))
+        print(f"{'mean':>10} {'width':>10} {'rewards':>7}  {'id':<{room}}  title")
+        for item, title, mean, width, rewards in suggestions:
+            line = f"{mean:>10.4g} {width:>10.4g} {rewards:>7}  {item:<{room}}  {title[:120]}"
+            print(printable(line).rstrip())
+    tell(notes)
+
+
+def _record(arguments: argparse.Namespace) -> None:
+    text = arguments.reward.strip()
+    reward = parse_number(text, "," if "," in text and "." not in text else ".")
+    if reward is None or ("," in text and is_ambiguous(text)):
+        problem = "is not a finite number" if reward is None else "could be read in two ways"
+        raise ValueError(f"the reward {quoted(text)} {problem}; write it like 1, -1 or 1234.5")
+    with open_state(arguments.state) as state:
+        state.record(arguments.id, reward)
+    print(printable(f"Recorded {reward:.15g} for {arguments.id}"))
+
+
+def _remove(arguments: argparse.Namespace) -> None:
+    with open_state(arguments.state) as state:
+        removed = state.remove(arguments.ids)
+    print(f"Removed {_counted(removed, 'item')}; any rewards are kept.")
+
+
+def _status(arguments: argparse.Namespace) -> None:
+    with open_state(arguments.state) as state:
+        with state.transaction():
+            entries, history = state.entries(), state.rewards()
+        notes = current_features(state).notes
+    active, rewards = sum(entry.active for entry in entries), [reward for _, reward in history]
+    figures = {
+        "format_version": VERSION,
+        "items": active,
+        "removed": len(entries) - active,
+        "tried": len({item for item, _ in history}),
+        "rewards": len(rewards),
+        "mean_reward": sum(rewards) / len(rewards) if rewards else None,
+    }
+    if arguments.json:
+        print(json.dumps({**figures, "features": notes}, indent=2))
+        return
+    for name, value in figures.items():
+        if value is not None:
+            print(f"{name.replace('_', ' ')}: {value:.{4 if name == 'mean_reward' else 15}g}")
+    print("features:", *map(printable, notes), sep="\n  ")
+
+
+def _typed(argument: str) -> str:
+    """An id as the catalogue has it, even where the locale could not decode the argument."""
+    if any("\udc80" <= character <= "\udcff" for character in argument):
+        argument = os.fsencode(argument).decode(errors="replace")
+    return tidy(argument)
+
+
+def _counted(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'s' * (count != 1)}"

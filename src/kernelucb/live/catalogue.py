@@ -1,0 +1,130 @@
+"""Catalogue files, OPML or tables, as items."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from kernelucb.live.state import MOST_ITEMS, Item
+from kernelucb.reading.features import comparable
+from kernelucb.reading.grid import name_key, quoted
+from kernelucb.reading.kinds import ROW_COUNTER, holds_numbers, holds_urls, read_column
+from kernelucb.reading.opml import is_opml, read_opml
+from kernelucb.reading.table import Table, read_table
+
+_TITLES = ("title", "name", "headline", "subject")
+
+
+@dataclass(frozen=True)
+class TableOptions:
+    id: str = "id"
+    ignore: Sequence[str] = ()
+    sheet: str | None = None
+    decimal: str | None = None
+
+
+def read_catalogues(paths: Sequence[Path], options: TableOptions) -> tuple[list[Item], list[str]]:
+    """One item for each id, and notes. Where two files describe an item, the later one wins."""
+    items: dict[str, Item] = {}
+    notes: list[str] = []
+    unmatched = {name_key(name): name for name in options.ignore}
+    listed = 0
+    for path in paths:
+        found, remarks = _feeds(path) if is_opml(path) else _rows(path, options)
+        notes += remarks
+        listed += len(found)
+        for item in found:
+            fields = _kept(item.fields, options.ignore)
+            for name in item.fields if unmatched else ():
+                unmatched.pop(name_key(name), None)
+            item = item._replace(fields=fields)
+            items[item.id] = _joined(items[item.id], item) if item.id in items else item
+    if unmatched:
+        name = next(iter(unmatched.values()))
+        raise ValueError(f"--ignore {quoted(name)} is no feature of the catalogue; check the name")
+    if listed > len(items):
+        notes.append(f"merged the entries that repeat an id: {listed - len(items)}")
+    return list(items.values()), notes
+
+
+def _kept(fields: dict[str, str], ignore: Sequence[str]) -> dict[str, str]:
+    unwanted = set(map(name_key, ignore))
+    return {name: cell for name, cell in fields.items() if cell and name_key(name) not in unwanted}
+
+
+def _joined(first: Item, second: Item) -> Item:
+    """A feed that is filed twice is in both folders."""
+    item = first.updated(second)
+    one, other = first.fields.get("folder"), second.fields.get("folder")
+    if one and other:
+        item.fields["folder"] = ", ".join(dict.fromkeys([*one.split(", "), other]))
+    return item
+
+
+def _feeds(path: Path) -> tuple[list[Item], list[str]]:
+    feeds, notes = read_opml(path)
+    return [Item(feed.url, feed.title, feed._asdict()) for feed in feeds], notes
+
+
+def _rows(path: Path, options: TableOptions) -> tuple[list[Item], list[str]]:
+    table = read_table(path, sheet=options.sheet, decimal=options.decimal, required=[options.id])
+    if len(table) > MOST_ITEMS:
+        raise ValueError(
+            f"{path.name}: more than {MOST_ITEMS:,} items, which is the limit; "
+            "save a smaller part of it"
+        )
+    ids, notes = table.text(options.id), list(table.notes)
+    headers = {name_key(name): name for name in table.names}
+    title = next((headers[key] for key in _TITLES if key in headers), None)
+    titles = table.text(title) if title else [""] * len(table)
+    columns = {"title": titles} if title and title != table.find(options.id) else {}
+    id_values = comparable(table, table.find(options.id))
+    for name in table.names:
+        if name in (title, table.find(options.id)):
+            continue
+        if name_key(name) == "reward":
+            notes.append(f"{name}: ignored, as rewards come from kernelucb record")
+        elif len(table) > 2 and comparable(table, name) == id_values:
+            notes.append(f"{name}: ignored, as it is a copy of the id")
+        elif read_column(table, name) is ROW_COUNTER:
+            notes.append(f"{name}: ignored, as {ROW_COUNTER.remark}")
+        else:
+            columns[name] = _with_decimal_points(table, name)
+    if holds_urls(ids):  # a feed's address says what it is about
+        columns["feed url" if "url" in map(name_key, columns) else "url"] = ids
+    items = [
+        Item(ids[row], titles[row], {name: cells[row] for name, cells in columns.items()})
+        for row in range(len(table))
+    ]
+    _check_ids(table, items)
+    return items, notes
+
+
+def _with_decimal_points(table: Table, name: str) -> list[str]:
+    """The cells, spelt so that they can later be read beside those of any other file."""
+    cells = table.text(name)
+    if not holds_numbers(table.columns[name]):
+        return cells
+    numbers = table.numbers(name, strict=False).tolist()
+    return [
+        str(number) if re.search("[.,]", cell) and not math.isnan(number) else cell
+        for cell, number in zip(cells, numbers, strict=True)
+    ]
+
+
+def _check_ids(table: Table, items: list[Item]) -> None:
+    first: dict[str, int] = {}
+    for row, item in enumerate(items):
+        if not item.id:
+            raise ValueError(f"{table.where(row)}: the id is empty; fill it in or remove the row")
+        if re.search(r"[\x00-\x1f\x7f-\x9f]", item.id):
+            raise ValueError(
+                f"{table.where(row)}: the id holds a line break or control character; retype it"
+            )
+        earlier = first.setdefault(item.id, row)
+        if items[earlier] != item:
+            raise ValueError(
+                f"{table.where(row)}: the id {quoted(item.id)} is also in row "
+                f"{table.row_numbers[earlier]}, with other values; give each item its own id"
+            )

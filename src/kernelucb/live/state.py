@@ -1,0 +1,168 @@
+"""The state file: items and rewards as they were given, and a cache of the items' features.
+
+It uses SQLite's rollback journal, not a write-ahead log, so that at rest it is one file.
+"""
+
+import difflib
+import json
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from kernelucb import _checks
+
+APPLICATION_ID = int.from_bytes(b"kUCB")
+VERSION = 1
+MOST_ITEMS = 100_000
+_PATIENCE = 60  # seconds to wait for another writer
+
+SCHEMA = f"""
+PRAGMA application_id = {APPLICATION_ID};
+PRAGMA user_version = {VERSION};
+CREATE TABLE items (
+    number INTEGER PRIMARY KEY,  -- from 0 without gaps: the item's row among the features
+    id TEXT NOT NULL UNIQUE,
+    title TEXT NOT NULL,
+    fields TEXT NOT NULL,  -- a JSON object of the catalogue's cells
+    active INTEGER NOT NULL  -- 0 once removed; its rewards still count
+);
+CREATE TABLE rewards (
+    serial INTEGER PRIMARY KEY,
+    item INTEGER NOT NULL REFERENCES items,
+    reward REAL NOT NULL,
+    recorded TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP
+);
+CREATE TABLE catalogue (revision INTEGER NOT NULL);  -- one row; rises when fields change
+INSERT INTO catalogue VALUES (0);
+CREATE TABLE features (  -- at most one row, which may be deleted at any time
+    revision INTEGER NOT NULL,
+    recipe INTEGER NOT NULL,
+    notes TEXT NOT NULL,
+    arrays BLOB NOT NULL
+);
+"""
+
+
+class Item(NamedTuple):
+    id: str
+    title: str
+    fields: dict[str, str]
+
+    def updated(self, newer: "Item") -> "Item":
+        """What the newer description leaves out is kept."""
+        return Item(self.id, newer.title or self.title, self.fields | newer.fields)
+
+
+class Entry(NamedTuple):
+    id: str
+    title: str
+    active: bool
+
+
+class State:
+    """An open state file. Each method that writes has reached the disk when it returns."""
+
+    def __init__(self, connection: sqlite3.Connection, path: Path) -> None:
+        self.connection, self.path = connection, path
+
+    @contextmanager
+    def transaction(self, write: bool = False) -> Iterator[None]:
+        """All or nothing; and what is read inside belongs to one moment."""
+        self.connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+        with self.connection:
+            yield
+
+    def add(self, items: Iterable[Item]) -> tuple[int, int]:
+        """Add, update or bring back items. Return how many were not on offer, and how many were."""
+        run, joined, stayed = self.connection.execute, 0, 0
+        with self.transaction(write=True):
+            (count,) = run("SELECT count(*) FROM items").fetchone()
+            for item in items:
+                query = "SELECT number, title, fields, active FROM items WHERE id = ?"
+                known = run(query, [item.id]).fetchone()
+                number, title, fields, active = known or (count, "", "{}", False)
+                count += number == count
+                if count > MOST_ITEMS:
+                    raise ValueError(
+                        f"{self.path.name} would hold more than {MOST_ITEMS:,} items, which is "
+                        "the limit; use a smaller catalogue, or a second state file"
+                    )
+                item = Item(item.id, title, json.loads(fields)).updated(item)
+                row = (number, item.id, item.title, json.dumps(item.fields, ensure_ascii=False))
+                run("REPLACE INTO items VALUES (?, ?, ?, ?, 1)", row)
+                joined, stayed = joined + (not active), stayed + active
+            run("UPDATE catalogue SET revision = revision + 1")
+        return joined, stayed
+
+    def remove(self, ids: Iterable[str]) -> int:
+        """Take items off offer, all or none. Return how many were on offer."""
+        with self.transaction(write=True):
+            numbers = [[self._number(item)] for item in ids]
+            update = "UPDATE items SET active = 0 WHERE number = ? AND active"
+            return self.connection.executemany(update, numbers).rowcount
+
+    def record(self, item: str, reward: float) -> None:
+        reward = _checks.finite(reward, "the reward")
+        with self.transaction(write=True):
+            insert = "INSERT INTO rewards (item, reward) VALUES (?, ?)"
+            self.connection.execute(insert, (self._number(item), reward))
+
+    def entries(self) -> list[Entry]:
+        """Every item, removed ones too, in the order of their numbers."""
+        rows = self.connection.execute("SELECT id, title, active FROM items ORDER BY number")
+        return [Entry(item, title, bool(active)) for item, title, active in rows]
+
+    def fields(self) -> list[dict[str, str]]:
+        rows = self.connection.execute("SELECT fields FROM items ORDER BY number")
+        return [json.loads(fields) for (fields,) in rows]
+
+    def rewards(self) -> list[tuple[int, float]]:
+        """The item's number and the reward, oldest first."""
+        query = "SELECT item, reward FROM rewards ORDER BY serial"
+        return self.connection.execute(query).fetchall()
+
+    def _number(self, item: str) -> int:
+        found = self.connection.execute("SELECT number FROM items WHERE id = ?", [item]).fetchone()
+        if found:
+            return int(found[0])
+        entries = self.entries()
+        alike = (e.id for e in entries if item.casefold() in (e.title.casefold(), e.id.casefold()))
+        padded = (e.id for e in entries if e.id.lstrip("0") == item.lstrip("0"))
+        near = [*alike, *padded] or difflib.get_close_matches(item, [e.id for e in entries], 1, 0.9)
+        advice = f'did you mean "{near[0]}"?' if near else "use an id that suggest prints"
+        raise ValueError(f'{self.path.name} has no item "{item}"; {advice}')
+
+
+@contextmanager
+def open_state(path: Path) -> Iterator[State]:
+    """Open an existing state file. SQLite's errors come out naming the file and the remedy."""
+    if not path.exists():
+        raise ValueError(f"{path} does not exist; make it with kernelucb init")
+    foreign = ValueError(f"{path} is not a state file; name one that kernelucb init made")
+    if not path.is_file():
+        raise foreign
+    address = f"{path.resolve().as_uri()}?mode=rw"
+    try:
+        with closing(sqlite3.connect(address, _PATIENCE, isolation_level=None, uri=True)) as db:
+            if db.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
+                raise foreign
+            (version,) = db.execute("PRAGMA user_version").fetchone()
+            if version != VERSION:
+                raise ValueError(
+                    f"{path} has format version {version}, but this kernelucb reads version "
+                    f"{VERSION}; upgrade kernelucb"
+                )
+            db.execute("PRAGMA synchronous = EXTRA")  # a commit is the journal's removal: sync that
+            yield State(db, path)
+    except sqlite3.Error as error:
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        if code == sqlite3.SQLITE_NOTADB:
+            raise foreign from error
+        advice = {
+            sqlite3.SQLITE_BUSY: "close the program that holds it, and try again",
+            sqlite3.SQLITE_CORRUPT: "it is damaged or cut short, so restore a copy",
+            sqlite3.SQLITE_ERROR: "another program has changed it, so restore a copy",
+        }.get(code, "check the free space, and the permissions of the file and its folder")
+        raise ValueError(f"{path}: {error}; {advice}") from error
