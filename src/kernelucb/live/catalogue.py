@@ -10,7 +10,7 @@ from kernelucb.live.state import MOST_ITEMS, Item
 from kernelucb.reading.features import comparable
 from kernelucb.reading.grid import name_key, quoted
 from kernelucb.reading.kinds import ROW_COUNTER, holds_numbers, holds_urls, read_column
-from kernelucb.reading.opml import is_opml, read_opml
+from kernelucb.reading.opml import Feed, is_opml, read_opml
 from kernelucb.reading.table import Table, read_table
 
 _TITLES = ("title", "name", "headline", "subject")
@@ -28,29 +28,28 @@ def read_catalogues(paths: Sequence[Path], options: TableOptions) -> tuple[list[
     """One item for each id, and notes. Where two files describe an item, the later one wins."""
     items: dict[str, Item] = {}
     notes: list[str] = []
-    unmatched = {name_key(name): name for name in options.ignore}
     listed = 0
     for path in paths:
-        found, remarks = _feeds(path) if is_opml(path) else _rows(path, options)
+        found, remarks = _feeds(path, options) if is_opml(path) else _rows(path, options)
         notes += remarks
         listed += len(found)
         for item in found:
-            fields = _kept(item.fields, options.ignore)
-            for name in item.fields if unmatched else ():
-                unmatched.pop(name_key(name), None)
-            item = item._replace(fields=fields)
             items[item.id] = _joined(items[item.id], item) if item.id in items else item
-    if unmatched:
-        name = next(iter(unmatched.values()))
-        raise ValueError(f"--ignore {quoted(name)} is no feature of the catalogue; check the name")
     if listed > len(items):
         notes.append(f"merged the entries that repeat an id: {listed - len(items)}")
     return list(items.values()), notes
 
 
-def _kept(fields: dict[str, str], ignore: Sequence[str]) -> dict[str, str]:
-    unwanted = set(map(name_key, ignore))
-    return {name: cell for name, cell in fields.items() if cell and name_key(name) not in unwanted}
+def _ignored(path: Path, names: Sequence[str], options: TableOptions) -> tuple[set[str], list[str]]:
+    """The names that --ignore means, and a note for each that this file lacks."""
+    known = {name_key(name): name for name in names}
+    absent = [name for name in options.ignore if name_key(name) not in known]
+    notes = [f"{path.name} has no {quoted(name)} to ignore" for name in absent]
+    return {known[key] for key in map(name_key, options.ignore) if key in known}, notes
+
+
+def _filled(fields: dict[str, str], ignored: set[str]) -> dict[str, str]:
+    return {name: cell for name, cell in fields.items() if cell and name not in ignored}
 
 
 def _joined(first: Item, second: Item) -> Item:
@@ -62,9 +61,11 @@ def _joined(first: Item, second: Item) -> Item:
     return item
 
 
-def _feeds(path: Path) -> tuple[list[Item], list[str]]:
+def _feeds(path: Path, options: TableOptions) -> tuple[list[Item], list[str]]:
     feeds, notes = read_opml(path)
-    return [Item(feed.url, feed.title, feed._asdict()) for feed in feeds], notes
+    ignored, remarks = _ignored(path, Feed._fields, options)
+    items = [Item(feed.url, feed.title, _filled(feed._asdict(), ignored)) for feed in feeds]
+    return items, notes + remarks
 
 
 def _rows(path: Path, options: TableOptions) -> tuple[list[Item], list[str]]:
@@ -74,14 +75,15 @@ def _rows(path: Path, options: TableOptions) -> tuple[list[Item], list[str]]:
             f"{path.name}: more than {MOST_ITEMS:,} items, which is the limit; "
             "save a smaller part of it"
         )
-    ids, notes = table.text(options.id), list(table.notes)
+    ignored, remarks = _ignored(path, table.names, options)
+    ids, notes = table.text(options.id), table.notes + remarks
     headers = {name_key(name): name for name in table.names}
     title = next((headers[key] for key in _TITLES if key in headers), None)
     titles = table.text(title) if title else [""] * len(table)
-    columns = {"title": titles} if title and title != table.find(options.id) else {}
+    columns = {"title": titles} if title and title not in (table.find(options.id), *ignored) else {}
     id_values = comparable(table, table.find(options.id))
     for name in table.names:
-        if name in (title, table.find(options.id)):
+        if name in (title, table.find(options.id), *ignored):
             continue
         if name_key(name) == "reward":
             notes.append(f"{name}: ignored, as rewards come from kernelucb record")
@@ -94,7 +96,7 @@ def _rows(path: Path, options: TableOptions) -> tuple[list[Item], list[str]]:
     if holds_urls(ids):  # a feed's address says what it is about
         columns["feed url" if "url" in map(name_key, columns) else "url"] = ids
     items = [
-        Item(ids[row], titles[row], {name: cells[row] for name, cells in columns.items()})
+        Item(ids[row], titles[row], _filled({n: c[row] for n, c in columns.items()}, ignored))
         for row in range(len(table))
     ]
     _check_ids(table, items)

@@ -1,15 +1,13 @@
 """KernelUCB with settings that need no tuning, picking several items at once."""
 
 import math
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from kernelucb._arms import ArmSet
 from kernelucb._types import Floats, Ints, Matrix
-from kernelucb.kernels import RBF, Kernel
+from kernelucb.live.item_kernel import ItemKernel, numbered
 from kernelucb.ridge.arm_cache import blocks
 from kernelucb.ridge.dual import DualRidge
 
@@ -27,32 +25,13 @@ class Pick(NamedTuple):
     width: float
 
 
-@dataclass(frozen=True)
-class ItemKernel(Kernel):
-    """RBF on the features, plus a share for being the same item, whose number is the last column.
-
-    That share lets rewards tell apart items whose features are equal.
-    """
-
-    own: float
-
-    def _matrix(self, X: Matrix, Y: Matrix) -> Floats:
-        values = RBF(1.0)._matrix(X[:, :-1], Y[:, :-1])
-        values *= 1 - self.own
-        values[_numbers(X)[:, None] == _numbers(Y)] += self.own
-        return values
-
-    def _diag(self, X: Matrix) -> Floats:
-        return np.ones(X.shape[0])
-
-
 def pick(features: Matrix, offered: Ints, tried: Ints, rewards: Floats, count: int) -> list[Pick]:
     """The best `count` of the `offered` rows by mean + width, after `rewards` for rows `tried`.
 
     Each pick counts as observed at its own mean, which narrows the widths of items like it and
     moves no mean.
     """
-    contexts = _numbered(features)
+    contexts = numbered(features)
     ridge = DualRidge(ItemKernel(OWN_SHARE if features.shape[1] else 0.5), GAMMA)
     centre, scale = _centre_and_scale(tried, rewards)
     tried, rewards = _latest(tried, rewards)
@@ -108,16 +87,3 @@ def _totals(contexts: Matrix, tried: Ints, rewards: Floats) -> dict[str, Matrix]
     items, groups, counts = np.unique(tried, return_inverse=True, return_counts=True)
     sums = np.bincount(groups, rewards)
     return {"contexts": contexts[items], "counts": counts.astype(float), "sums": sums}
-
-
-def _numbered(features: Matrix) -> Matrix:
-    numbers = np.arange(1.0, features.shape[0] + 1)[:, None]
-    if sparse.issparse(features):
-        return sparse.hstack([features, sparse.csr_array(numbers)], format="csr")
-    return np.hstack([features, numbers])
-
-
-def _numbers(contexts: Matrix) -> Floats:
-    if sparse.issparse(contexts):  # never zero, so it is each row's last stored value
-        return np.asarray(contexts.data[contexts.indptr[1:] - 1])
-    return np.asarray(contexts[:, -1])

@@ -20,6 +20,8 @@ _SAMPLE = 2_000_000  # characters
 
 def read_delimited(path: Path, required: Sequence[str]) -> Grid:
     text, notes = decode(path.read_bytes(), path.name)
+    if fenced := re.fullmatch(r"(?s)\s*```\w*(\n.*\n)```\s*", text):  # pasted from Markdown
+        text = fenced[1]
     if re.match(r'\s*(<[?!a-zA-Z][^\n]*>|\[\s*\{|\{\s*")', text[:4096]):
         raise ValueError(f"{path.name} holds XML, HTML or JSON, not a table; save it as CSV")
     check_size(path, text.count("\n") - 1, "rows")

@@ -2,7 +2,6 @@
 
 import html
 import re
-import unicodedata
 from collections.abc import Callable
 from typing import Any
 
@@ -12,7 +11,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from kernelucb._types import Floats, Matrix
-from kernelucb.reading.kinds import UNSPACED, Kind
+from kernelucb.reading.kinds import UNSPACED, Kind, category
 
 _FARTHEST = 4.0  # standard deviations; further out, one cell would outweigh the rest of its row
 _MOST_TERMS = 200_000
@@ -26,7 +25,7 @@ def _standardised(values: Floats) -> Matrix:
 
 
 def _one_hot(cells: list[str]) -> Matrix:
-    folded = [unicodedata.normalize("NFKC", cell).casefold() for cell in cells]
+    folded = [category(cell) for cell in cells]
     return OneHotEncoder().fit_transform(np.array(folded, dtype=object)[:, None])
 
 

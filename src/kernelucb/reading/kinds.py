@@ -1,6 +1,7 @@
 """Decide from its cells what a column holds."""
 
 import re
+import unicodedata
 from collections.abc import Callable
 from typing import Any, Literal, NamedTuple
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from kernelucb.reading import dates
 from kernelucb.reading.grid import quoted
-from kernelucb.reading.numerals import is_missing, is_number
+from kernelucb.reading.numerals import is_missing, is_number, without_unit
 from kernelucb.reading.table import UNNAMED, Table
 
 Kind = Literal["numeric", "date", "categorical", "text", "URL", "ignored"]
@@ -65,13 +66,18 @@ def as_words(kind: Kind, cells: list[str]) -> Column:
     return Column(kind, cells, cells.count(""))
 
 
+def category(cell: str) -> str:
+    """Equal for spellings that differ only in case, width, spacing or a final full stop."""
+    return " ".join(unicodedata.normalize("NFKC", cell).casefold().split()).rstrip(".") or cell
+
+
 def holds_urls(cells: list[str]) -> bool:
     return _mostly(cells, lambda cell: bool(_URL.fullmatch(cell[:2000])))
 
 
 def holds_numbers(cells: list[str]) -> bool:
     """Whether nearly all the values are numbers, and none is a code such as 007."""
-    present = [cell for cell in cells if not is_missing(cell)]
+    present = [cell for cell in without_unit(cells) if not is_missing(cell)]
     distinct = list(dict.fromkeys(present))
     if any(re.fullmatch(r"0\d+", cell) for cell in distinct):
         return False
@@ -103,7 +109,7 @@ def _numeric(table: Table, name: str) -> Column:
 
 def _words_or_categories(cells: list[str]) -> Column:
     filled = [cell for cell in cells if cell]
-    distinct = list(dict.fromkeys(cell.casefold() for cell in filled))
+    distinct = list(dict.fromkeys(map(category, filled)))
     few = len(distinct) <= min(30, len(filled) / 2)
     words = np.mean([len(_WORD.findall(cell[:200])) for cell in distinct[:_SAMPLE]])
     if words >= (4 if few else 1.5):

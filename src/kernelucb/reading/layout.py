@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from kernelucb.reading.grid import LOOK_AHEAD, Grid, Row, has_names, name_key
-from kernelucb.reading.numerals import MARKS, is_number, parse_number
+from kernelucb.reading.numerals import MARKS, is_missing, is_number, parse_number
 
 _TOTALS = frozenset("total totals grandtotal sum summe gesamt totaal totale somme suma".split())
 
@@ -33,7 +33,8 @@ def _header_index(top: list[list[str]], required: Sequence[str]) -> int:
     filled = [{at for at, cell in enumerate(cells) if cell} for cells in top]
     named = [at for at, cells in enumerate(top) if required and has_names(cells, required)]
     if named:
-        return max(named, key=lambda at: len(filled[at]))
+        widest = max(len(filled[at]) for at in named)  # a title, or a value, may be the same word
+        return next(at for at in named if 2 * len(filled[at]) > widest)
     uses = Counter(column for columns in filled for column in columns)
     usual = sorted(column for column, count in uses.items() if 2 * count >= len(top))
     needed = set(usual[1:] or usual)  # the first may be an index without a name
@@ -50,6 +51,8 @@ def _column(rows: list[Row], at: int) -> list[str]:
 
 def _gives_units(cells: list[str], below: list[Row]) -> bool:
     """Words above columns of numbers, and nothing above the other columns."""
+    if cells[0] not in ("", "-") and sum(not is_missing(cell) for cell in cells) < 2:
+        return False  # more likely an item with an unusual id
     columns = ((cell, _column(below, at)) for at, cell in enumerate(cells) if cell)
     return all(
         values and not is_number(cell) and all(map(is_number, values)) for cell, values in columns

@@ -51,6 +51,15 @@ def parse_number(cell: str, mark: str) -> float | None:
     return value if abs(value) <= LARGEST else None
 
 
+def without_unit(cells: list[str]) -> list[str]:
+    """The cells without a unit, as in "12 kg", if every one that is not missing has the same."""
+    first = next((cell for cell in cells if not is_missing(cell)), "")
+    unit = re.fullmatch(r"[-+−\d][\d.,\s]{0,30}(\s[^\d\s]{1,7})", first)
+    if unit and all(cell.endswith(unit[1]) or is_missing(cell) for cell in cells):
+        return [cell.removesuffix(unit[1]) for cell in cells]
+    return cells
+
+
 def is_number(cell: str) -> bool:
     return any(parse_number(cell, mark) is not None for mark in MARKS)
 

@@ -50,7 +50,8 @@ def read_opml(path: Path) -> tuple[list[Feed], list[str]]:
     for fields, folder in _leaves(_without_comments(text)):
         if url := _address(fields):
             title = fields.get("title") or fields.get("text", "")
-            feeds.append(Feed(url, title, fields.get("description", ""), folder))
+            texts = (title, fields.get("description", ""), folder)
+            feeds.append(Feed(url, *(" ".join(text.split()) for text in texts)))
         else:
             unaddressed += 1
     if not feeds:

@@ -19,6 +19,7 @@ from kernelucb.reading.numerals import (
     is_ambiguous,
     is_missing,
     parse_number,
+    without_unit,
 )
 
 UNNAMED = "unnamed column"
@@ -73,7 +74,7 @@ class Table:
         mark = (self.whole or self)._decimal_mark(name)
         values = np.empty(len(self))
         known: dict[tuple[type, str], float | None] = {}
-        for index, cell in enumerate(self.columns[name]):
+        for index, cell in enumerate(without_unit(self.columns[name])):
             if (key := (type(cell), cell)) not in known:
                 known[key] = np.nan if is_missing(cell) else parse_number(cell, mark)
             if strict and known[key] is None:
@@ -99,7 +100,7 @@ class Table:
 
     def _decimal_mark(self, name: str) -> str:
         """The user's word; else what the column shows; else what the rest of the file shows."""
-        cells = self.columns[name]
+        cells = without_unit(self.columns[name])
         if mark := self.decimal or evident_mark(cells):
             return mark
         index = next((at for at, cell in enumerate(cells) if is_ambiguous(cell)), None)

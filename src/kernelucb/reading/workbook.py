@@ -120,4 +120,4 @@ def _shown(cell: Any) -> str:
     """The cell's value, keeping the zeros of an id that is stored as 7 and shown as 007."""
     if type(cell.value) is int and re.fullmatch("00+", cell.number_format or ""):
         return str(cell.value).zfill(len(cell.number_format))
-    return as_cell(cell.value)
+    return as_cell(getattr(cell.value, "text", cell.value))  # an array formula is an object
