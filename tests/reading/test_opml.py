@@ -88,6 +88,14 @@ def test_encodings(read, encoding, declared, title):
     assert read(f'<outline text="{title}" xmlUrl="{URL}"/>', before, encoding)[0].title == title
 
 
+def test_a_broken_byte_costs_one_character(tmp_path):
+    path = tmp_path / "mixed.opml"
+    path.write_bytes(b'<opml><outline text="\xc3\xa9 \xe9\0" xmlUrl="u"/></opml>')
+    feeds, notes = read_opml(path)
+    assert feeds == [("u", "é \ufffd", "", "")]
+    assert "replaced bytes" in notes[0]
+
+
 def test_no_entity_is_resolved(read, tmp_path):
     other = tmp_path / "other.txt"
     other.write_text("contents")

@@ -27,21 +27,31 @@ def wide_encoding(data: bytes) -> str | None:
     return None
 
 
-def decode(data: bytes, name: str, declared: str | None = None) -> tuple[str, list[str]]:
-    """The text, with every line ending in a line feed, and a note if the encoding was assumed."""
+def decode(
+    data: bytes, name: str, declared: str | None = None, *, salvage: bool = False
+) -> tuple[str, list[str]]:
+    """The text, with every line ending in a line feed, and notes on what was assumed.
+
+    With `salvage`, bytes that fit no encoding are replaced instead of refused.
+    """
     known, notes = wide_encoding(data), []
     try:
         text = data.decode(known or "utf-8")
     except UnicodeDecodeError as error:
         legacy = None if known else _legacy_text(data, declared)
-        if legacy is None:
-            line = data.count(b"\n", 0, error.start) + 1
+        line = data.count(b"\n", 0, error.start) + 1
+        if legacy:
+            text = legacy[0]
+            notes.append(f"{name} is not UTF-8, so it was read as {legacy[1]}")
+        elif salvage:
+            text = data.decode(known or "utf-8", errors="replace")
+            notes.append(f"{name}, from line {line}: replaced bytes that are not valid text")
+        else:
             raise ValueError(
                 f"{name}, line {line}: not text in UTF-8, UTF-16 or Windows-1252; "
                 'save it as UTF-8 (in Excel, "CSV UTF-8")'
             ) from None
-        text = legacy[0]
-        notes.append(f"{name} is not UTF-8, so it was read as {legacy[1]}")
+    text = text.replace("\0", "") if salvage else text
     text = text.rstrip("\0\x1a")  # padding, and the end-of-file mark of DOS
     if "\0" in text:
         raise ValueError(f"{name} is not a text file; save it as CSV, xlsx, Parquet or OPML")

@@ -45,7 +45,8 @@ def read_opml(path: Path) -> tuple[list[Feed], list[str]]:
     """Every outline with a feed's address, in order and with any repeats; and notes."""
     declared = re.search(rb"""<\?xml[^>]*encoding\s*=\s*["']([\w-]+)""", first_bytes(path))
     check_size(path, path.stat().st_size, "bytes of OPML")
-    text, notes = decode(path.read_bytes(), path.name, declared[1].decode() if declared else None)
+    encoding = declared[1].decode() if declared else None
+    text, notes = decode(path.read_bytes(), path.name, encoding, salvage=True)
     feeds, unaddressed = [], 0
     for fields, folder in _leaves(_without_comments(text)):
         if url := _address(fields):
