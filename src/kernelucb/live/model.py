@@ -8,7 +8,7 @@ import numpy as np
 from kernelucb._arms import ArmSet
 from kernelucb._types import Floats, Ints, Matrix
 from kernelucb.live.item_kernel import ItemKernel, numbered
-from kernelucb.ridge.arm_cache import blocks
+from kernelucb.ridge.base import blocks
 from kernelucb.ridge.dual import DualRidge
 
 GAMMA = 0.5  # the noise variance, for standardised rewards

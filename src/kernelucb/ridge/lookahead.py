@@ -59,4 +59,4 @@ class Lookahead:
         self._rows[first : self._next] = updated
         self._held = {a: at for a, at in self._held.items() if not first <= at[0] < self._next}
         self._held |= {a: (first + i, len(solved)) for i, a in enumerate(arms)}
-        return weights.size * solved.shape[1]
+        return len(arms) * recent.size

@@ -85,7 +85,7 @@ class Posterior:
         weights, error = self.weights()
         folded = np.bincount(self._source[: self.factor.size], weights)
         means: Floats = self.kernel._matrix(contexts, self.history.contexts) @ folded
-        return means + error * self.kernel._diag(contexts).max()
+        return means + error * float(self.kernel._diag(contexts).max())
 
     def project(self, contexts: Matrix) -> Projection:
         return self.complete(self.cross(contexts), self.kernel._diag(contexts))
