@@ -2,12 +2,16 @@
 
 import sys
 
+from kernelucb.study.guard import RECORDS, guard
 from kernelucb.study.plan import Plan
 
 try:  # workflow/config/default.yaml, with whatever --configfile and --config change
     plan = Plan(config, workflow.basedir, workflow.overwrite_configfiles or ())
 except ValueError as error:
     sys.exit(f"Error: {error}")
+
+if workflow.is_main_process:
+    guard("results", "data/generated")
 
 
 include: "workflow/rules/jobs.smk"

@@ -5,6 +5,7 @@ import pandas as pd
 from kernelucb._plugins import plugin
 from kernelucb._streams import stream
 from kernelucb.analysis.table_files import write_table
+from kernelucb.cli.terminal import printable
 from kernelucb.environments.base import save_dataset
 from kernelucb.study.job import Job, run
 
@@ -23,11 +24,11 @@ def main(job: Job) -> None:
         "n_arms": dataset.n_arms,
         "theta_norm": dataset.theta_norm,
         "why_no_bound": dataset.no_bound,
-        "notes": "; ".join(dataset.notes),
+        "notes": "\n".join(map(printable, dataset.notes)),
     }
     write_table(pd.DataFrame([row]), job.outputs[1:])
     for note in dataset.notes:
-        print(f"{name}: {note}")
+        print(f"{name}: {printable(note)}")
 
 
 if __name__ == "__main__":

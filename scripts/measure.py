@@ -9,7 +9,9 @@ from kernelucb.trial.claim import Trial, load_claim
 
 def main(job: Job) -> None:
     name = job.spec["claim"]
-    trial = Trial(name, job.spec["effort"], job.spec["datasets"], read_tables(job.inputs))
+    trial = Trial(
+        name, job.spec["effort"], job.spec["datasets"], read_tables(job.inputs_named("*.csv"))
+    )
     claim = load_claim(Path(__file__).parent / "claims" / f"{name}.py")
     write_table(claim.measure(trial), job.outputs)
 

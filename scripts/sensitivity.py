@@ -1,5 +1,7 @@
 """Play KernelUCB over a grid of γ and η."""
 
+from itertools import product
+
 import pandas as pd
 
 from kernelucb.analysis.table_files import write_table
@@ -10,7 +12,8 @@ from kernelucb.study.job import Job, run
 
 def main(job: Job) -> None:
     experiment = Experiment(load_environment(job.inputs[0]), **job.spec["experiment"])
-    rows = sweep(experiment, job.spec["grid"]["gamma"], job.spec["grid"]["eta"], job.seeds)
+    grid = job.spec["grid"]
+    rows = sweep(experiment, [*product(grid["gamma"], grid["eta"])], job.seeds)
     table = pd.DataFrame(rows).rename(columns={"loss": "pseudo_regret"})
     write_table(table.assign(dataset=experiment.dataset), job.outputs)
 

@@ -5,6 +5,7 @@ import json
 import pandas as pd
 
 from kernelucb.analysis import summaries
+from kernelucb.analysis.replay_summary import replay_table
 from kernelucb.analysis.table_files import read_tables, write_table
 from kernelucb.study.job import Job, run
 
@@ -15,6 +16,7 @@ def main(job: Job) -> None:
     swept = read_tables(job.inputs_named("sensitivity/seeds_*.csv"))
     tables = {
         "regret": summaries.regret_table(totals),
+        "replay": replay_table(totals),
         "paired": summaries.paired_table(totals, job.spec["reference"]),
         "tuned": pd.DataFrame(tuned or {"dataset": [], "policy": [], "gamma": [], "eta": []}),
         "datasets": read_tables(job.inputs_named("dataset.csv")),

@@ -80,8 +80,9 @@ def test_policies_share_episodes_but_seeds_and_tuning_do_not():
 
 def test_tuning_picks_the_best_point_on_its_own_seeds():
     experiment = Experiment(environment(arms=30), "d", "kernel_ucb", 300)
-    assert tune(experiment, [0.5], [50.0, 0.4], seeds=3)["eta"] == 0.4
-    (row,) = sweep(experiment, [1.0], [0.3], [2])
+    best = tune(experiment, [0.5], [50.0, 0.4, 20.0], seeds=2)
+    assert (best["eta"], best["runs"]) == (0.4, 2 * (3 + 2))
+    (row,) = sweep(experiment, [(1.0, 0.3)], [2])
     assert row["loss"] == Experiment(**vars(experiment) | {"eta": 0.3}).run(2).pseudo_regret.sum()
 
 

@@ -2,7 +2,7 @@ import re
 
 import pandas as pd
 import pytest
-from workflows import SMOKE, snakemake
+from workflows import ROOT, SMOKE, snakemake
 
 from kernelucb.theory import regret_bound
 
@@ -59,3 +59,39 @@ def test_a_misspelt_key_starts_no_job(tmp_path):
     assert "did you mean 'seeds'" in printed
     assert "Traceback" not in printed
     assert not (tmp_path / "results").exists()
+
+
+def test_every_claim_has_a_verdict_and_the_controls_are_rows_of_the_bound_table(folder):
+    claims = table(folder, "claims")
+    assert set(claims["claim"]) == {path.stem for path in ROOT.glob("scripts/claims/*.py")}
+    assert claims["evidence"].notna().all()
+    longest = table(folder, "bound").query("horizon == 1e15").groupby("policy")["violated"].mean()
+    assert longest.to_dict() == {"sup_kernel_ucb": 0, "sup_kernel_ucb_broken": 1, "uniform": 1}
+
+
+def test_the_report_reaches_every_figure_and_table_and_needs_no_network(folder):
+    results = folder / "results/smoke"
+    page = (results / "report.html").read_text(encoding="utf-8")
+    linked = {results / link for link in re.findall(r'href="([^#"]+)"', page)}
+    assert all(path.is_file() for path in linked)
+    assert {
+        p for kind in ("figures", "tables", "notebooks") for p in (results / kind).iterdir()
+    } <= linked
+    assert re.findall(r'src="(.{5})', page) == ["data:"] * len(list(results.glob("figures/*.png")))
+
+
+def test_one_claim_can_be_rerun_alone_as_the_report_says(folder):
+    page = (folder / "results/smoke/report.html").read_text(encoding="utf-8")
+    (arguments,) = re.findall(r"snakemake --cores all (claim_rbf_growth [^<]*)", page)
+    printed = snakemake(folder, "-n", *arguments.split())
+    assert re.findall(r"^rule (\w+):", printed, re.M) == ["measure", "judge", "claim_rbf_growth"]
+
+
+def test_snakemakes_own_report(folder):
+    snakemake(folder, "--configfile", SMOKE, "--report", "own.html")
+    assert "claim_theorem_1.png" in (folder / "own.html").read_text(encoding="utf-8")
+
+
+def test_verify_fails_on_another_run_with_a_readable_difference(folder):
+    printed = snakemake(folder, "verify", "--configfile", SMOKE, succeeds=False)
+    assert "claims.csv, theorem_1, verdict: expected supported, got inconclusive" in printed

@@ -28,8 +28,8 @@ policies:
   - {name: context_free, kind: context_free, tuned: true}
   - {name: uniform, kind: uniform}
 
-tuning: # every tuned policy gets this grid
-  seeds: 3
+tuning: # every tuned policy gets this grid, which is halved again and again
+  seeds: 2 # new ones for each halving
   gamma: [0.1, 0.5, 2.5]
   eta: [0.05, 0.15, 0.4, 1.0]
 

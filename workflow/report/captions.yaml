@@ -19,12 +19,17 @@ spectra: >-
 sensitivity: >-
   How much do γ and η matter? KernelUCB's pseudo-regret at the horizon over a grid, darker being
   better, on the reported seeds. Nothing is tuned on this figure.
+replay: >-
+  Which policy would have earned most? Its mean reward in the logged rounds where it picked the
+  logged action, further right being better. Bars are conservative 95% intervals; if they all
+  overlap, the log is too thin to rank the policies.
 benchmark: >-
   How long does each method take? CPU seconds with one BLAS thread, on the same stream of arms and
   rewards. The tick is the floor for a method that keeps every score exact.
 tables:
   regret: realised regret and pseudo-regret at the horizon, with 95% intervals
   paired: each policy's pseudo-regret less the reference policy's, seed by seed
+  replay: the mean reward and the number of matched rounds on each log
   tuned: the γ and η that tuning picked
   datasets: what each dataset is, how it was read, and why a bound is missing
   sensitivity: KernelUCB's pseudo-regret over γ and η

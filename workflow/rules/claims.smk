@@ -13,6 +13,7 @@ CLAIMS = [
 rule measure:
     input:
         lambda w: expand(SUMMARIES + "/totals.csv", dataset=plan.used_by(w.claim)),
+        RECORDS,
     output:
         EVIDENCE,
     log:

@@ -6,6 +6,7 @@ from kernelucb.study.config import newsfeeds_manifest
 rule dataset:
     input:
         lambda w: plan.input_files(w.dataset),
+        RECORDS,
     output:
         DATASET,
         RESULTS + "/summaries/{dataset}/dataset.csv",

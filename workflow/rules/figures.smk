@@ -5,11 +5,19 @@ PLOTTED = {
     "bound": [RESULTS + "/tables/bound_summary.csv"],
     "spectra": expand(SUMMARIES + "/spectrum.csv", dataset=plan.datasets),
     "sensitivity": [RESULTS + "/tables/sensitivity.csv"],
+    "replay": [RESULTS + "/tables/replay.csv"],
     "benchmark": [RESULTS + "/tables/benchmark.csv"],
+}
+SHOWN_FOR = {  # a figure is drawn if it has a dataset to show
+    "comparison": plan.with_regret,
+    "replay": plan.logs,
+    "bound": plan.bounded,
+    "spectra": plan.datasets,
+    "sensitivity": plan.swept,
 }
 FIGURES = expand(
     RESULTS + "/figures/{name}.{suffix}",
-    name=["comparison", "bound", "spectra", "sensitivity", *expand("regret_{dataset}", dataset=plan.datasets)],
+    name=[*filter(SHOWN_FOR.get, SHOWN_FOR), *expand("regret_{name}", name=plan.with_regret)],
     suffix=["png", "pdf"],
 )
 

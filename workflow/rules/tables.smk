@@ -1,7 +1,7 @@
 """From runs to the summary tables."""
 
 SUMMARIES = RESULTS + "/summaries/{dataset}"
-STUDY_TABLES = ["regret", "paired", "tuned", "datasets", "sensitivity"]
+STUDY_TABLES = ["regret", "paired", "tuned", "datasets", "sensitivity", *["replay"] * bool(plan.logs)]
 TABLES = [
     *(file for name in [*STUDY_TABLES, "bound_summary"] for file in table_files(name)),
     RESULTS + "/tables/bound.csv",

@@ -34,6 +34,17 @@ properties:
         folder: *text
         manifest: *text
         reader: *text
+        path: *text
+        label: *text
+        id: *text
+        reward: *text
+        propensity: *text
+        items: *text
+        items_id: *text
+        offered: {type: integer, minimum: 2, maximum: 4000}
+        ignore: {type: array, items: *text}
+        sheet: *text
+        decimal: {enum: ['.', ',']}
   policies:
     type: array
     minItems: 1

@@ -11,9 +11,6 @@ _INTERVAL = "mean over seeds, with its 95% interval"
 
 
 def regret(figure: Any, curves: pd.DataFrame) -> None:
-    if curves.empty:
-        style.nothing_to_draw(figure, "A log does not tell the best arm, so it has no regret.")
-        return
     figure.set_size_inches(8, 5)
     axes = figure.subplots()
     for policy, curve in curves.groupby("policy", sort=False):
@@ -23,10 +20,12 @@ def regret(figure: Any, curves: pd.DataFrame) -> None:
 
 
 def comparison(figure: Any, table: pd.DataFrame) -> None:
-    if table.empty:
-        style.nothing_to_draw(figure, "No dataset of this run has a known regret.")
-        return
     _dots(figure, table, "pseudo_regret", "pseudo-regret at the horizon")
+
+
+def replay(figure: Any, table: pd.DataFrame) -> None:
+    titles = table["dataset"] + table["too_thin"].map({True: ": too thin to rank", False: ""})
+    _dots(figure, table.assign(dataset=titles), "reward", "reward in a matched round")
 
 
 def _dots(figure: Any, table: pd.DataFrame, value: str, label: str) -> None:
@@ -48,9 +47,6 @@ def _dots(figure: Any, table: pd.DataFrame, value: str, label: str) -> None:
 
 
 def bound(figure: Any, table: pd.DataFrame) -> None:
-    if table.empty:
-        style.nothing_to_draw(figure, "No dataset of this run meets Theorem 1's assumptions.")
-        return
     datasets = table.groupby("dataset", sort=False)
     for axes, (dataset, rows) in zip(style.panels(figure, len(datasets)), datasets, strict=True):
         T = rows["horizon"]
@@ -76,9 +72,6 @@ def spectra(figure: Any, table: pd.DataFrame) -> None:
 def sensitivity(figure: Any, table: pd.DataFrame) -> None:
     import seaborn
 
-    if table.empty:
-        style.nothing_to_draw(figure, "No dataset of this run is listed under sensitivity.")
-        return
     datasets = table.groupby("dataset", sort=False)
     grid = style.panels(figure, len(datasets), columns=2)
     for axes, (dataset, rows) in zip(grid, datasets, strict=True):

@@ -26,6 +26,8 @@ def summarise(traces: Iterable[tuple[int, Trace]]) -> tuple[pd.DataFrame, pd.Dat
                 "pseudo_regret": trace.pseudo_regret.sum(),
                 "reward": trace.reward.mean(),
                 "reward_variance": trace.reward.var(),
+                "reward_min": trace.reward.min(),
+                "reward_max": trace.reward.max(),
             }
         )
         if not np.isnan(trace.pseudo_regret[0]):

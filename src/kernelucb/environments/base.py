@@ -2,7 +2,7 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -34,6 +34,7 @@ class Size(NamedTuple):
     offered: int = 20
     pool: int | None = None  # the number of distinct contexts, if it is bounded
     features: int = 10
+    primal: bool = False  # the kernel is linear, so no factor outgrows the features
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,8 @@ class Episode:
     arms: Callable[[int], Any]
     reward: Callable[[int, int], float | None]  # None where a log does not tell
     means: Floats | None  # rounds × arms; None where they are unknown
+    unit: Sequence[float] = (0.0, 1.0)  # policies are told (reward − unit[0]) / unit[1]
+    most_rewards: int | None = None  # stop early, once this many rounds gave one
 
 
 class BaseEnvironment(ABC):

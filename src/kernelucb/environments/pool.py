@@ -1,7 +1,7 @@
 """A fixed pool of arms, of which all or a random few are on offer in each round.
 
 `data` holds `contexts` and either `means`, for rewards of 0 or 1, or each arm's observed
-`outcomes` with their `counts`, of which a pull draws one.
+`outcomes` with their `counts`, of which a pull draws one. It may hold their `unit`.
 """
 
 import numpy as np
@@ -45,12 +45,15 @@ class PoolEnvironment(BaseEnvironment):
             arm = order[row]
             return float(data["outcomes"][starts[arm] + int(luck[t] * data["counts"][arm])])
 
+        unit = data.get("unit", (0.0, 1.0))
         if offered == size:
-            return Episode(horizon, lambda t: pool, pull, np.broadcast_to(means, (horizon, size)))
+            every_round = np.broadcast_to(means, (horizon, size))
+            return Episode(horizon, lambda t: pool, pull, every_round, unit)
         offers = np.array([rng.choice(size, offered, replace=False) for _ in range(horizon)])
         return Episode(
             horizon,
             lambda t: pool._take(offers[t]),
             lambda t, arm: pull(t, offers[t, arm]),
             means[offers],
+            unit,
         )

@@ -12,8 +12,8 @@ from kernelucb.kernels._specs import from_spec
 _CENTRES = 4
 
 
-def size(arms: int, dimension: int, fresh: bool = False, **_: Any) -> Size:
-    return Size(arms, None if fresh else arms, dimension)
+def size(kernel: State, arms: int, dimension: int, fresh: bool = False, **_: Any) -> Size:
+    return Size(arms, None if fresh else arms, dimension, kernel["kind"] == "linear")
 
 
 def has_bound(step: bool = False, **_: Any) -> bool:

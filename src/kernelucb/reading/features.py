@@ -23,9 +23,9 @@ class Features:
     notes: list[str]
 
 
-def featurise(table: Table, exclude: Sequence[str]) -> Features:
+def featurise(table: Table, exclude: Sequence[str], ignore: Sequence[str] = ()) -> Features:
     """Features from every column but the excluded ones and their copies, with equal weights."""
-    columns = read_columns(table, exclude)
+    columns = read_columns(table, exclude, ignore)
     matrix, notes = encode(columns), describe(columns)
     if matrix is None:
         raise ValueError(
@@ -35,14 +35,18 @@ def featurise(table: Table, exclude: Sequence[str]) -> Features:
     return Features(matrix, notes)
 
 
-def read_columns(table: Table, exclude: Sequence[str]) -> dict[str, Column]:
+def read_columns(
+    table: Table, exclude: Sequence[str], ignore: Sequence[str] = ()
+) -> dict[str, Column]:
     excluded = {name: comparable(table, name) for name in map(table.find, exclude)}
-    columns = {}
+    unwanted, columns = set(map(table.find, ignore)), {}
     for name in table.names:
         values = comparable(table, name) if excluded else []
         original = next((other for other in excluded if excluded[other] == values), None)
         if name in excluded:
             columns[name] = ignored("it is the id, label, reward or propensity")
+        elif name in unwanted:
+            columns[name] = ignored("it was set aside")
         elif original is not None:
             columns[name] = ignored(f"it is a copy of {quoted(original)}")
         else:

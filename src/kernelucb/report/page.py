@@ -2,6 +2,7 @@
 
 import base64
 import json
+from functools import cache
 from pathlib import Path
 from urllib.parse import quote
 
@@ -22,8 +23,15 @@ def render(results: Path, files: list[Path], spec: State, config: str) -> str:
         found = (p for p in files if p.parent == results / folder and p.stem == name)
         return {p.suffix[1:]: quote(f"{folder}/{p.name}") for p in found}
 
+    @cache
+    def read(name: str) -> pd.DataFrame:
+        return read_table(results / f"tables/{name}.csv")
+
+    @cache
     def table(name: str) -> State:
-        return _table(read_table(results / f"tables/{name}.csv")) | {"links": links("tables", name)}
+        return _table(read(name).drop(columns="notes", errors="ignore")) | {
+            "links": links("tables", name)
+        }
 
     def figure(name: str) -> State:
         data = base64.b64encode((results / f"figures/{name}.png").read_bytes()).decode()
@@ -38,6 +46,7 @@ def render(results: Path, files: list[Path], spec: State, config: str) -> str:
     by_rule = costs.groupby("rule").agg(
         jobs=("seconds", "size"), seconds=("seconds", "sum"), peak_mb=("peak_mb", "max")
     )
+    tables = names("tables/*.csv")
     source = (Path(__file__).parent / "page.html").read_text(encoding="utf-8")
     template = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined).from_string(
         source
@@ -46,8 +55,15 @@ def render(results: Path, files: list[Path], spec: State, config: str) -> str:
         spec=spec,
         claims=[json.loads(path.read_bytes()) for path in files if path.name == "verdict.json"],
         figures=names("figures/*.png"),
-        tables=names("tables/*.csv"),
+        tables=tables,
         notebooks=[p.stem for p in files if p.match("notebooks/*.html")],
+        thin_logs=read("replay").query("too_thin")["dataset"].unique()
+        if "replay" in tables
+        else [],
+        notes={
+            r.dataset: r.notes.split("\n")
+            for r in read("datasets").dropna(subset="notes").itertuples()
+        },
         table=table,
         figure=figure,
         config=config,

@@ -4,8 +4,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import product
 
-import numpy as np
-
 from kernelucb._plugins import plugin
 from kernelucb._streams import seed_for, stream
 from kernelucb._types import State
@@ -54,16 +52,16 @@ class Experiment:
 
 
 def sweep(
-    experiment: Experiment, gammas: list[float], etas: list[float], seeds: Iterable[int]
+    experiment: Experiment, points: list[tuple[float, float]], seeds: Iterable[int]
 ) -> list[State]:
     """The loss of every (γ, η) on every seed: pseudo-regret, or else minus the mean reward."""
     rows = []
     for seed in seeds:
         episode = experiment.episode(seed)
-        for gamma, eta in product(gammas, etas):
+        for gamma, eta in points:
             trace = play(replace(experiment, gamma=gamma, eta=eta).policy(seed), episode)
             if episode.means is None:
-                loss = -trace.reward.sum() / max(len(trace.reward), 1)
+                loss = -trace.reward.mean() if len(trace.reward) else -episode.unit[0]
             else:
                 loss = trace.pseudo_regret.sum()
             rows.append({"gamma": gamma, "eta": eta, "seed": seed, "loss": float(loss)})
@@ -71,8 +69,17 @@ def sweep(
 
 
 def tune(experiment: Experiment, gammas: list[float], etas: list[float], seeds: int) -> State:
-    """The grid point with the least mean loss on the tuning seeds."""
-    rows = sweep(replace(experiment, tuning=True), gammas, etas, range(seeds))
-    best = rows[int(np.reshape([row["loss"] for row in rows], (seeds, -1)).mean(axis=0).argmin())]
-    edge = best["gamma"] in (min(gammas), max(gammas)) or best["eta"] in (min(etas), max(etas))
-    return {"gamma": best["gamma"], "eta": best["eta"], "runs": len(rows), "on_grid_edge": edge}
+    """Successive halving: play the grid on `seeds` new seeds, keep the better half, and repeat.
+
+    A greedy setting is often best on a few seeds and ruinous on the next, so the budget goes to
+    checking the front runners. It depends on the grid alone, and so is equal for all policies.
+    """
+    losses, first, runs = dict.fromkeys(product(gammas, etas), 0.0), 0, 0
+    while len(losses) > 1:
+        for row in sweep(replace(experiment, tuning=True), [*losses], range(first, first + seeds)):
+            losses[row["gamma"], row["eta"]] += row["loss"]
+        first, runs = first + seeds, runs + seeds * len(losses)
+        losses = dict(sorted(losses.items(), key=lambda item: item[1])[: (len(losses) + 1) // 2])
+    ((gamma, eta),) = losses
+    edge = gamma in (min(gammas), max(gammas)) or eta in (min(etas), max(etas))
+    return {"gamma": gamma, "eta": eta, "runs": runs, "on_grid_edge": edge}

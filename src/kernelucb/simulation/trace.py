@@ -21,14 +21,17 @@ class Trace(NamedTuple):
 
 
 def play(policy: Policy, episode: Episode) -> Trace:
-    rows = []
+    rows: list[tuple[int, int, int, float]] = []
+    offset, scale = episode.unit
     for t in range(episode.rounds):
+        if len(rows) == episode.most_rewards:
+            break
         choice = policy.select(episode.arms(t))
         reward = episode.reward(t, choice.arm)
         if reward is None:
             policy.discard(choice)
         else:
-            policy.update(choice, reward)
+            policy.update(choice, (reward - offset) / scale)
             rows.append((t, choice.arm, choice.level or 0, reward))
     table = np.array(rows, dtype=float).reshape(-1, 4)
     (rounds, arms, levels), rewards = table[:, :3].T.astype(int), table[:, 3]

@@ -52,7 +52,7 @@ def settings_of(entry: State) -> State:
 
 
 def call_kind(entry: State, function: str, otherwise: Any = None) -> Any:
-    """Call a kind of dataset's optional `check`, `has_bound`, `inputs` or `size`."""
+    """Call a kind of dataset's optional `check`, `has_bound`, `inputs`, `is_log` or `size`."""
     found = getattr(plugin("environments", entry["kind"], "make"), function, None)
     return found(**settings_of(entry)) if found else otherwise
 

@@ -18,6 +18,7 @@ class Cost(NamedTuple):
 def run_cost(size: Size, horizon: int, kind: str) -> Cost:
     """One run of one policy."""
     distinct = 0 if kind in _CHEAP else min(horizon, size.pool or horizon)
+    distinct = min(distinct, size.features) if size.primal else distinct
     rows = min(horizon, 5 * distinct + 64)  # repeats wait this long to be merged
     factor = 8 * (3 * rows**2 + distinct**2)  # two buffers while it grows, and a merge
     cache = min(DEFAULT_BUDGET, 8 * (size.pool or 0) * rows)
@@ -25,7 +26,7 @@ def run_cost(size: Size, horizon: int, kind: str) -> Cost:
     memory = factor + cache + horizon * (8 * offers + 400)
     solves = size.offered * rows**2 / 3 / 1e10 if size.pool is None else size.pool * rows * 2e-10
     approximate = 1e-3 if kind == "nystrom_ucb" else 0
-    return Cost(BASE_MB + math.ceil(memory / 1e6), horizon * (1e-4 + solves + approximate))
+    return Cost(BASE_MB + math.ceil(memory / 1e6), horizon * (1.5e-4 + solves + approximate))
 
 
 def minutes(seconds: float) -> int:

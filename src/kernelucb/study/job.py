@@ -13,6 +13,7 @@ from pathlib import Path
 
 from kernelucb._types import State
 
+FAILED = "Error: "  # starts the line that says why a job or a config failed
 COST = "cost: "  # starts the last line of a finished job's log
 
 
@@ -47,7 +48,7 @@ def run(main: Callable[[Job], None]) -> None:
         main(Job(arguments.spec, arguments.inputs, arguments.outputs))
     except Exception as error:
         # Said aloud as well, since a full disk cannot take the log.
-        message = f"Error: {error}\n  (details: {arguments.log})\n"
+        message = f"{FAILED}{error} (details: {arguments.log})\n"
         os.write(1, message.encode(errors="surrogateescape"))
         traceback.print_exc()
         sys.exit(1)

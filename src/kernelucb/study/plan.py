@@ -25,7 +25,11 @@ class Plan:
         self.datasets: dict[str, State] = {entry["name"]: entry for entry in config["datasets"]}
         self.policies: dict[str, State] = {entry["name"]: entry for entry in config["policies"]}
         self.tuned = [name for name, entry in self.policies.items() if entry.get("tuned")]
-        self.swept = [name for name in config["sensitivity"]["datasets"] if name in self.datasets]
+        self.logs = [name for name, e in self.datasets.items() if call_kind(e, "is_log")]
+        self.with_regret = [name for name in self.datasets if name not in self.logs]
+        self.swept = [
+            name for name in config["sensitivity"]["datasets"] if name in self.with_regret
+        ]
         self.bounded = [name for name, e in self.datasets.items() if call_kind(e, "has_bound")]
         self.results = "results" if config["name"] == "default" else f"results/{config['name']}"
         self.generated = f"data/generated/{config['name']}"
@@ -138,13 +142,23 @@ class Plan:
         """The cost of a job that plays runs, from its parameter."""
         spec = json.loads(job)
         (first, last), grid = spec.get("seeds", (0, 0)), spec.get("grid", {})
-        runs = (last - first + 1) * grid.get("seeds", 1)
+        runs = (last - first + 1) * (2 * grid.get("seeds", 0) or 1)  # halving doubles it
         runs *= len(grid.get("gamma", [0])) * len(grid.get("eta", [0]))
         runs *= len(spec.get("horizons", [0]))
         experiment = spec["experiment"]
         size = self._sizes[experiment["dataset"]]
         one = costs.run_cost(size, experiment["horizon"], experiment["kind"])
         return costs.Cost(one.megabytes, runs * one.seconds)
+
+    def simulations_cost(self) -> costs.Cost:
+        """The largest memory and the total time of all tuning and all reported runs."""
+        every = f"0-{self.config['seeds'] - 1}"
+        jobs = [self.tune(d, p) for d in self.datasets for p in self.tuned]
+        jobs += [self.simulate(d, p, every) for d in self.datasets for p in self.policies]
+        jobs += [self.bound(d, every) for d in self.bounded]
+        jobs += [self.sensitivity(d, every) for d in self.swept]
+        each = [self.cost(job) for job in jobs]
+        return costs.Cost(max(c.megabytes for c in each), sum(c.seconds for c in each))
 
     def _runs(self, script: str, dataset: str, kind: str, horizon: int = 0, **more: object) -> str:
         experiment = {

@@ -1,0 +1,17 @@
+"""Print an upper estimate of what a config costs: python scripts/estimate.py CONFIG."""
+
+import argparse
+from pathlib import Path
+
+from kernelucb.study.config import read_yaml
+from kernelucb.study.plan import Plan
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("config", type=Path)
+    config = parser.parse_args().config
+    try:
+        cost = Plan(read_yaml(config), str(Path(__file__).parents[1]), [config]).simulations_cost()
+    except (OSError, ValueError) as error:
+        parser.error(str(error))
+    print(f"{cost.seconds / 3600:.1f} core-hours, and up to {cost.megabytes / 1e3:.1f} GB a job")

@@ -1,0 +1,154 @@
+"""`compare` and `replicate`, which run the bundled workflow."""
+
+import argparse
+import re
+from pathlib import Path
+from typing import Any
+
+from kernelucb.cli.options import add_table_options
+from kernelucb.cli.terminal import printable, tell
+
+_POLICIES = "kernel_ucb sup_kernel_ucb_tuned gp_ucb_tuned lin_ucb context_free uniform"
+_SETTINGS = "label id reward propensity items items_id offered ignore sheet decimal"
+
+
+def add_parsers(subparsers: Any) -> None:
+    compare = subparsers.add_parser(
+        "compare",
+        help="tune and compare the policies on your own table",
+        description="Give --label for a labelled table; --id and --reward for items with observed "
+        "rewards; and --propensity as well for a log of past decisions.",
+    )
+    compare.add_argument("file", type=Path, metavar="FILE", help="CSV, TSV, Parquet or xlsx")
+    for flags, meaning in (
+        (["--label"], "the class of each row; each class is an arm"),
+        (["--id", "--action"], "the item, or a log's action; each is an arm"),
+        (["--reward"], "the observed reward, on any scale, higher being better"),
+        (["--propensity"], "the chance with which the logged action was picked"),
+        (["--items-id"], "the id in the file of items, if its name differs"),
+    ):
+        compare.add_argument(*flags, metavar="COLUMN", help=meaning)
+    compare.add_argument("--items", type=Path, metavar="FILE", help="features of a log's actions")
+    compare.add_argument("--ignore", action="append", metavar="COLUMN", help="not a feature")
+    add_table_options(compare)
+    compare.add_argument("--offered", type=int, metavar="N", help="items on offer in each round")
+    compare.add_argument("--horizon", type=int, metavar="T", help="rounds a run (default: 1000)")
+    compare.add_argument("--seeds", type=int, metavar="N", help="runs (default: 30; 5 for a log)")
+    compare.set_defaults(handler=_compare)
+    replicate = subparsers.add_parser("replicate", help="run the replication of the poster")
+    replicate.add_argument("targets", nargs="*", metavar="TARGET", help="such as verify")
+    replicate.add_argument(
+        "--config-name", default="default", choices=["default", "smoke", "large"]
+    )
+    replicate.set_defaults(handler=_replicate)
+    for parser in (compare, replicate):
+        parser.add_argument(
+            "--cores", type=_cores, default="all", metavar="N", help="(default: all)"
+        )
+        parser.add_argument(
+            "--out",
+            type=Path,
+            default=Path("kernelucb-out"),
+            metavar="FOLDER",
+            help="where to work (default: kernelucb-out)",
+        )
+
+
+def _cores(text: str) -> str:
+    if not re.fullmatch(r"all|[1-9]\d*", text):
+        raise argparse.ArgumentTypeError(f"{text!r} is neither a positive number nor 'all'")
+    return text
+
+
+def _replicate(arguments: argparse.Namespace) -> None:
+    from kernelucb.study.launch import launch, workflow_root
+
+    name = arguments.config_name
+    config = workflow_root() / f"workflow/config/{name}.yaml"
+    launch(arguments.out, config, arguments.cores, arguments.targets)
+    results = arguments.out / "results" / ("" if name == "default" else name)
+    print(f"Done: {results if arguments.targets else results / 'report.html'}")
+
+
+def _compare(arguments: argparse.Namespace) -> None:
+    import yaml
+
+    from kernelucb._atomic import write_text
+    from kernelucb._plugins import plugin
+    from kernelucb._streams import stream
+    from kernelucb.study.config import settings_of
+    from kernelucb.study.launch import launch, workflow_root
+    from kernelucb.study.plan import Plan
+
+    entry = _dataset_entry(arguments)
+    tell([f"Reading {arguments.file}"])
+    # Read here as well as in the workflow, so that a mistake shows before anything is written.
+    make = plugin("environments", entry["kind"], "make").make
+    dataset = make(stream("dataset", entry["name"]), **settings_of(entry))
+    print(
+        printable(dataset.description),
+        *(f"  {printable(n)}" for n in dataset.notes),
+        sep="\n",
+        flush=True,
+    )
+    rows = len(dataset.data.get("labels", range(1000)))  # a row met twice could be memorised
+    horizon = min(1000, rows) if arguments.horizon is None else arguments.horizon
+    seeds = 5 if entry["kind"] == "log_table" else 30
+    config: dict[str, Any] = {
+        "name": f"compare_{entry['name']}",
+        "datasets": [entry],
+        "policies": _POLICIES.split(),
+        "horizon": horizon,
+        "seeds": seeds if arguments.seeds is None else arguments.seeds,
+        "bound_horizons": [min(horizon, 1000)],
+        "claims": [],
+        "notebooks": [],
+        "sensitivity": {"datasets": []},
+    }
+    results = arguments.out / Plan(config, str(workflow_root())).results
+    arguments.out.mkdir(parents=True, exist_ok=True)
+    path = arguments.out / f"{config['name']}.yaml"
+    write_text(path, yaml.safe_dump(config, sort_keys=False))
+    launch(arguments.out, path, arguments.cores, [])
+    _print_summary(results, is_log=entry["kind"] == "log_table")
+
+
+def _dataset_entry(arguments: argparse.Namespace) -> dict[str, Any]:
+    given = {key: getattr(arguments, key) for key in _SETTINGS.split()}
+    given = {key: value for key, value in given.items() if value is not None}
+    if (
+        "label" in given and "id" in given
+    ):  # in a labelled table an id is only kept from the features
+        given["ignore"] = [*given.get("ignore", []), given.pop("id")]
+    kinds = {
+        "labelled_table": ({"label"}, set()),
+        "item_table": ({"id", "reward"}, {"offered"}),
+        "log_table": ({"id", "reward", "propensity"}, {"items", "items_id"}),
+    }
+    roles = set(given) - {"ignore", "sheet", "decimal"}
+    for kind, (needed, optional) in kinds.items():
+        if needed <= roles <= needed | optional:
+            name = re.sub(r"[^A-Za-z0-9]+", "_", arguments.file.stem).strip("_")[:60] or "table"
+            files = {"path": arguments.file, "items": arguments.items}
+            paths = {key: str(path.absolute()) for key, path in files.items() if path}
+            return {"name": name, "kind": kind} | given | paths
+    raise ValueError(
+        "say what the table is: --label COLUMN for a labelled table; --id COLUMN --reward COLUMN "
+        "[--offered N] for items; or those two and --propensity COLUMN [--items FILE] for a log"
+    )
+
+
+def _print_summary(results: Path, is_log: bool) -> None:
+    from kernelucb.analysis.table_files import read_table
+
+    table = read_table(results / f"tables/{'replay' if is_log else 'regret'}.csv")
+    value = "reward" if is_log else "pseudo_regret"
+    heading = "Mean reward, higher" if is_log else "Pseudo-regret, lower"
+    print(f"\n{heading} being better, with 95% intervals:")
+    for row in table.sort_values(f"{value}_mean", ascending=not is_log).to_dict("records"):
+        mean, low, high = (row[f"{value}_{part}"] for part in ("mean", "low", "high"))
+        matched = f"  {row['matched_rounds']:.0f} matched rounds" if is_log else ""
+        print(f"  {row['policy']:22}{mean:10.4g}  [{low:.4g}, {high:.4g}]{matched}")
+    if is_log and table["too_thin"].any():
+        print("The log is too thin to rank these policies: all their intervals overlap.")
+    print(f"Report: {results / 'report.html'}")

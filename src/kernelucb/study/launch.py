@@ -1,0 +1,44 @@
+"""Run the workflow that came with the package, in any folder, showing only its progress."""
+
+import re
+import subprocess
+import sys
+from collections import deque
+from pathlib import Path
+
+from kernelucb.study.job import FAILED
+
+_PROGRESS = re.compile(r"(\d+) of (\d+) steps")
+
+
+def workflow_root() -> Path:
+    """The copy inside an installed wheel, or else the checkout."""
+    package = Path(__file__).resolve().parents[1]
+    return package / "_workflow" if (package / "_workflow").is_dir() else package.parents[1]
+
+
+def launch(folder: Path, config: Path, cores: str, targets: list[str]) -> None:
+    root = workflow_root()
+    folder.mkdir(parents=True, exist_ok=True)
+    command = [sys.executable, "-m", "snakemake", *targets, "--cores", cores, "--nocolor"]
+    command += ["--snakefile", str(root / "Snakefile"), "--configfile", str(config.resolve())]
+    command += ["--workflow-profile", str(root / "profiles/default")]
+    errors, last = list[str](), deque[str](maxlen=12)
+    with subprocess.Popen(
+        command,
+        cwd=folder,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+        errors="replace",
+    ) as process:
+        for line in process.stdout or ():
+            last.append(line)
+            if line.startswith(FAILED):
+                errors.append(line.removeprefix(FAILED).strip())
+            elif found := _PROGRESS.match(line):
+                end = "\r" if sys.stderr.isatty() and found[1] != found[2] else "\n"
+                print(f"{found[0]} done", end=end, file=sys.stderr, flush=True)
+    if process.returncode:
+        cause = errors[0] if errors else " ".join("".join(last).split())
+        raise ValueError(f"the run in {folder} stopped: {cause}")
