@@ -31,4 +31,4 @@ rule all:
         FIGURES,
         CLAIMS,
         NOTEBOOKS,
-        RESULTS + "/report.html",
+        result("report.html"),

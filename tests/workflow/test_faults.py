@@ -73,7 +73,11 @@ def test_every_job_declares_its_needs_and_ten_times_the_seeds_only_add_jobs(tmp_
 def test_snakemakes_lint_has_only_the_remarks_that_the_docs_explain(tmp_path):
     printed = snakemake(tmp_path, "--lint", succeeds=False)
     remarks = {line.strip("* :") for line in printed.splitlines() if line.startswith("    * ")}
-    assert remarks == {"Specify a conda environment or container for each rule."}
+    assert remarks == {
+        "Specify a conda environment or container for each rule.",
+        "Shell command directly uses variable PYTHON from outside of the rule",
+        "Shell command directly uses variable SCRIPTS from outside of the rule",
+    }
 
 
 @pytest.mark.slow

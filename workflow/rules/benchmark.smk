@@ -6,14 +6,14 @@ rule:
         "benchmark"  # a keyword, so it cannot follow `rule`
     input:
         table_files("benchmark"),
-        expand(RESULTS + "/figures/benchmark.{suffix}", suffix=["png", "pdf"]),
+        expand(result("figures/benchmark.{suffix}"), suffix=["png", "pdf"]),
 
 
 rule time_methods:
     output:
         table_files("benchmark"),
     log:
-        LOGS + "/time_methods/benchmark.log",
+        result("logs/time_methods/benchmark.log"),
     params:
         job=constant(plan.job("benchmark", scale=plan.config["benchmark_scale"])),
     threads: 64  # it uses one, and claims the others so that no job disturbs the timing

@@ -1,9 +1,9 @@
 """One file of scripts/claims a claim: measure, then judge. `claim_<id>` builds one alone."""
 
-EVIDENCE = RESULTS + "/claims/{claim}/evidence.csv"
-VERDICT = RESULTS + "/claims/{claim}/verdict.json"
-CLAIM_FIGURE = RESULTS + "/figures/claim_{claim}"
-CLAIM_FILES = [VERDICT, *table_files("claim_{claim}"), CLAIM_FIGURE + ".png", CLAIM_FIGURE + ".pdf"]
+EVIDENCE = result("claims/{claim}/evidence.csv")
+VERDICT = result("claims/{claim}/verdict.json")
+CLAIM_FIGURES = [result("figures/claim_{claim}.png"), result("figures/claim_{claim}.pdf")]
+CLAIM_FILES = [VERDICT, *table_files("claim_{claim}"), *CLAIM_FIGURES]
 CLAIMS = [
     *expand(CLAIM_FILES, claim=plan.config["claims"]),
     *(file for name in ("claims", "parts") if plan.config["claims"] for file in table_files(name)),
@@ -12,12 +12,12 @@ CLAIMS = [
 
 rule measure:
     input:
-        lambda w: expand(SUMMARIES + "/totals.csv", dataset=plan.used_by(w.claim)),
+        lambda w: expand(result("summaries/{dataset}/totals.csv"), dataset=plan.used_by(w.claim)),
         RECORDS,
     output:
         EVIDENCE,
     log:
-        LOGS + "/measure/{claim}.log",
+        result("logs/measure/{claim}.log"),
     params:
         job=lambda w: plan.measure(w.claim),
     priority: 1  # one of these is the longest job, which should not be the last to start
@@ -34,11 +34,11 @@ rule judge:
         EVIDENCE,
     output:
         VERDICT,
-        report(CLAIM_FIGURE + ".png", caption("figure"), category="Claims"),
-        CLAIM_FIGURE + ".pdf",
+        report(CLAIM_FIGURES[0], caption("figure"), category="Claims"),
+        CLAIM_FIGURES[1],
         table_files("claim_{claim}"),
     log:
-        LOGS + "/judge/{claim}.log",
+        result("logs/judge/{claim}.log"),
     params:
         job=lambda w: plan.job("judge", plan.claim_file(w.claim), claim=w.claim),
         caption=lambda w: plan.claim_text(w.claim, "CAPTION", ""),
@@ -58,7 +58,7 @@ rule verdicts:
         table_files("claims")[1:],
         table_files("parts"),
     log:
-        LOGS + "/verdicts/verdicts.log",
+        result("logs/verdicts/verdicts.log"),
     params:
         job=constant(plan.job("verdicts")),
     threads: 1

@@ -5,13 +5,14 @@ from kernelucb.study.config import newsfeeds_manifest
 
 rule dataset:
     input:
-        lambda w: plan.input_files(w.dataset),
+        # Snakemake would take braces for a wildcard. The files' hashes in `job` cover those too.
+        lambda w: [file for file in plan.input_files(w.dataset) if "{" not in file],
         RECORDS,
     output:
         DATASET,
-        RESULTS + "/summaries/{dataset}/dataset.csv",
+        result("summaries/{dataset}/dataset.csv"),
     log:
-        LOGS + "/dataset/{dataset}.log",
+        result("logs/dataset/{dataset}.log"),
     params:
         job=lambda w: plan.dataset(w.dataset),
     threads: 1
@@ -27,7 +28,7 @@ rule newsfeeds:
     input:
         newsfeeds_manifest(plan.config, plan.root),
     log:
-        LOGS + "/newsfeeds/download.log",
+        result("logs/newsfeeds/download.log"),
     params:
         job=constant(
             plan.job("download", url=plan.config["newsfeeds_url"], folder="data/downloads/newsfeeds")

@@ -1,12 +1,12 @@
 """One figure a job, as PDF and PNG. Captions are in workflow/report/captions.yaml."""
 
 PLOTTED = {
-    "comparison": [RESULTS + "/tables/regret.csv"],
-    "bound": [RESULTS + "/tables/bound_summary.csv"],
-    "spectra": expand(SUMMARIES + "/spectrum.csv", dataset=plan.datasets),
-    "sensitivity": [RESULTS + "/tables/sensitivity.csv"],
-    "replay": [RESULTS + "/tables/replay.csv"],
-    "benchmark": [RESULTS + "/tables/benchmark.csv"],
+    "comparison": [result("tables/regret.csv")],
+    "bound": [result("tables/bound_summary.csv")],
+    "spectra": expand(result("summaries/{dataset}/spectrum.csv"), dataset=plan.datasets),
+    "sensitivity": [result("tables/sensitivity.csv")],
+    "replay": [result("tables/replay.csv")],
+    "benchmark": [result("tables/benchmark.csv")],
 }
 SHOWN_FOR = {  # a figure is drawn if it has a dataset to show
     "comparison": plan.with_regret,
@@ -16,7 +16,7 @@ SHOWN_FOR = {  # a figure is drawn if it has a dataset to show
     "sensitivity": plan.swept,
 }
 FIGURES = expand(
-    RESULTS + "/figures/{name}.{suffix}",
+    result("figures/{name}.{suffix}"),
     name=[*filter(SHOWN_FOR.get, SHOWN_FOR), *expand("regret_{name}", name=plan.with_regret)],
     suffix=["png", "pdf"],
 )
@@ -26,10 +26,10 @@ rule figure:
     input:
         lambda w: PLOTTED[w.plot],
     output:
-        report(RESULTS + "/figures/{plot}.png", caption("figure"), category="Study"),
-        RESULTS + "/figures/{plot}.pdf",
+        report(result("figures/{plot}.png"), caption("figure"), category="Study"),
+        result("figures/{plot}.pdf"),
     log:
-        LOGS + "/figure/{plot}.log",
+        result("logs/figure/{plot}.log"),
     wildcard_constraints:
         plot="|".join(PLOTTED),
     params:
@@ -45,12 +45,12 @@ rule figure:
 
 use rule figure as regret_figure with:
     input:
-        SUMMARIES + "/curves.csv",
+        result("summaries/{dataset}/curves.csv"),
     output:
-        report(RESULTS + "/figures/regret_{dataset}.png", caption("figure"), category="Regret"),
-        RESULTS + "/figures/regret_{dataset}.pdf",
+        report(result("figures/regret_{dataset}.png"), caption("figure"), category="Regret"),
+        result("figures/regret_{dataset}.pdf"),
     log:
-        LOGS + "/figure/regret_{dataset}.log",
+        result("logs/figure/regret_{dataset}.log"),
     params:
         job=constant(plan.job("figure", plot="regret")),
         caption=constant(plan.captions["regret"]),

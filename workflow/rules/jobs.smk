@@ -1,12 +1,12 @@
 """What the rules share. Every job is `python scripts/<step>.py SPEC --inputs ... --outputs ...`."""
 
+from pathlib import Path
+
 from kernelucb.study import costs
 
 PYTHON = sys.executable
 SCRIPTS = plan.root / "scripts"
-RESULTS = plan.results
-LOGS = RESULTS + "/logs"
-DATASET = plan.generated + "/{dataset}.npz"
+DATASET = str(Path(plan.generated, "{dataset}.npz"))
 
 # One BLAS thread whatever the environment says: more would oversubscribe, and change the bytes.
 ONE_THREAD = " ".join(
@@ -20,6 +20,10 @@ wildcard_constraints:
     policy=r"[\w-]+",
     claim=r"\w+",
     batch=r"\d+-\d+",
+
+
+def result(path):
+    return f"{plan.results}/{path}"
 
 
 def step(script):
@@ -51,7 +55,7 @@ def minutes_by_input(wildcards, input):
 
 
 def table_files(name):
-    return [f"{RESULTS}/tables/{name}.{suffix}" for suffix in ("csv", "md", "tex")]
+    return [result(f"tables/{name}.{suffix}") for suffix in ("csv", "md", "tex")]
 
 
 def batches(folder, suffix, datasets, policies=("",)):
@@ -60,7 +64,7 @@ def batches(folder, suffix, datasets, policies=("",)):
         file
         for dataset in datasets
         for policy in policies
-        for file in plan.batches(RESULTS + folder.format(dataset=dataset, policy=policy), suffix)
+        for file in plan.batches(result(folder.format(dataset=dataset, policy=policy)), suffix)
     ]
 
 

@@ -1,6 +1,6 @@
 """The executed notebooks, the report, and the comparison with the reference."""
 
-NOTEBOOKS = expand(RESULTS + "/notebooks/{name}.html", name=plan.config["notebooks"])
+NOTEBOOKS = expand(result("notebooks/{name}.html"), name=plan.config["notebooks"])
 
 
 rule notebook:
@@ -10,9 +10,9 @@ rule notebook:
         FIGURES,
         CLAIMS,
     output:
-        report(RESULTS + "/notebooks/{notebook}.html", category="Notebooks"),
+        report(result("notebooks/{notebook}.html"), category="Notebooks"),
     log:
-        LOGS + "/notebook/{notebook}.log",
+        result("logs/notebook/{notebook}.log"),
     params:
         job=lambda w: plan.notebook(w.notebook),
     threads: 1
@@ -30,10 +30,10 @@ rule report_page:
         CLAIMS,
         NOTEBOOKS,
     output:
-        RESULTS + "/report.html",
-        RESULTS + "/config.yaml",
+        result("report.html"),
+        result("config.yaml"),
     log:
-        LOGS + "/report_page/report.log",
+        result("logs/report_page/report.log"),
     params:
         job=constant(plan.report()),
     threads: 1
@@ -50,9 +50,9 @@ rule verify:
         TABLES,
         CLAIMS,
     log:
-        LOGS + "/verify/verify.log",
+        result("logs/verify/verify.log"),
     params:
-        job=constant(plan.job("verify", results=RESULTS, update=False)),
+        job=constant(plan.job("verify", results=plan.results, update=False)),
     localrule: True
     threads: 1
     resources:
@@ -64,4 +64,4 @@ rule verify:
 
 use rule verify as update_reference with:
     params:
-        job=constant(plan.job("verify", results=RESULTS, update=True)),
+        job=constant(plan.job("verify", results=plan.results, update=True)),

@@ -1,6 +1,6 @@
 """The jobs that play runs. Each takes a batch of seeds, since starting a job costs a second."""
 
-TUNING = RESULTS + "/tuning/{dataset}/{policy}.json"
+TUNING = result("tuning/{dataset}/{policy}.json")
 
 
 rule tune:
@@ -9,7 +9,7 @@ rule tune:
     output:
         TUNING,
     log:
-        LOGS + "/tune/{dataset}/{policy}.log",
+        result("logs/tune/{dataset}/{policy}.log"),
     params:
         job=lambda w: plan.tune(**w),
     threads: 1
@@ -25,9 +25,9 @@ rule simulate:
         DATASET,
         lambda w: [TUNING] if w.policy in plan.tuned else [],
     output:
-        RESULTS + "/runs/{dataset}/{policy}/seeds_{batch}.parquet",
+        result("runs/{dataset}/{policy}/seeds_{batch}.parquet"),
     log:
-        LOGS + "/simulate/{dataset}/{policy}/{batch}.log",
+        result("logs/simulate/{dataset}/{policy}/{batch}.log"),
     params:
         job=lambda w: plan.simulate(**w),
     threads: 1
@@ -42,9 +42,9 @@ rule bound:
     input:
         DATASET,
     output:
-        RESULTS + "/summaries/{dataset}/bound/seeds_{batch}.csv",
+        result("summaries/{dataset}/bound/seeds_{batch}.csv"),
     log:
-        LOGS + "/bound/{dataset}/{batch}.log",
+        result("logs/bound/{dataset}/{batch}.log"),
     params:
         job=lambda w: plan.bound(**w),
     threads: 1
@@ -59,9 +59,9 @@ rule sensitivity:
     input:
         DATASET,
     output:
-        RESULTS + "/summaries/{dataset}/sensitivity/seeds_{batch}.csv",
+        result("summaries/{dataset}/sensitivity/seeds_{batch}.csv"),
     log:
-        LOGS + "/sensitivity/{dataset}/{batch}.log",
+        result("logs/sensitivity/{dataset}/{batch}.log"),
     params:
         job=lambda w: plan.sensitivity(**w),
     threads: 1
@@ -76,9 +76,9 @@ rule spectrum:
     input:
         DATASET,
     output:
-        RESULTS + "/summaries/{dataset}/spectrum.csv",
+        result("summaries/{dataset}/spectrum.csv"),
     log:
-        LOGS + "/spectrum/{dataset}.log",
+        result("logs/spectrum/{dataset}.log"),
     params:
         job=lambda w: plan.spectrum(**w),
     threads: 1

@@ -1,21 +1,20 @@
 """From runs to the summary tables."""
 
-SUMMARIES = RESULTS + "/summaries/{dataset}"
 STUDY_TABLES = ["regret", "paired", "tuned", "datasets", "sensitivity", *["replay"] * bool(plan.logs)]
 TABLES = [
     *(file for name in [*STUDY_TABLES, "bound_summary"] for file in table_files(name)),
-    RESULTS + "/tables/bound.csv",
+    result("tables/bound.csv"),
 ]
 
 
 rule summarise:
     input:
-        lambda w: batches("/runs/{dataset}/{policy}", ".parquet", [w.dataset], plan.policies),
+        lambda w: batches("runs/{dataset}/{policy}", ".parquet", [w.dataset], plan.policies),
     output:
-        SUMMARIES + "/totals.csv",
-        SUMMARIES + "/curves.csv",
+        result("summaries/{dataset}/totals.csv"),
+        result("summaries/{dataset}/curves.csv"),
     log:
-        LOGS + "/summarise/{dataset}.log",
+        result("logs/summarise/{dataset}.log"),
     params:
         job=lambda w: plan.summarise(w.dataset),
     threads: 1
@@ -28,14 +27,14 @@ rule summarise:
 
 rule tables:
     input:
-        expand(SUMMARIES + "/{part}.csv", dataset=plan.datasets, part=["totals", "dataset"]),
+        expand(result("summaries/{dataset}/{part}.csv"), dataset=plan.datasets, part=["totals", "dataset"]),
         expand(TUNING, dataset=plan.datasets, policy=plan.tuned),
-        batches("/summaries/{dataset}/sensitivity", ".csv", plan.swept),
+        batches("summaries/{dataset}/sensitivity", ".csv", plan.swept),
     output:
         [report(table_files(name)[0], category="Tables") for name in STUDY_TABLES],
         [table_files(name)[1:] for name in STUDY_TABLES],
     log:
-        LOGS + "/tables/tables.log",
+        result("logs/tables/tables.log"),
     params:
         job=constant(plan.job("tables", reference=next(iter(plan.policies)))),
     threads: 1
@@ -48,13 +47,13 @@ rule tables:
 
 rule bound_table:
     input:
-        batches("/summaries/{dataset}/bound", ".csv", plan.bounded),
-        [RESULTS + "/claims/theorem_1/evidence.csv"] * ("theorem_1" in plan.config["claims"]),
+        batches("summaries/{dataset}/bound", ".csv", plan.bounded),
+        [result("claims/theorem_1/evidence.csv")] * ("theorem_1" in plan.config["claims"]),
     output:
-        report(RESULTS + "/tables/bound.csv", category="Tables"),
+        report(result("tables/bound.csv"), category="Tables"),
         table_files("bound_summary"),
     log:
-        LOGS + "/bound_table/bound.log",
+        result("logs/bound_table/bound.log"),
     params:
         job=constant(plan.job("bound_table")),
     threads: 1

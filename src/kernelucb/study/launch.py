@@ -3,11 +3,11 @@
 import re
 import subprocess
 import sys
-from collections import deque
 from pathlib import Path
 
 from kernelucb.study.job import FAILED
 
+_TROUBLE = re.compile(r"\w*(Error|Exception)\b|Another run")
 _PROGRESS = re.compile(r"(\d+) of (\d+) steps")
 
 
@@ -23,7 +23,7 @@ def launch(folder: Path, config: Path, cores: str, targets: list[str]) -> None:
     command = [sys.executable, "-m", "snakemake", *targets, "--cores", cores, "--nocolor"]
     command += ["--snakefile", str(root / "Snakefile"), "--configfile", str(config.resolve())]
     command += ["--workflow-profile", str(root / "profiles/default")]
-    errors, last = list[str](), deque[str](maxlen=12)
+    errors, others = list[str](), list[str]()
     with subprocess.Popen(
         command,
         cwd=folder,
@@ -33,12 +33,13 @@ def launch(folder: Path, config: Path, cores: str, targets: list[str]) -> None:
         errors="replace",
     ) as process:
         for line in process.stdout or ():
-            last.append(line)
             if line.startswith(FAILED):
                 errors.append(line.removeprefix(FAILED).strip())
+            elif _TROUBLE.match(line) or 0 < len(others) < 4:  # with the lines that explain it
+                others.append(line.strip())
             elif found := _PROGRESS.match(line):
                 end = "\r" if sys.stderr.isatty() and found[1] != found[2] else "\n"
                 print(f"{found[0]} done", end=end, file=sys.stderr, flush=True)
     if process.returncode:
-        cause = errors[0] if errors else " ".join("".join(last).split())
+        cause = errors[0] if errors else " ".join(others[:4]) or "see .snakemake/log there"
         raise ValueError(f"the run in {folder} stopped: {cause}")
