@@ -15,11 +15,12 @@ from kernelucb.baselines import floors
 from kernelucb.baselines.methods import PlainFixed, PlainFresh, PosterRecipe, ScikitLearn
 from kernelucb.kernels import RBF
 from kernelucb.policies.kernel_ucb import KernelUCB
+from kernelucb.ridge.base import TIE
 from kernelucb.ridge.nystrom import Nystrom
 from kernelucb.study.job import peak_bytes
 
 DIMENSION, NOISE = 10, 0.1
-_REPEATS, _REPEATED = 3, (0.05, 30.0)  # runs of this many seconds are repeated, and the best kept
+_REPEATS, _REPEATED = 3, (0.05, 5.0)  # runs of this many seconds are repeated, and the best kept
 
 
 class Case(NamedTuple):
@@ -78,6 +79,12 @@ class _Ours:
         self.policy.update(self._choice, reward)
 
 
+def _first_best(scores: Floats) -> int:
+    """The library's rule for ties, without which rounding would part the streams."""
+    top = scores.max()
+    return int((scores >= top - TIE * abs(top)).argmax())
+
+
 def time_run(case: Case, method: str) -> State:
     """Only the method's own calls are timed, in CPU seconds."""
     rng, ours = stream("benchmark", case.arms, case.fresh), method in ("kernelucb", "nystrom")
@@ -97,7 +104,7 @@ def time_run(case: Case, method: str) -> State:
             means = mean_reward(arms)
             best = means.max()
         noise, started = rng.normal(0, NOISE), time.process_time()
-        arm = player.choose(arms) if ours else int(player.scores(arms, case.eta).argmax())
+        arm = player.choose(arms) if ours else _first_best(player.scores(arms, case.eta))
         player.add(arms, arm, means[arm] + noise)
         seconds += time.process_time() - started
         played[t], regret = arm, regret + best - means[arm]

@@ -8,6 +8,7 @@ from kernelucb._types import Floats, State
 from kernelucb.environments.base import BaseEnvironment, Dataset, Episode, Size
 from kernelucb.environments.pool import PoolEnvironment
 from kernelucb.kernels._specs import from_spec
+from kernelucb.kernels._stationary import Stationary
 
 _CENTRES = 4
 
@@ -22,14 +23,16 @@ def has_bound(step: bool = False, **_: Any) -> bool:
 
 def check(kernel: State, dimension: int, subspace: int = 0, step: bool = False, **_: Any) -> None:
     linear = kernel["kind"] == "linear"
-    if kernel["kind"] not in ("linear", "rbf", "matern"):
-        raise ValueError("kernel must be linear, rbf or matern, so that rewards stay in [0, 1]")
+    if not linear and not _is_a_similarity(kernel, dimension):
+        raise ValueError(
+            "kernel must be linear, or stationary and positive, so that rewards stay in [0, 1]"
+        )
     if subspace and not (linear and 2 <= subspace <= dimension):
         raise ValueError("subspace needs the linear kernel, and must lie between 2 and dimension")
     if (linear or step) and dimension < 2:
         raise ValueError("dimension must be at least 2 for a linear or a step reward")
     if linear and step:
-        raise ValueError("step needs an rbf or matern kernel")
+        raise ValueError("step needs a stationary kernel")
 
 
 def make(
@@ -77,6 +80,13 @@ class Environment(BaseEnvironment):
         means = _means(self.dataset.kernel, data, contexts).reshape(horizon, n_arms)
         arms = contexts.reshape(horizon, n_arms, -1)
         return Episode(horizon, arms.__getitem__, lambda t, a: float(luck[t] < means[t, a]), means)
+
+
+def _is_a_similarity(spec: State, dimension: int) -> bool:
+    """Stationary, and positive across the unit cube."""
+    kernel, diagonal = from_spec(spec), np.outer(np.linspace(0, 1, 200), np.ones(dimension))
+    values = kernel(diagonal[:1], diagonal)[0]
+    return isinstance(kernel, Stationary) and bool(values.min() >= 0 and values[1] > 0)
 
 
 def _contexts(data: State, rng: np.random.Generator, count: int) -> Floats:

@@ -10,11 +10,11 @@ from kernelucb._arms import ArmSet, Played
 from kernelucb._types import State
 from kernelucb.kernels._base import as_kernel
 from kernelucb.policies.base import Policy, Setup
-from kernelucb.ridge.base import DEFAULT_BUDGET, TIE
+from kernelucb.ridge.base import DEFAULT_BUDGET
 from kernelucb.ridge.linear import exact_ridge
 from kernelucb.theory import exploration_rate
 
-SLACK = 1 + TIE  # a value on a threshold stays on it whichever way it was rounded
+SLACK = 1 + 1e-12  # a value on a threshold stays on it whichever way it was rounded
 
 
 class SupKernelUCB(Policy):

@@ -1,0 +1,93 @@
+"""The docs' code runs, their links lead somewhere, and their figures are the reference's."""
+
+import inspect
+import json
+import re
+
+import pandas as pd
+import pytest
+import yaml
+from workflows import ROOT, snakemake, source_archive, tiny_config
+
+import kernelucb
+from kernelucb import kernels, theory
+
+PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("[dr]*/README.md")]
+PAGES += [page for page in ROOT.glob("data/*.md") if page not in PAGES]
+
+
+def text(page):
+    return (ROOT / page).read_text(encoding="utf-8")
+
+
+def python_blocks(page):
+    return re.findall(r"```python\n(.*?)```", text(page), re.S)
+
+
+def reference(name):
+    return pd.read_csv(ROOT / f"reference/{name}.csv")
+
+
+def test_the_readmes_example_finds_good_arms():
+    (example,) = python_blocks("README.md")
+    names = {}
+    exec(example, names)
+    assert names["interest"][names["choice"].arm] > 0.8 > 3 * names["interest"].mean()
+
+
+def test_the_readmes_verdicts_and_figure_are_the_references():
+    shown = re.findall(r"^\| `(\w+)` \| [^|]+ \| \**([a-z ]+?)\** \|", text("README.md"), re.M)
+    assert shown == list(reference("claims")[["claim", "verdict"]].itertuples(False, None))
+    assert "(reference/claim_theorem_1.png)" in text("README.md")
+
+
+def test_the_figures_on_feeds_are_the_references():
+    rivals = "dataset.str.startswith('newsfeed') and policy in ('lin_ucb', 'context_free')"
+    rows = reference("paired").query(rivals)
+    assert len(rows) == 12
+    for *_, mean, low, high, _ in rows.itertuples():
+        assert f"{mean:.0f} [{low:.0f}, {high:.0f}]".replace("-", "−") in text("README.md")
+    for row in reference("regret").query("dataset.str.startswith('newsfeeds_')").itertuples():
+        if row.policy in ("uniform", "context_free", "lin_ucb", "kernel_ucb"):
+            mean, high = row.pseudo_regret_mean, row.pseudo_regret_high
+            assert f"{mean:.0f} ± {high - mean:.0f}" in text("data/newsfeeds.md")
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_links_lead_somewhere(page):
+    for link in re.findall(r"\]\((?!http)([^)#]+)", text(page)):
+        assert (page.parent / link).exists(), link
+
+
+def test_the_api_page_gives_every_public_name_with_its_real_signature():
+    page = text("docs/api.md").replace('"', "'").replace("1e9", "1000000000.0")
+    for module in (kernelucb, kernels, theory):
+        for name in module.__all__:
+            assert name in page
+            if f"| `{name}(" in page:
+                signature = inspect.signature(getattr(module, name))
+                plain = [p.replace(annotation=p.empty) for p in signature.parameters.values()]
+                assert f"`{name}{inspect.Signature(plain)}`" in page
+
+
+def test_every_config_key_is_explained():
+    for key in yaml.safe_load(text("workflow/schemas/config.schema.yaml"))["properties"]:
+        assert f"`{key}`" in text("docs/configuration.md")
+
+
+def test_notebooks_are_committed_without_outputs():
+    cells = [c for path in ROOT.glob("notebooks/*.ipynb") for c in json.loads(text(path))["cells"]]
+    assert cells
+    assert not any(cell.get("outputs") or cell.get("execution_count") for cell in cells)
+
+
+def test_the_guide_to_extending_works(tmp_path):
+    copy, guide = source_archive(tmp_path), text("docs/extending.md")
+    for block in python_blocks("docs/extending.md"):
+        (copy / block.split()[1]).write_text(block, encoding="utf-8")
+    with (copy / "src/kernelucb/kernels/_specs.py").open("a") as file:
+        file.write('from kernelucb.kernels._cauchy import Cauchy\nKINDS["cauchy"] = Cauchy\n')
+    policy, *datasets = map(yaml.safe_load, re.findall(r"`(\{name: .*?\})`", guide))
+    table = "results/tiny/tables/regret.csv"
+    snakemake(copy, table, *tiny_config(copy, policies=[policy], datasets=datasets), root=copy)
+    assert pd.read_csv(copy / table)["dataset"].tolist() == ["cauchy", "wave"]
