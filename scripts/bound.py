@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from kernelucb.analysis.table_files import write_table
+from kernelucb.analysis.csv_files import write_csv
 from kernelucb.environments.base import load_environment
 from kernelucb.simulation.bound_check import check_run
 from kernelucb.simulation.runs import Experiment
@@ -20,7 +20,7 @@ def main(job: Job) -> None:
         for seed in job.seeds
         for horizon in job.spec["horizons"]
     ]
-    write_table(pd.DataFrame(rows), job.outputs)
+    write_csv(pd.DataFrame(rows), job.outputs[0])
 
 
 if __name__ == "__main__":

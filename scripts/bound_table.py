@@ -1,7 +1,8 @@
 """Gather every run that was set against Theorem 1, and summarise those played round by round."""
 
+from kernelucb.analysis.csv_files import read_tables
 from kernelucb.analysis.summaries import with_intervals
-from kernelucb.analysis.table_files import read_tables, write_table
+from kernelucb.analysis.table_files import write_table
 from kernelucb.study.job import Job, run
 
 COLUMNS = """dataset policy horizon n_arms gamma delta theta_norm effective_dim bound regret

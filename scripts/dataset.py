@@ -4,7 +4,7 @@ import pandas as pd
 
 from kernelucb._plugins import plugin
 from kernelucb._streams import stream
-from kernelucb.analysis.table_files import write_table
+from kernelucb.analysis.csv_files import write_csv
 from kernelucb.cli.terminal import printable
 from kernelucb.environments.base import save_dataset
 from kernelucb.study.job import Job, run
@@ -26,7 +26,7 @@ def main(job: Job) -> None:
         "why_no_bound": dataset.no_bound,
         "notes": "\n".join(map(printable, dataset.notes)),
     }
-    write_table(pd.DataFrame([row]), job.outputs[1:])
+    write_csv(pd.DataFrame([row]), job.outputs[1])
     for note in dataset.notes:
         print(f"{name}: {printable(note)}")
 

@@ -1,8 +1,8 @@
 """Draw one of the study's figures."""
 
 from kernelucb.analysis import plots
+from kernelucb.analysis.csv_files import read_tables
 from kernelucb.analysis.style import new_figure, save_figure
-from kernelucb.analysis.table_files import read_tables
 from kernelucb.study.job import Job, run
 
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from kernelucb.analysis.table_files import read_tables, write_table
+from kernelucb.analysis.csv_files import read_tables, write_csv
 from kernelucb.study.job import Job, run
 from kernelucb.trial.claim import Trial, load_claim
 
@@ -13,7 +13,7 @@ def main(job: Job) -> None:
         name, job.spec["effort"], job.spec["datasets"], read_tables(job.inputs_named("*.csv"))
     )
     claim = load_claim(Path(__file__).parent / "claims" / f"{name}.py")
-    write_table(claim.measure(trial), job.outputs)
+    write_csv(claim.measure(trial), job.outputs[0])
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ from itertools import product
 
 import pandas as pd
 
-from kernelucb.analysis.table_files import write_table
+from kernelucb.analysis.csv_files import write_csv
 from kernelucb.environments.base import load_environment
 from kernelucb.simulation.runs import Experiment, sweep
 from kernelucb.study.job import Job, run
@@ -15,7 +15,7 @@ def main(job: Job) -> None:
     grid = job.spec["grid"]
     rows = sweep(experiment, [*product(grid["gamma"], grid["eta"])], job.seeds)
     table = pd.DataFrame(rows).rename(columns={"loss": "pseudo_regret"})
-    write_table(table.assign(dataset=experiment.dataset), job.outputs)
+    write_csv(table.assign(dataset=experiment.dataset), job.outputs[0])
 
 
 if __name__ == "__main__":

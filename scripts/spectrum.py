@@ -1,7 +1,7 @@
 """The spectrum and effective dimension of the contexts that SupKernelUCB plays."""
 
+from kernelucb.analysis.csv_files import write_csv
 from kernelucb.analysis.summaries import spectrum_table
-from kernelucb.analysis.table_files import write_table
 from kernelucb.environments.base import load_environment
 from kernelucb.simulation.bound_check import run_with_spectrum
 from kernelucb.simulation.runs import Experiment
@@ -12,7 +12,7 @@ def main(job: Job) -> None:
     experiment = Experiment(load_environment(job.inputs[0]), **job.spec["experiment"])
     spectra = [run_with_spectrum(experiment, seed)[1] for seed in job.seeds]
     table = spectrum_table(spectra, experiment.gamma, experiment.horizon)
-    write_table(table.assign(dataset=experiment.dataset), job.outputs)
+    write_csv(table.assign(dataset=experiment.dataset), job.outputs[0])
 
 
 if __name__ == "__main__":

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
+from kernelucb.analysis.csv_files import write_csv
 from kernelucb.analysis.summaries import summarise
-from kernelucb.analysis.table_files import write_table
 from kernelucb.simulation.trace_files import read_traces
 from kernelucb.study.job import Job, run
 
@@ -18,8 +18,8 @@ def main(job: Job) -> None:
             totals.assign(**names, horizon=job.spec["horizon"], parameters=parameters)
         )
         all_curves.append(curves.assign(**names))
-    write_table(pd.concat(all_totals), job.outputs_named("totals.csv"))
-    write_table(pd.concat(all_curves), job.outputs_named("curves.csv"))
+    write_csv(pd.concat(all_totals), job.outputs_named("totals.csv")[0])
+    write_csv(pd.concat(all_curves), job.outputs_named("curves.csv")[0])
 
 
 if __name__ == "__main__":

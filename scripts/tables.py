@@ -5,8 +5,9 @@ import json
 import pandas as pd
 
 from kernelucb.analysis import summaries
+from kernelucb.analysis.csv_files import read_tables
 from kernelucb.analysis.replay_summary import replay_table
-from kernelucb.analysis.table_files import read_tables, write_table
+from kernelucb.analysis.table_files import write_table
 from kernelucb.study.job import Job, run
 
 

@@ -1,11 +1,17 @@
+import tracemalloc
+
 import numpy as np
 import pandas as pd
+import pyarrow
 import pytest
 from scipy import stats
 
+from kernelucb.analysis.csv_files import read_table, to_csv
 from kernelucb.analysis.statistics import mean_interval, rate_interval
-from kernelucb.analysis.summaries import paired_table, regret_table
-from kernelucb.analysis.table_files import read_table, to_csv, to_latex, to_markdown, write_table
+from kernelucb.analysis.summaries import paired_table, regret_table, summarise
+from kernelucb.analysis.table_files import to_latex, to_markdown, write_table
+from kernelucb.simulation.trace import Trace
+from kernelucb.simulation.trace_files import read_traces, write_traces
 
 
 @pytest.mark.parametrize("events", [0, 3, 20])
@@ -43,3 +49,22 @@ def test_names_and_numbers_survive_a_file(tmp_path):
     table = pd.DataFrame({"dataset": ["007", "NA"], "value": [0.1 + 0.2, 1e-300]})
     write_table(table, [tmp_path / "t.csv"])
     assert read_table(tmp_path / "t.csv").to_dict("list") == table.to_dict("list")
+
+
+def test_summarising_300_seeds_holds_one_trace_at_a_time(tmp_path):
+    rounds, ones = np.arange(1, 5001), np.ones(5000)
+    traces = ((seed, Trace(rounds, rounds, rounds, ones, ones, seed * ones)) for seed in range(300))
+    write_traces(tmp_path / "t.parquet", traces)
+    tracemalloc.start()
+    held = []
+
+    def watched():
+        for item in read_traces(tmp_path / "t.parquet"):
+            held.append(pyarrow.total_allocated_bytes() + tracemalloc.get_traced_memory()[0])
+            yield item
+
+    totals, curve = summarise(watched())
+    tracemalloc.stop()
+    assert max(held) < 8e6  # all the traces would be 84 MB
+    assert totals["pseudo_regret"].tolist() == [5000 * seed for seed in range(300)]
+    assert curve["pseudo_regret_mean"].iloc[-1] == 5000 * 149.5

@@ -3,7 +3,8 @@ import shutil
 import pytest
 from workflows import ROOT
 
-from kernelucb.analysis.table_files import read_table, write_table
+from kernelucb.analysis.csv_files import read_table
+from kernelucb.analysis.table_files import write_table
 from kernelucb.study.reference import differences
 
 REFERENCE = ROOT / "reference"

@@ -1,4 +1,4 @@
-"""Tables as CSV, Markdown and LaTeX. Text stays text in all three."""
+"""Tables for readers, as CSV, Markdown and LaTeX. Text stays text in all three."""
 
 import math
 import re
@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from kernelucb._atomic import write_text
+from kernelucb.analysis.csv_files import to_csv
 
 _LATEX = {
     **{character: "\\" + character for character in "&%$#_{}"},
@@ -38,26 +39,6 @@ def write_table(table: pd.DataFrame, paths: Iterable[Path]) -> None:
     """Write to each path in the format of its suffix."""
     for path in paths:
         write_text(path, {".csv": to_csv, ".md": to_markdown, ".tex": to_latex}[path.suffix](table))
-
-
-def read_table(path: Path) -> pd.DataFrame:
-    text = dict.fromkeys(("dataset", "policy", "reference"), str)  # a dataset may be named 007
-    return pd.read_csv(path, dtype=text, keep_default_na=False, na_values=[""])
-
-
-def read_tables(paths: Iterable[Path]) -> pd.DataFrame:
-    tables = [read_table(path) for path in paths]
-    filled = [table for table in tables if len(table)] or tables[:1] or [pd.DataFrame()]
-    return pd.concat(filled, ignore_index=True)
-
-
-def to_csv(table: pd.DataFrame) -> str:
-    def inert(value: Any) -> Any:  # a spreadsheet would run it as a formula
-        return f"'{value}" if isinstance(value, str) and re.match(r"\s*[-=+@]", value) else value
-
-    text = table.select_dtypes(exclude=["number", "bool"])
-    safe = table.assign(**{column: text[column].map(inert) for column in text})
-    return str(safe.to_csv(index=False, lineterminator="\n"))
 
 
 def to_markdown(table: pd.DataFrame) -> str:

@@ -139,7 +139,7 @@ def _dataset_entry(arguments: argparse.Namespace) -> dict[str, Any]:
 
 
 def _print_summary(results: Path, is_log: bool) -> None:
-    from kernelucb.analysis.table_files import read_table
+    from kernelucb.analysis.csv_files import read_table
 
     table = read_table(results / f"tables/{'replay' if is_log else 'regret'}.csv")
     value = "reward" if is_log else "pseudo_regret"

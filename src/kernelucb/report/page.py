@@ -10,7 +10,8 @@ import jinja2
 import pandas as pd
 
 from kernelucb._types import State
-from kernelucb.analysis.table_files import cells, numeric, read_table
+from kernelucb.analysis.csv_files import read_table
+from kernelucb.analysis.table_files import cells, numeric
 from kernelucb.study import provenance
 
 _LONGEST = 200  # rows shown of one table

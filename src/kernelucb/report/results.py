@@ -6,7 +6,7 @@ from typing import Any
 
 from IPython.display import Image, Markdown
 
-from kernelucb.analysis.table_files import read_table
+from kernelucb.analysis.csv_files import read_table
 
 RESULTS_VARIABLE = "KERNELUCB_RESULTS"
 

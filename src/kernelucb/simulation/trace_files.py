@@ -17,12 +17,15 @@ _SCHEMA = pa.schema(
 
 
 def write_traces(path: Path, traces: Iterable[tuple[int, Trace]]) -> None:
-    with atomic(path) as partial, partial.open("wb") as file:  # noqa: SIM117
-        with pq.ParquetWriter(file, _SCHEMA, compression="zstd") as writer:
-            for seed, trace in traces:
-                if len(trace.round):
-                    columns = [np.full(len(trace.round), seed), *trace]
-                    writer.write_table(pa.table(columns, _SCHEMA), len(trace.round))
+    with (
+        atomic(path) as partial,
+        partial.open("wb") as file,
+        pq.ParquetWriter(file, _SCHEMA, compression="zstd") as writer,
+    ):
+        for seed, trace in traces:
+            if len(trace.round):
+                columns = [np.full(len(trace.round), seed), *trace]
+                writer.write_table(pa.table(columns, _SCHEMA), len(trace.round))
 
 
 def read_traces(path: Path) -> Iterator[tuple[int, Trace]]:

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from kernelucb.analysis.table_files import read_table, write_table
+from kernelucb.analysis.csv_files import read_table, write_csv
 
 TOLERANCE = 0.02  # of a number's size, or of its interval's larger end
 PIXELS = 0.002  # the share that may differ visibly
@@ -33,7 +33,7 @@ def update(results: Path, reference: Path) -> None:
         if path.exists() and not _real(fresh, keys).any():
             old = read_table(path)
             fresh = pd.concat([fresh, old[_real(old, keys)]])
-        write_table(fresh.map(lambda v: float(f"{v:.6g}") if isinstance(v, float) else v), [path])
+        write_csv(fresh.map(lambda v: float(f"{v:.6g}") if isinstance(v, float) else v), path)
     for name in FIGURES:
         shutil.copyfile(results / "figures" / name, reference / name)
 
