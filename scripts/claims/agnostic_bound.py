@@ -61,7 +61,11 @@ def decide(evidence: pd.DataFrame) -> list[Part]:
         f"SupKernelUCB's regret less GP-UCB's is {difference:.1f} at T = {runs['horizon'].max():g}"
     )
     return [
-        Part("Theorem 1", at_most(ours, 0.6), f"Theorem 1's exponent in d̃ is {ours.mean:.2f}"),
+        Part(
+            "Theorem 1",
+            at_most(ours, 0.6),
+            f"as formulas, Theorem 1's exponent in d̃ is {ours.mean:.2f}",
+        ),
         Part(
             "GP-UCB",
             holds(theirs.high >= 0.9, theirs.low >= 0.9),

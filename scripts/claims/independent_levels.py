@@ -50,10 +50,11 @@ def measure(trial: Trial) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-RULE = """Three parts, of which the weakest decides. Each level must hold exactly the rounds
-assigned to it. Flipping a level's rewards must never change its rounds or arms, while the same
-probe must catch KernelUCB. And the rate at which a level's final estimate misses an arm by more
-than (η + √γ‖θ*‖)·σ̂, with the theorem's η, must be within δ = 0.05 by its exact 95% interval."""
+RULE = """The weakest of four parts decides. Each level must hold exactly the rounds assigned to
+it. Flipping a level's rewards must never change its rounds or arms, while the same probe must
+catch KernelUCB. The rate at which a level's final estimate misses an arm by more than (η +
+√γ‖θ*‖)·σ̂, with the theorem's η, must be within δ = 0.05 by its exact 95% interval. That width is
+generous, so the noise must also exceed 1.25 widths no more often than Hoeffding's 0.088."""
 
 
 def decide(evidence: pd.DataFrame) -> list[Part]:
@@ -64,10 +65,13 @@ def decide(evidence: pd.DataFrame) -> list[Part]:
         f"own rewards moved a level's samples in {moved} of {len(sup)} runs (KernelUCB: {caught})"
     )
     misses = f"widths missed in {missed} (KernelUCB: {plain['missed'].sum()})"
+    beyond = rate_interval((sup["noise"].abs() > 1.25).sum(), len(sup))
+    tail = f"noise passed 1.25 widths at a rate of {beyond:.3f}"
     return [
         Part("disjoint", holds(misfiled == 0), f"{misfiled} rounds misfiled"),
         Part("independent", holds(moved == 0, control_caught=caught), moves),
         Part("coverage", at_most(rate_interval(missed, len(sup)), DELTA), misses),
+        Part("Hoeffding's tail", at_most(beyond, 2 * np.exp(-2 * 1.25**2)), tail),
     ]
 
 

@@ -28,8 +28,9 @@ def measure(trial: Trial) -> pd.DataFrame:
 
 RULE = """For each d, fit the exponents of √d̃ and of I in ln T. One is supported if its 95%
 interval ends at or below the stated exponent. A finite range cannot refute an O(·) by a small
-excess, so it is contradicted only if the interval lies a whole power of ln T above, and is
-inconclusive in between. The weakest decides. Even pulls are one design, not the worst case."""
+excess, so up to a whole power of ln T above, it is inconclusive. Only a larger excess would
+contradict it, which the known I = O((ln T)^(d+1)) of Srinivas et al. makes unlikely. The weakest
+decides. Even pulls are one design, not the worst case."""
 
 
 def _exponents(evidence: pd.DataFrame, column: str) -> list[tuple[int, float, Interval]]:

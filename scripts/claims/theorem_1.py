@@ -32,14 +32,16 @@ def measure(trial: Trial) -> pd.DataFrame:
         for policy in (OURS, *(CONTROLS if gaps == "fixed" and seed < 2 * len(CASES) else ())):
             names = {"dataset": f"{kernel}_{gaps}_gaps", "policy": policy, "gaps": gaps}
             run = long_run(instance, policy, horizon, rng)
+            run["could_violate"] = horizon * np.ptp(instance.means) > run["bound"]
             rows.append(names | run | {"seed": seed, "simulation": "bursts"})
     return pd.DataFrame(rows)
 
 
 RULE = """A horizon counts only if the bound is below T in all its runs; otherwise it is vacuous.
-At each that counts, take the exact 95% interval of the violation rate. Contradicted if one
-interval lies above δ = 0.05. Supported if all lie within δ, and the same check finds both
-controls above δ at the longest horizon. Otherwise inconclusive."""
+At each that counts, take the exact 95% interval of the violation rate, among the runs in which
+the worst arm would have broken the bound. Contradicted if one interval lies above δ = 0.05.
+Supported if all lie within δ, and the same check finds both controls above δ at the longest
+horizon. Otherwise inconclusive."""
 
 
 def decide(evidence: pd.DataFrame) -> list[Part]:
@@ -58,13 +60,15 @@ def decide(evidence: pd.DataFrame) -> list[Part]:
 
 def _violations(runs: pd.DataFrame, controls_caught: bool) -> Part:
     delta, start = runs["delta"].max(), runs["horizon"].min()
-    rates = [rate_interval(v.sum(), len(v)) for _, v in runs.groupby("horizon")["violated"]]
+    exposed = runs[runs["could_violate"] | runs["violated"]]
+    rates = [rate_interval(v.sum(), len(v)) for _, v in exposed.groupby("horizon")["violated"]]
     verdict = weakest(at_most(rate, delta) for rate in rates)
     slack = (runs["bound"] / runs["regret"].clip(lower=1)).min()
     text = (
-        f"{runs['violated'].sum()} violations in {len(runs):,} runs with T ≥ {start:.0e} (a rate "
-        f"of at most {max(rate.high for rate in rates):.3f} at each T, against δ = {delta:g}); the "
-        f"bound is at least {slack:,.0f} times the regret, and vacuous at ordinary horizons"
+        f"{runs['violated'].sum()} violations in {len(runs):,} runs with T ≥ {start:.0e}; among "
+        f"the {len(exposed):,} that could violate, the rate is at most "
+        f"{max(rate.high for rate in rates):.3f} at each T, against δ = {delta:g}; the bound is at "
+        f"least {slack:,.0f} times the regret, and vacuous at ordinary horizons"
     )
     verdict = verdict if controls_caught else weakest([verdict, INCONCLUSIVE])
     return Part(f"T from {start:.0e}", verdict, text)
@@ -105,9 +109,10 @@ def tabulate(evidence: pd.DataFrame) -> pd.DataFrame:
 
 
 CAPTION = """Can Theorem 1 fail, and does it? In the grey region the bound exceeds T in some runs,
-so it says nothing. Beyond it, both negative controls cross the bound and SupKernelUCB does not,
-even on gaps made hard for each T. Lines are medians, and bands span the middle 95% of the
-runs."""
+so it says nothing. Beyond it, on fixed gaps, both negative controls cross the bound and
+SupKernelUCB does not. Gaps made hard for each T cost it most, but are too small for any policy to
+cross the bound: they show how loose it is. Lines are medians, and bands span the middle 95% of
+the runs."""
 
 
 def draw(figure: Any, evidence: pd.DataFrame) -> None:

@@ -9,7 +9,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
-from kernelucb import GPUCB, ArmSet, KernelUCB, LinUCB, SupKernelUCB
+from kernelucb import GPUCB, ArmSet, KernelUCB, LinUCB, SupKernelUCB, load
 from kernelucb.kernels import RBF, Linear, Matern, Polynomial
 from kernelucb.policies.context_free import ContextFree
 from kernelucb.theory import effective_dimension, information_gain, regret_bound
@@ -196,3 +196,28 @@ def test_context_free_follows_an_arm_through_subsets():
     policy, arms = ContextFree(eta=0.1), ArmSet(ARMS)
     policy.update(policy.select(arms.subset([4])), 1.0)
     assert policy.select(arms.subset([0, 2, 4])).arm == 2
+
+
+@pytest.mark.parametrize("gamma", [0.1, 0.3, 1.0])
+def test_a_context_of_all_zeros_is_learnt_merged_and_saved(gamma, tmp_path):
+    policy, arms = LinUCB(gamma), sparse.csr_array((1, 200))
+    policy.observe(arms, [1.0])
+    play(policy, 200, arms)
+    policy.save(tmp_path / "p")
+    assert_array_equal(load(tmp_path / "p").predict(arms), 0)
+
+
+def test_contexts_that_swamp_gamma_get_a_warning():
+    times = ARMS + np.array([1.7e9, 0])
+    with pytest.warns(RuntimeWarning, match="scale the contexts down"):
+        play(KernelUCB(Polynomial(1)), 1, times)
+    with pytest.warns(RuntimeWarning, match="scale the contexts down"):
+        KernelUCB(Polynomial(1)).observe(times, np.ones(6))
+    play(LinUCB(), 20, times)  # the primal copes, and a warning would fail the test
+
+
+def test_gp_ucb_does_not_count_discarded_rounds():
+    policy = GPUCB(RBF(0.5))
+    for _ in range(500):
+        policy.discard(policy.select(ARMS))
+    assert [c.arm for c in play(policy, 40)] == [c.arm for c in play(GPUCB(RBF(0.5)), 40)]

@@ -65,9 +65,10 @@ def test_files_of_format_1_still_resume(name):
     assert play(load(FIXTURES / f"{name}.npz"), X, 30) == play(twin, X, 30)
 
 
-def test_a_foreign_kernel_is_passed_again(tmp_path):
-    policy = KernelUCB(RBF() + sk.RationalQuadratic())
-    play(policy, X, 10)
+@pytest.mark.parametrize("approximation", [None, Nystrom()])
+def test_a_foreign_kernel_is_passed_again(approximation, tmp_path):
+    policy = KernelUCB(RBF() + sk.WhiteKernel(0.1), approximation=approximation)
+    play(policy, X, 30)
     policy.save(tmp_path / "p")
     with pytest.raises(ValueError, match=r"foreign kernel; pass load\(path, kernel="):
         load(tmp_path / "p")

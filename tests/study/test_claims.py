@@ -23,7 +23,7 @@ def tried(name):
     claim = load_claim(ROOT / f"scripts/claims/{name}.py")
     evidence = claim.measure(Trial(name, 0.02, FEEDS, TOTALS))
     if name in ("theorem_1", "independent_levels"):  # a rate needs more runs than a test can afford
-        evidence = pd.concat([evidence] * 30, ignore_index=True)
+        evidence = pd.concat([evidence] * 80, ignore_index=True)
     return claim, evidence
 
 
@@ -66,13 +66,16 @@ DOCTORS = [  # claim, part ("" for the whole), doctor, honest verdict, doctored 
     ("regret_rate", "rate in T", change("pseudo_regret", "horizon ** 0.7"), S, C),
     ("regret_rate", "rate in d̃", change("pseudo_regret", "effective_dim * 1.0"), S, C),
     ("gamma_choice", "", change("value", "theta_norm ** 0.5"), C, S),
+    ("gamma_choice", "", change("value", "horizon", "horizon > 0"), C, "vacuous"),
+    ("gamma_choice", "printed bound,", change("value", "theta_norm"), S, C),
     ("gamma_choice", "norm inside", change("value", "theta_norm"), S, C),
     ("gamma_choice", "measured", change("value", "theta_norm"), None, C),
     ("gamma_choice", "measured", change("value", "theta_norm ** 0.5"), None, S),
     ("independent_levels", "", change("misfiled", 1, "index == 0"), S, C),
     ("independent_levels", "", change("dependent", True, "index == 0"), S, C),
     ("independent_levels", "", change("dependent", False), S, U),
-    ("independent_levels", "", change("missed", True, "index < 100"), S, C),
+    ("independent_levels", "", change("missed", True, "index < 200"), S, C),
+    ("independent_levels", "", change("noise", 2.0, "index < 200"), S, C),
     ("information_gain", "", change("floor", "gain * 1.01", "index == 5"), S, C),
     ("agnostic_bound", "", change("bound", "effective_dim"), S, C),
     ("agnostic_bound", "", change("gp_bound", "gain ** 0.5"), S, C),
@@ -81,8 +84,9 @@ DOCTORS = [  # claim, part ("" for the whole), doctor, honest verdict, doctored 
     ("rbf_growth", "growth of I", change("gain", "log(horizon) ** 0.5"), U, S),
     ("rbf_growth", "growth of √d̃", change("root", "log(horizon) ** 3"), None, C),
     ("rbf_growth", "growth of √d̃", change("root", "log(horizon) ** 0.4"), None, S),
-    ("fast_updates", "", change("different", 1, "index == 2"), S, C),
-    ("fast_updates", "", change("operations", "dense_operations", "index == 1"), S, C),
+    ("fast_updates", "", change("different", 1, "index == 2"), U, C),  # too short to be lazy
+    ("fast_updates", "", change("all_widths_operations", "2 * operations"), U, S),
+    ("fast_updates", "", change("operations", "dense_operations", "index == 1"), U, C),
     ("newsfeeds", "", flip_differences, S, C),
     ("newsfeeds", "", change("difference_low", -1.0, "policy == 'lin_ucb'"), S, U),
     ("newsfeeds", "", change("real", True), S, "not testable"),

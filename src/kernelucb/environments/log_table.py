@@ -49,7 +49,7 @@ def make(
             f"{table.where(row)}: {propensity} is {propensities[row]:g}; it must be the chance, "
             "above 0 and at most 1, with which the logged action was picked"
         )
-    if (expected := len(table) * propensities.min()) < _LEAST_MATCHES:
+    if (expected := (1 - _FOR_TUNING) * len(table) * propensities.min()) < _LEAST_MATCHES:
         raise ValueError(
             f"{table.path.name} is too thin to rank policies: with {len(table):,} rows and a least "
             f"propensity of {propensities.min():.2g}, about {expected:.1f} rounds would match"

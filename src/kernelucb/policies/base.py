@@ -58,7 +58,7 @@ class Policy(ABC):
         self.seed = None if seed is None else _checks.whole(seed, "seed", least=0)
         self._rng = None if seed is None else np.random.default_rng(self.seed)
         self._identity = uuid.uuid4().hex
-        self._decisions = 0
+        self._decisions = self._discarded = 0
         self._dimension: int | None = None
         self._pending: dict[int, tuple[Choice, Played]] = {}
         self._last_arms: ArmSet | None = None
@@ -84,6 +84,7 @@ class Policy(ABC):
         """Stop waiting for a reward that will never come."""
         self._awaiting(choice)
         del self._pending[choice.id]
+        self._discarded += 1
 
     @property
     def pending(self) -> tuple[Choice, ...]:
@@ -103,6 +104,7 @@ class Policy(ABC):
             "settings": settings,
             "identity": self._identity,
             "decisions": self._decisions,
+            "discarded": self._discarded,
             "dimension": self._dimension,
             "rng": self._rng and self._rng.bit_generator.state,
             "pending": [
@@ -111,9 +113,10 @@ class Policy(ABC):
             ],
             "learnt": self._state(),
         }
-        _archive.write(path, _FORMAT, _VERSION, state)
-        # Go on from what was written, so that this policy and a loaded one round alike.
+        # Go on from what is written, so that this policy and a loaded one round alike. Doing so
+        # first means that a state which cannot be resumed never replaces a good file.
         self._resume(state)
+        _archive.write(path, _FORMAT, _VERSION, state)
 
     @abstractmethod
     def _choose(self, arms: ArmSet) -> tuple[int, int | None]:
@@ -163,7 +166,8 @@ class Policy(ABC):
 
     def _resume(self, state: State) -> None:
         self._restore(state["learnt"])
-        self._identity, self._decisions = state["identity"], state["decisions"]
+        self._identity = state["identity"]
+        self._decisions, self._discarded = state["decisions"], state["discarded"]
         self._dimension, self._last_arms = state["dimension"], None
         if self._rng:
             self._rng.bit_generator.state = state["rng"]

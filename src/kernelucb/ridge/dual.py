@@ -1,6 +1,7 @@
 """The exact regressor for any kernel. It picks the cheapest way to answer each question."""
 
 import math
+import warnings
 
 import numpy as np
 
@@ -30,7 +31,9 @@ class DualRidge(Ridge):
 
     def add(self, played: Played, reward: float) -> None:
         self._merge_if_due()
-        self.posterior.append(played.context, reward, *self._column(played))
+        solved, variance, prior = self._column(played)
+        self._warn_if_inexact(prior)
+        self.posterior.append(played.context, reward, solved, variance, prior)
         self._recent = None
 
     def add_many(self, contexts: Matrix, rewards: Floats) -> None:
@@ -38,6 +41,7 @@ class DualRidge(Ridge):
         for row, reward in enumerate(rewards):
             batch.add(contexts[row : row + 1], 1.0, float(reward))
         self._merge_if_due()
+        self._warn_if_inexact(len(batch) * self.posterior.kernel._diag(batch.contexts).max())
         self.posterior.extend(batch.contexts, np.array(batch.counts), np.array(batch.sums))
         self._recent = None
 
@@ -127,6 +131,15 @@ class DualRidge(Ridge):
         # A pool displaces another only by coming twice running, so one look elsewhere is free.
         free = self._kept is None or self._missed is pool.token
         return free and pool.lasting and n_offered >= _SMALLEST_SHARE * pool.size
+
+    def _warn_if_inexact(self, prior: float) -> None:
+        if self.posterior.swamps_gamma(prior):
+            warnings.warn(
+                "k(x, x) is so large beside gamma that rounding spoils the means and widths; "
+                "scale the contexts down, or raise gamma",
+                RuntimeWarning,
+                stacklevel=1,
+            )
 
     def _merge_if_due(self) -> None:
         """Merge so seldom that it costs O(m²) a round, like the solves; a cache adds O(m·N)."""

@@ -37,12 +37,14 @@ class History:
                 self._matrix = self._values[:end].reshape(shape)
         return self._matrix
 
+    def holds(self, context: Matrix) -> bool:
+        return key(self._conformed(context)) in self._index
+
     def add(self, context: Matrix, count: float, total: float) -> int:
         """Record observations of a 1 × d context, and return its index among the distinct ones."""
         if not self.counts:
             self._sparse, self._width = sparse.issparse(context), context.shape[1]
-        if self._sparse == isinstance(context, np.ndarray):
-            context = sparse.csr_array(context) if self._sparse else context.toarray()
+        context = self._conformed(context)
         index = self._index.setdefault(key(context), len(self))
         if index == len(self):
             self._store(context)
@@ -51,6 +53,11 @@ class History:
         self.counts[index] += count
         self.sums[index] += total
         return index
+
+    def _conformed(self, context: Matrix) -> Matrix:
+        if self._sparse != isinstance(context, np.ndarray):
+            return context
+        return sparse.csr_array(context) if self._sparse else context.toarray()
 
     def _store(self, context: Matrix) -> None:
         values = context.data if self._sparse else context[0]

@@ -46,7 +46,9 @@ class NystromRidge(Ridge):
         dictionary, size = self._dictionary, self._dictionary.factor.size
         solved, _, (missed,), (prior,) = dictionary.project(played.context)
         features = solved[:, 0]
-        if size < self._settings.size and missed > self._settings.tolerance * prior + 2 * _JITTER:
+        novel = missed > self._settings.tolerance * prior + 2 * _JITTER
+        # With white noise in the kernel, even a member of the dictionary looks novel.
+        if novel and size < self._settings.size and not dictionary.history.holds(played.context):
             dictionary.append(played.context, 0.0, features, missed, prior)
             features = dictionary.factor.row(size)
             self._root.widen(self._gamma)
@@ -77,7 +79,8 @@ class NystromRidge(Ridge):
 
     def restore(self, state: State) -> None:
         size = len(state["triangle"]) - 1
-        self._dictionary = Posterior(self._dictionary.kernel, _JITTER)
+        dictionary = Posterior(self._dictionary.kernel, _JITTER)
         if size:
-            self._dictionary.extend(state["dictionary"], np.ones(size), np.zeros(size))
+            dictionary.extend(state["dictionary"], np.ones(size), np.zeros(size))
+        self._dictionary = dictionary
         self._root.triangle = np.array(state["triangle"], order="F")

@@ -56,6 +56,10 @@ class Posterior:
         """L⁻¹y."""
         return self._innovations[: self.factor.size]
 
+    def swamps_gamma(self, prior: float) -> bool:
+        """Whether a new row's rounding errors, and so its noise, would exceed γ."""
+        return _FLOOR * (self.factor.size + 1) * prior > self.gamma
+
     def source(self, row: int) -> int:
         """The index of this row's context in the history."""
         return int(self._source[row])
@@ -147,7 +151,7 @@ class Posterior:
             np.fill_diagonal(covariance, variance + noise)
             corner, failed = lapack.dpotrf(covariance.T)
             if not failed:
-                clipped(corner.diagonal() ** 2 - noise, prior)
+                clipped(corner.diagonal() ** 2 - noise, prior + noise)
                 innovations = lapack.dtrtrs(corner, sums / counts - mean, trans=True)[0]
                 return corner, solved, noise, innovations
         raise not_positive("the Gram matrix has a negative eigenvalue")
