@@ -78,7 +78,8 @@ def tabulate(evidence: pd.DataFrame) -> pd.DataFrame:
 
 CAPTION = """Does γ = 1/‖θ*‖ buy a square root? Left: the printed bound keeps a term 2‖θ*‖, which
 takes over for large norms; the other reading does not. Right: measured pseudo-regret at the worst
-gap, with 95% intervals over seeds. The norm grows by shrinking the features."""
+gap, with 95% intervals over seeds. The norm grows by shrinking the features, and the plateau is
+where the policy has stopped learning."""
 
 
 def draw(figure: Any, evidence: pd.DataFrame) -> None:

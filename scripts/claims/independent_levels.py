@@ -41,7 +41,7 @@ def measure(trial: Trial) -> pd.DataFrame:
             rows.append(
                 {
                     "policy": name,
-                    "misfiled": abs(stored - assigned).sum(),
+                    "misfiled": int(abs(stored - assigned).sum()),
                     "dependent": depends_on_own_rewards(make, episode, trace, level),
                     "missed": largest > eta + (world.dataset.theta_norm or 0),  # η + √γ‖θ*‖
                     "noise": noise,

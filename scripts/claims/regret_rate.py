@@ -62,7 +62,9 @@ def tabulate(evidence: pd.DataFrame) -> pd.DataFrame:
 
 
 CAPTION = """Does the worst-case regret grow like a square root? Means with 95% intervals over
-seeds, at the worst of a grid of gaps, beside a line of slope ½ through the first point."""
+seeds, at the worst of a grid of gaps, beside a line of slope ½ through the first point.
+Thresholds halve from level to level, so the curve has steps, which the intervals over seeds do
+not reflect."""
 
 
 def draw(figure: Any, evidence: pd.DataFrame) -> None:

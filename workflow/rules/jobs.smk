@@ -14,6 +14,11 @@ ONE_THREAD = " ".join(
     for library in ("OMP_NUM", "OPENBLAS_NUM", "MKL_NUM", "VECLIB_MAXIMUM", "BLIS_NUM")
 )
 
+# The limit on jobs a second is meant for clusters. It leaves a timer running for every finished
+# job, which slows a long local run, and no flag turns it off.
+if workflow.scheduling_settings and workflow.local_exec:
+    workflow.scheduling_settings.max_jobs_per_timespan = None
+
 
 wildcard_constraints:
     dataset=r"[\w-]+",
