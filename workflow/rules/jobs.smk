@@ -14,10 +14,12 @@ ONE_THREAD = " ".join(
     for library in ("OMP_NUM", "OPENBLAS_NUM", "MKL_NUM", "VECLIB_MAXIMUM", "BLIS_NUM")
 )
 
+
 # The limit on jobs a second is meant for clusters. It leaves a timer running for every finished
 # job, which slows a long local run, and no flag turns it off.
-if workflow.scheduling_settings and workflow.local_exec:
-    workflow.scheduling_settings.max_jobs_per_timespan = None
+onstart:
+    if workflow.local_exec:
+        workflow.scheduler.job_rate_limiter = None
 
 
 wildcard_constraints:
