@@ -15,7 +15,7 @@ dependencies:
   - nbconvert>=7.16
   - numpy>=2.0
   - openpyxl>=3.1
-  - pandas>=3.1
+  - pandas>=2.2
   - pooch>=1.8
   - pyarrow>=16
   - pytest>=8

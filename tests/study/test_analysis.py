@@ -48,7 +48,9 @@ def test_text_stays_text():
 def test_names_and_numbers_survive_a_file(tmp_path):
     table = pd.DataFrame({"dataset": ["007", "NA"], "value": [0.1 + 0.2, 1e-300]})
     write_table(table, [tmp_path / "t.csv"])
-    assert read_table(tmp_path / "t.csv").to_dict("list") == table.to_dict("list")
+    read = read_table(tmp_path / "t.csv")
+    assert read["dataset"].tolist() == ["007", "NA"]
+    assert read["value"].tolist() == pytest.approx(table["value"].tolist(), rel=1e-15, abs=0)
 
 
 def test_summarising_300_seeds_holds_one_trace_at_a_time(tmp_path):

@@ -145,7 +145,9 @@ def open_state(path: Path) -> Iterator[State]:
         raise foreign
     address = f"{path.resolve().as_uri()}?mode=rw"
     try:
-        with closing(sqlite3.connect(address, _PATIENCE, isolation_level=None, uri=True)) as db:
+        with closing(
+            sqlite3.connect(address, timeout=_PATIENCE, isolation_level=None, uri=True)
+        ) as db:
             if db.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
                 raise foreign
             (version,) = db.execute("PRAGMA user_version").fetchone()
