@@ -1,18 +1,17 @@
-"""Time the library against the well-known methods."""
+"""Time the library against the well-known methods, on one case."""
 
 import pandas as pd
 
-from kernelucb.analysis.table_files import write_table
+from kernelucb.analysis.csv_files import write_csv
 from kernelucb.baselines.benchmark import CASES, benchmark
 from kernelucb.study.job import Job, run
 
 
 def main(job: Job) -> None:
-    rows, scale = [], job.spec["scale"]
-    for row in benchmark([case.scaled(scale) for case in CASES]):
-        print(f"{row['case']}: {row['method']} took {row['seconds']:.2f} s", flush=True)
-        rows.append(row)
-    write_table(pd.DataFrame(rows), job.outputs)
+    rows = benchmark(CASES[job.spec["case"]].scaled(job.spec["scale"]))
+    for row in rows:
+        print(f"{row['case']}: {row['method']} took {row['seconds']:.2f} s")
+    write_csv(pd.DataFrame(rows), job.outputs[0])
 
 
 if __name__ == "__main__":

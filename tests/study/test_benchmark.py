@@ -13,6 +13,6 @@ def test_all_exact_methods_choose_alike(fresh):
 
 
 def test_the_table_relates_each_method_to_the_first():
-    ours, plain = benchmark([Case(30, False, 20, METHODS[:2])])
+    ours, plain = benchmark(Case(30, False, 20, METHODS[:2]))
     assert (ours["case"], plain["method"]) == ("30 fixed, T = 20, broad", "plain")
     assert plain["relative"] == pytest.approx(plain["seconds"] / ours["seconds"])

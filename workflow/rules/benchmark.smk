@@ -1,5 +1,7 @@
 """The target `benchmark`, outside the default run."""
 
+from kernelucb.baselines.benchmark import CASES
+
 
 rule:
     name:
@@ -9,16 +11,33 @@ rule:
         expand(result("figures/benchmark.{suffix}"), suffix=["png", "pdf"]),
 
 
-rule time_methods:
+rule time_case:
     output:
-        table_files("benchmark"),
+        result("summaries/benchmark/case_{case}.csv"),
     log:
-        result("logs/time_methods/benchmark.log"),
+        result("logs/time_case/{case}.log"),
     params:
-        job=constant(plan.job("benchmark", scale=plan.config["benchmark_scale"])),
+        job=lambda w: plan.job("benchmark", case=int(w.case), scale=plan.config["benchmark_scale"]),
     threads: 64  # it uses one, and claims the others so that no job disturbs the timing
     resources:
         mem_mb=2500,
-        runtime=costs.minutes(1500 * plan.config["benchmark_scale"]),
+        runtime=costs.minutes(900 * plan.config["benchmark_scale"]),
     shell:
         step("benchmark")
+
+
+rule benchmark_table:
+    input:
+        expand(result("summaries/benchmark/case_{case}.csv"), case=range(len(CASES))),
+    output:
+        table_files("benchmark"),
+    log:
+        result("logs/benchmark_table/benchmark.log"),
+    params:
+        job=constant(plan.job("benchmark_table")),
+    threads: 1
+    resources:
+        mem_mb=memory_by_input,
+        runtime=minutes_by_input,
+    shell:
+        step("benchmark_table")

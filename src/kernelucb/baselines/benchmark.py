@@ -1,7 +1,7 @@
 """Time each method on the same stream. Every run has a process of its own, for its peak memory."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from typing import Any, NamedTuple
@@ -111,31 +111,31 @@ def time_run(case: Case, method: str) -> State:
     return {"seconds": seconds, "peak_mb": peak_bytes() / 1e6, "regret": regret, "played": played}
 
 
-def benchmark(cases: list[Case]) -> Iterator[State]:
-    """One row for each case and method. Raises if the exact methods do not choose alike."""
-    rates = floors.measure_rates()
+def benchmark(case: Case) -> list[State]:
+    """One row for each method. Raises if the exact methods do not choose alike."""
+    rates, runs, rows = floors.measure_rates(), dict[str, State](), []
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
-        for case in cases:
-            runs: dict[str, State] = {}
-            for _ in range(_REPEATS):  # in turns, so that a slow spell hits all methods alike
-                for method in case.methods:
-                    if method not in runs or _REPEATED[0] < runs[method]["seconds"] < _REPEATED[1]:
-                        run = pool.submit(time_run, case, method).result()
-                        runs[method] = min(run, runs.get(method, run), key=lambda r: r["seconds"])
-            first = runs[case.methods[0]]
-            for method, run in runs.items():
-                if method != "nystrom" and not np.array_equal(run["played"], first["played"]):
-                    raise ValueError(f"{case.name}: {method} and kernelucb chose different arms")
-                distinct = case.horizon if case.fresh else len(np.unique(run["played"]))
-                rank = Nystrom().size if method == "nystrom" else None
-                floor = floors.floor(rates, case.arms, case.fresh, case.horizon, distinct, rank)
-                yield {
-                    "case": case.name,
-                    "method": method,
-                    "seconds": run["seconds"],
-                    "relative": run["seconds"] / first["seconds"],
-                    "floor_seconds": floor,
-                    "peak_mb": run["peak_mb"],
-                    "distinct": distinct,
-                    "pseudo_regret": run["regret"],
-                }
+        for method in case.methods * _REPEATS:  # in turns, so that a slow spell hits all alike
+            if method not in runs or _REPEATED[0] < runs[method]["seconds"] < _REPEATED[1]:
+                run = pool.submit(time_run, case, method).result()
+                runs[method] = min(run, runs.get(method, run), key=lambda each: each["seconds"])
+    first = runs[case.methods[0]]
+    for method, run in runs.items():
+        if method != "nystrom" and not np.array_equal(run["played"], first["played"]):
+            raise ValueError(f"{case.name}: {method} and kernelucb chose different arms")
+        distinct = case.horizon if case.fresh else len(np.unique(run["played"]))
+        rank = Nystrom().size if method == "nystrom" else None
+        floor = floors.floor(rates, case.arms, case.fresh, case.horizon, distinct, rank)
+        rows.append(
+            {
+                "case": case.name,
+                "method": method,
+                "seconds": run["seconds"],
+                "relative": run["seconds"] / first["seconds"],
+                "floor_seconds": floor,
+                "peak_mb": run["peak_mb"],
+                "distinct": distinct,
+                "pseudo_regret": run["regret"],
+            }
+        )
+    return rows
