@@ -62,10 +62,12 @@ def draw(figure: Any, evidence: pd.DataFrame) -> None:
         return
     axes = figure.subplots()
     figure.set_size_inches(8, 1.8 + 0.4 * evidence["dataset"].nunique())
-    for policy, rows in evidence.groupby("policy"):
+    names = pd.Index(evidence["dataset"].unique())
+    for (policy, rows), shift in zip(evidence.groupby("policy"), (-0.12, 0.12), strict=False):
         mean, look = rows["difference_mean"], style.policy_style(policy) | {"linestyle": ""}
-        error = rows["difference_high"] - mean
-        axes.errorbar(mean, rows["dataset"], xerr=error, marker="o", capsize=4, **look)
+        error, y = rows["difference_high"] - mean, names.get_indexer(rows["dataset"]) + shift
+        axes.errorbar(mean, y, xerr=error, marker="o", capsize=4, **look)
     axes.axvline(0, color=style.BLACK, linewidth=1)
-    axes.set(xlabel="rival's pseudo-regret less KernelUCB's", ymargin=0.15)
+    axes.set(xlabel="rival's pseudo-regret less KernelUCB's", ylim=(len(names) - 0.5, -0.5))
+    axes.set_yticks(range(len(names)), names)
     style.legend(figure)

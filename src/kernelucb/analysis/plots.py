@@ -59,13 +59,15 @@ def bound(figure: Any, table: pd.DataFrame) -> None:
 
 def spectra(figure: Any, table: pd.DataFrame) -> None:
     datasets = table.groupby("dataset", sort=False)
-    for axes, (dataset, rows) in zip(style.panels(figure, len(datasets)), datasets, strict=True):
+    grid = style.panels(figure, len(datasets), sharex=True, sharey=True)
+    for axes, (dataset, rows) in zip(grid, datasets, strict=True):
         style.band(axes, rows["rank"], rows, "eigenvalue", marker=".", label="eigenvalue")
         dimension = rows["effective_dim"].iloc[0]
         axes.axvline(dimension, color=style.RED, linestyle="--", label="effective dimension")
         title = f"{dataset}: $\\tilde d$ = {dimension:.1f}"
         axes.set(xscale="log", yscale="log", xlabel="rank", ylabel="eigenvalue", title=title)
-        axes.set_ylim(bottom=max(1e-4, axes.get_ylim()[0]))
+        axes.set(ylim=(1e-4, 3 * table["eigenvalue_high"].max()))
+        axes.set(xlim=(0.8, max(100, 1.2 * table["rank"].max())))
     style.legend(figure, title=_INTERVAL)
 
 

@@ -20,7 +20,7 @@ from kernelucb.ridge.nystrom import Nystrom
 from kernelucb.study.job import peak_bytes
 
 DIMENSION, NOISE = 10, 0.1
-_REPEATS, _REPEATED = 3, (0.05, 5.0)  # runs of this many seconds are repeated, and the best kept
+_REPEATS, _REPEATED = 3, (0.05, 8.0)  # runs of this many seconds are repeated, and the best kept
 
 
 class Case(NamedTuple):
@@ -49,7 +49,8 @@ CASES = [
     Case(100_000, False, 1000, ("kernelucb", "plain"), reward="peaked"),
     Case(1_000_000, False, 1000, ("kernelucb",)),  # plain would need 8 GB
     Case(1_000_000, False, 1000, ("kernelucb",), reward="peaked"),
-    Case(20, True, 2000, ("kernelucb", "plain", "poster", "scikit-learn")),
+    Case(20, True, 1000, ("kernelucb", "plain", "poster", "scikit-learn")),
+    Case(20, True, 2000, ("kernelucb", "plain")),
     Case(20, True, 2000, ("kernelucb", "plain"), reward="peaked"),
     Case(20, True, 2000, ("kernelucb", "plain"), eta=100.0),
     Case(100, False, 100_000, ("kernelucb",)),

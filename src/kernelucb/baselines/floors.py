@@ -25,12 +25,12 @@ def floor(
 ) -> float:
     """Seconds for a method that keeps every arm's score exact. Lazy variance can go below it.
 
-    Fixed arms: a kernel row and a pass over the earlier rows for each first pull, and a pass over
-    the means and variances each round. Fresh arms: all kernel values, and N·T³/3 flops of solves.
-    With a dictionary of `rank`: that many kernel values and two solves an arm.
+    Fixed arms: a kernel row and a product with the earlier rows for each first pull, and a pass
+    over the means and variances each round. Fresh arms: all kernel values, and N·T³/3 flops of
+    solves. With a dictionary of `rank`: that many kernel values and two solves an arm.
     """
     if not fresh:
-        traffic = 8 * n_arms * (distinct**2 / 2 + 2 * horizon)
-        return distinct * n_arms / rates.exponentials + traffic / rates.bytes
+        first_pulls = distinct / rates.exponentials + distinct**2 / rates.flops
+        return n_arms * (first_pulls + 16 * horizon / rates.bytes)
     rows, squares = (rank, 2 * rank**2) if rank else (horizon / 2, horizon**2 / 3)
     return n_arms * horizon * (rows / rates.exponentials + squares / rates.flops)
