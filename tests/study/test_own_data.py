@@ -60,6 +60,14 @@ def test_replay_finds_what_a_learner_earns_and_ranks_it(tmp_path):
     assert not table["too_thin"].any()
 
 
+def test_a_log_without_one_matched_click_claims_no_certainty():
+    rewards = dict.fromkeys(["reward", "reward_variance", "reward_min", "reward_max"], 0.0)
+    totals = pd.DataFrame({"policy": ["a", "b"], "rounds": 25, "pseudo_regret": np.nan} | rewards)
+    table = replay_table(totals.assign(dataset="log", parameters="tuned"))
+    assert table["reward_high"].isna().all()
+    assert table["too_thin"].all()
+
+
 def test_tuning_and_reporting_share_no_logged_event(tmp_path):
     table = {"x": RNG.random(90), "action": [*"ab"] * 45, "reward": RNG.random(90), "p": 0.5}
     made = environment_for("log_table", log_table.make(RNG, saved(table, tmp_path), **LOG))

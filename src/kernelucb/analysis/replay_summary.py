@@ -27,6 +27,8 @@ def replay_table(totals: pd.DataFrame) -> pd.DataFrame:
 def _interval(runs: pd.DataFrame, least: float, most: float) -> Interval:
     """Seeds only reshuffle one log, so more of them do not narrow this: it is one run's sampling
     error plus the spread between runs. The last term keeps it open when rewards are rare."""
+    if least == most:  # nothing shows how large another reward might be
+        return Interval(least, math.nan, math.nan)
     matched, between = runs["rounds"].mean(), runs["reward"].var(ddof=0)
     variance = runs["reward_variance"].mean() / matched + between + ((most - least) / matched) ** 2
     mean, low, high = around(runs["reward"].mean(), math.sqrt(variance), max(matched - 1, 1))

@@ -148,7 +148,8 @@ def _print_summary(results: Path, is_log: bool) -> None:
     for row in table.sort_values(f"{value}_mean", ascending=not is_log).to_dict("records"):
         mean, low, high = (row[f"{value}_{part}"] for part in ("mean", "low", "high"))
         matched = f"  {row['matched_rounds']:.0f} matched rounds" if is_log else ""
-        print(f"  {row['policy']:22}{mean:10.4g}  [{low:.4g}, {high:.4g}]{matched}")
+        interval = f"[{low:.4g}, {high:.4g}]" if low <= high else "(no interval)"
+        print(f"  {row['policy']:22}{mean:10.4g}  {interval}{matched}")
     if is_log and table["too_thin"].any():
-        print("The log is too thin to rank these policies: all their intervals overlap.")
+        print("The log is too thin to rank these policies: no two intervals are apart.")
     print(f"Report: {results / 'report.html'}")
