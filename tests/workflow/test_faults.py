@@ -82,7 +82,7 @@ def test_snakemakes_lint_has_only_the_remarks_that_the_docs_explain(tmp_path):
 
 @pytest.mark.slow
 def test_kill_at_24_random_moments(tmp_path):
-    """Each chain is killed three times, and then left to finish."""
+    """Each chain is killed up to eight times, and then left to finish."""
     (tmp_path / "calm").mkdir()
     began = time.monotonic()
     snakemake(tmp_path / "calm", *tiny_config(tmp_path))
@@ -91,9 +91,9 @@ def test_kill_at_24_random_moments(tmp_path):
     while killed < 24:
         chain += 1
         (folder := tmp_path / str(chain)).mkdir()
-        for _ in range(3):
+        for _ in range(8):
             process = start(folder, *tiny_config(tmp_path), start_new_session=True)
-            time.sleep(length * rng.uniform(0.05, 0.6))
+            time.sleep(length * rng.uniform(0.05, 0.3))
             if process.poll() is None:
                 kill(process)
                 killed += 1
