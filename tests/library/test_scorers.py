@@ -249,7 +249,7 @@ def test_a_medium_pool_with_clicks_keeps_every_arms_moments_exact():
 def test_both_kinds_of_processor_solve_alike(monkeypatch, avx512, columns):
     monkeypatch.setattr(factor, "_AVX512", avx512)
     rng, grown = np.random.default_rng(0), factor.Factor()
-    lower = np.linalg.cholesky(rbf(0.5)(X := rng.random((230, 3)), X) + np.eye(230))
-    grown.append_block(np.empty((0, 230)), lower.T)
-    right = rng.random((230, columns))
+    lower = np.linalg.cholesky(rbf(0.5)(X := rng.random((430, 3)), X) + np.eye(430))
+    grown.append_block(np.empty((0, 430)), lower.T)
+    right = rng.random((430, columns))
     assert_allclose(lower @ grown.solve(np.array(right, order="F")), right, atol=1e-12)

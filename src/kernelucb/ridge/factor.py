@@ -43,7 +43,7 @@ class Factor:
         self.operations += len(right) * right.size // 2
         rows, columns = len(right), right.size // len(right)
         if rows >= 3 * _PANEL and columns >= 3 and not transposed:
-            if _AVX512:
+            if _AVX512 or (columns <= 6 and rows >= 8 * _PANEL):
                 self._make_panels(rows)
                 if rows < _PANEL * (len(self._panels) + 1):
                     return self._solve_by_panels(right)
@@ -64,11 +64,14 @@ class Factor:
         If some rows of L are [B D], with D triangular, then their part of the solution is
         [−D⁻¹B D⁻¹] times the solution above them, stacked on their part of `right`.
         """
-        few = right.shape[1] <= _PANEL
+        few = right.shape[1] <= _PANEL and _AVX512
         work, done = np.ascontiguousarray(right) if few else right, 0
         step = _SMALL // (_PANEL * right.shape[1]) if few else len(right)
         for panel in self._panels[: len(right) // _PANEL]:
-            if (end := done + _PANEL) <= step:
+            end = done + _PANEL
+            if not _AVX512:  # column by column, which reads the panel without copying it
+                work[done:end] = (panel @ work.T[:, :end, None])[:, :, 0].T
+            elif end <= step:
                 work[done:end] = panel @ work[:end] if few else (work[:end].T @ panel.T).T
             else:
                 parts = [slice(start, min(start + step, end)) for start in range(0, end, step)]
