@@ -31,9 +31,11 @@ def self_tuning(items: Frame, has_contexts: bool, half_life: float | None = None
     return learner
 
 
-def fitted(items: Frame, contexts: Frame, actions: Ints, rewards: Floats) -> ActionLearner:
+def fitted(
+    items: Frame, contexts: Frame, actions: Ints, rewards: Floats, half_life: float | None = None
+) -> ActionLearner:
     """That learner for a measurement, after these rewards. It refits as KernelBandit does."""
-    learner = self_tuning(items, has_contexts=contexts.shape[1] > 0)
+    learner = self_tuning(items, contexts.shape[1] > 0, half_life)
     learner.recipe = learner.recipe._replace(fresh_fits=1)
     learner.learn_many(contexts, actions, rewards)
     learner.keep_up()

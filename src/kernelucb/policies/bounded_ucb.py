@@ -19,8 +19,8 @@ from kernelucb.ridge.actions import split_by_action
 class BoundedUCB(ArmPolicy):
     """This is what `compare --approximate` plays, and its learner is what `--save` deploys.
 
-    If the kernel has a `Delta` factor, each action has a regression of its own. That factor's one
-    column must then hold the actions' numbers, and a round's arms may differ only there.
+    If the kernel has a `Delta` factor, each action has a regression of its own. That factor's
+    columns must then hold the actions' numbers or indicators, and a round's arms differ only there.
     """
 
     def __init__(
@@ -76,7 +76,10 @@ class BoundedUCB(ArmPolicy):
     def _groups(self, contexts: Matrix) -> Ints:
         if self._action is None:
             return np.zeros(contexts.shape[0], int)
-        return np.asarray(self._action._cut(contexts)[:, 0], int)
+        actions = self._action._cut(contexts)
+        if actions.shape[1] > 1:
+            return np.asarray(actions.argmax(axis=1), int).ravel()
+        return np.asarray(actions[:, 0], int)
 
     def _state(self) -> State:
         return self._learner.state()

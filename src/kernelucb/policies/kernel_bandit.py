@@ -10,6 +10,7 @@ from kernelucb._arms import Played
 from kernelucb._records import NAME, Schema, is_table, records_of
 from kernelucb._types import Floats, Frozen, Ints, State
 from kernelucb.fitting.actions import TIE, ActionLearner
+from kernelucb.fitting.frame import Frame
 from kernelucb.fitting.pairs import PairLearner
 from kernelucb.fitting.per_action import PerActionLearner
 from kernelucb.fitting.recipe import Recipe
@@ -255,7 +256,9 @@ class KernelBandit(Policy):
         scores = learner.scores(row, eligible, n_exact) if learner.fit else np.zeros(len(eligible))
         return Ranking(scores, TIE, self.rng).drawn(k, self.explore, learner.remembered)
 
-    def _read(self, context: Any) -> tuple[Floats, Schema]:
+    def _read(self, context: Any) -> tuple[Any, Schema]:
+        if isinstance(context, Frame):  # a row of a user's table, which is typed already
+            return context, self._schema
         if is_table(context):
             if len(context) != 1:
                 raise ValueError(f"context has {len(context)} rows; give one at a time")

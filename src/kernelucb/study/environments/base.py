@@ -108,6 +108,11 @@ class Episode:
     # Where the means depend on the play: the latest play's regret and pseudo-regret, by round.
     regrets: Callable[[], tuple[Floats, Floats]] | None = None
 
+    def first(self, rounds: int) -> "Episode":
+        """Its first rounds."""
+        offers = None if self.offers is None else self.offers[:rounds]
+        return replace(self, rounds=min(rounds, self.rounds), offers=offers)
+
 
 class RawOffer(NamedTuple):
     """A round as a user's table has it: all the items, the context, and the items on offer."""
@@ -124,21 +129,25 @@ class BaseEnvironment(ABC):
         self.dataset = dataset
         self._kernels = kernel_of(dataset.kernel), Linear()  # on contexts
         self.kernel, self.linear = self._on_arms(*self._kernels)
-        self._stretched: tuple[float, tuple[Kernel, Kernel]] | None = None
+        self._stretched: tuple[tuple[float, bool], tuple[Kernel, Kernel]] | None = None
 
     @abstractmethod
     def episode(self, rng: np.random.Generator, horizon: int, tuning: bool = False) -> Episode:
         """`tuning` matters only to data that has to be split to keep tuning apart."""
 
-    def comparison_kernels(self, factor: float) -> tuple[Kernel, Kernel]:
-        """Both kernels, stretched and with a constant. The last pair is kept, with its tables."""
-        if not self._stretched or self._stretched[0] != factor:
+    def comparison_kernels(self, factor: float, on_features: bool = False) -> tuple[Kernel, Kernel]:
+        """Both kernels, stretched and with a constant. The last pair is kept, with its tables.
+
+        They are for the arms of `episode`, or with `on_features` for those of `in_features`.
+        """
+        if not self._stretched or self._stretched[0] != (factor, on_features):
             kernels = (with_constant(kernel, factor) for kernel in self._kernels)
-            self._stretched = factor, self._on_arms(*kernels)
+            lift = self._on_features if on_features else self._on_arms
+            self._stretched = (factor, on_features), lift(*kernels)
         return self._stretched[1]
 
     def in_features(self, episode: Episode) -> Episode:
-        """The episode for a policy that has no kernel: row numbers become what they stand for."""
+        """The same episode, in which row numbers have become the features that they stand for."""
         return episode
 
     def as_in_the_table(self, episode: Episode) -> Episode:
@@ -161,6 +170,10 @@ class BaseEnvironment(ABC):
 
     def _on_arms(self, kernel: Kernel, linear: Kernel) -> tuple[Kernel, Kernel]:
         """From two kernels on contexts, those on the arms as this environment offers them."""
+        return kernel, linear
+
+    def _on_features(self, kernel: Kernel, linear: Kernel) -> tuple[Kernel, Kernel]:
+        """The kernels of `_on_arms`, with the same values, on the arms of `in_features`."""
         return kernel, linear
 
 

@@ -26,6 +26,11 @@ def beside_actions(episode: Episode, contexts: Matrix, actions: Matrix) -> Episo
     if dense and offers is not None and offers[..., 0].size * width <= _MOST_ANNOUNCED:
         offers = features(offers)
         return replace(episode, arms=offers.__getitem__, offers=offers)
-    return replace(
-        episode, arms=lambda t: features(as_arms(episode.arms(t), None).contexts), offers=None
-    )
+
+    def offer(t: int) -> object:
+        """An arm keeps its row among all the actions, also when only some are on offer."""
+        arms = as_arms(episode.arms(t), None)
+        every = features(arms._pool.contexts)
+        return every if arms._rows is None else as_arms(every, None)._take(arms._rows)
+
+    return replace(episode, arms=offer, offers=None)

@@ -34,3 +34,8 @@ class LabelledEnvironment(BaseEnvironment):
         contexts, same_action = self.dataset.data["contexts"], Delta().on([1])
         first, second = (Lookup(k, contexts).on([0]) * same_action for k in (kernel, linear))
         return first, second
+
+    def _on_features(self, kernel: Kernel, linear: Kernel) -> tuple[Kernel, Kernel]:
+        width = self.dataset.data["contexts"].shape[1]
+        same_action = Delta().on(range(width, width + self.dataset.n_arms))
+        return kernel.on(range(width)) * same_action, linear.on(range(width)) * same_action

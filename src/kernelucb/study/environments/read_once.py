@@ -26,7 +26,8 @@ class ReadOnceEnvironment(PoolEnvironment):
 
         def regrets() -> tuple[Floats, Floats]:
             rewards, expected = np.transpose(reading.pulls)
-            return best_first - rewards, best_first - expected
+            best = best_first[: len(rewards)]
+            return best - rewards, best - expected
 
         changed = replace(whole, arms=reading.offer, reward=reading.pull, regrets=regrets)
         return replace(changed, rounds=len(best_first), means=None)

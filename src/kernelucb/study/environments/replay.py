@@ -63,3 +63,18 @@ class ReplayEnvironment(BaseEnvironment):
 
         on_items = from_spec(data["item_kernel"])
         return context_times_action(kernel, on_items), context_times_action(linear, Linear())
+
+    def _on_features(self, kernel: Kernel, linear: Kernel) -> tuple[Kernel, Kernel]:
+        data = self.dataset.data
+        first_action = data["contexts"].shape[1]
+        first_item = first_action + self.dataset.n_arms
+
+        def context_times_action(on_contexts: Kernel, on_items: Kernel) -> Kernel:
+            action = Delta().on(range(first_action, first_item))
+            if data["items"] is not None:
+                alike = on_items.on(range(first_item, first_item + data["items"].shape[1]))
+                action = OWN_SHARE * action + (1 - OWN_SHARE) * alike
+            return on_contexts.on(range(first_action)) * action
+
+        on_items = from_spec(data["item_kernel"])
+        return context_times_action(kernel, on_items), context_times_action(linear, Linear())

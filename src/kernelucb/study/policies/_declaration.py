@@ -6,11 +6,12 @@ import math
 import zlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
+from importlib import import_module
 from typing import Annotated, Any, Literal, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
-from pydantic import create_model
+from pydantic import ValidationError, create_model
 
 from kernelucb._types import State
 from kernelucb.study.kinds import find
@@ -22,6 +23,7 @@ Regressor: TypeAlias = Literal["exact", "approximate", "none"]
 
 # What the study gives to a policy whose signature names it.
 PROVIDED = ("kernel", "linear_kernel", "horizon", "n_arms", "delta", "seed")
+ON_ARMS = "kernelucb.study.policies._on_arms"  # imported by name, so that other jobs do without it
 _COLUMNS = ("dataset", "policy", "runs", "on_grid_edge")  # of tuned.csv, beside the parameters
 
 
@@ -29,7 +31,9 @@ class Traits(NamedTuple):
     """What only some of the built-in policies have to say of themselves."""
 
     untuned: str | None = None  # where its settings come from, without tuning or a given η
-    needs_features: bool = False  # it has no kernel through which to read row numbers
+    # It reads arms only through its kernel, if at all. So row numbers can stand for them, with a
+    # kernel that looks its values up, which is quicker and changes no choice.
+    takes_row_numbers: bool = False
     fixed_arms_only: bool = False
     needs_actions: bool = False  # it chooses among the same named actions in every round
     most_arms: float = math.inf  # on offer in a round
@@ -47,7 +51,7 @@ class PolicyKind:
     parameters: type[Checked]
     tuned: Mapping[str, Sequence[Any] | None]  # None stands for the config's grid
     regressor: Regressor
-    traits: Traits = Traits()  # noqa: RUF009 (it is immutable)
+    traits: Traits
 
     @property
     def has_kernel(self) -> bool:
@@ -58,6 +62,18 @@ class PolicyKind:
         checked = self.parameters.model_validate(parameters)
         own = {name: getattr(checked, name) for name in parameters}
         return self.make(**{name: provided[name] for name in self.provided}, **own)
+
+    def takes_a_list(self, name: str, values: list[Any]) -> bool:
+        """Whether this list is one value of the parameter, and so no sweep over several."""
+        if (field := self.parameters.model_fields.get(name)) is None:
+            return False
+        if field.annotation is Any:
+            return not isinstance(field.default, int | float | str)
+        try:
+            self.parameters.model_validate({name: values})
+        except ValidationError as error:
+            return all(fault["loc"][:1] != (name,) for fault in error.errors())
+        return True
 
 
 def declare(
@@ -99,23 +115,7 @@ def declare(
     """
 
     def decorate(make: Maker) -> Maker:
-        try:
-            arguments = inspect.signature(make, eval_str=True).parameters
-        except NameError:  # an annotation that only a type checker can see
-            arguments = inspect.signature(make).parameters
-        named = [p for p in arguments.values() if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
-        fields: State = {p.name: _field(p) for p in named if p.name not in PROVIDED}
-        grids: State = {name: None for name in ("gamma", "eta") if name in fields}
-        for name, values in (tuned or {}).items():
-            if name not in fields or name in _COLUMNS or not len(values):
-                raise ValueError(f"{label} cannot tune {name!r}; give values for a parameter")
-            # Jobs are told the values as JSON, so anything else had better fail here.
-            text = json.dumps(list(values), allow_nan=False, default=np.generic.item)
-            grids[name] = json.loads(text)
-        provided = [name for name in PROVIDED if name in arguments]
-        model = create_model(label, __base__=_Parameters, **fields)
-        shade = color or PALETTE[zlib.crc32(label.encode()) % len(PALETTE)]
-        _DECLARED[make] = PolicyKind(make, label, shade, provided, model, grids, regressor)
+        _DECLARED[make] = _described(make, label, color, tuned or {}, regressor, Traits())
         return make
 
     if not isinstance(label, str):
@@ -123,14 +123,54 @@ def declare(
     return decorate
 
 
-def traits(**values: Any) -> Callable[[Maker], Maker]:
-    """Give a declared policy its `Traits`."""
+def built_in_kind(
+    label: str,
+    color: str,
+    *,
+    tuned: Mapping[str, Sequence[Any]] | None = None,
+    regressor: Regressor = "exact",
+    **traits: Any,
+) -> Callable[[Callable[..., Any]], PolicyKind]:
+    """Like `declare`, with `Traits`. It leaves the class unmarked, for a user to declare again."""
+    return lambda make: _described(make, label, color, tuned or {}, regressor, Traits(**traits))
 
-    def decorate(make: Maker) -> Maker:
-        _DECLARED[make] = replace(_DECLARED[make], traits=Traits(**values))
-        return make
 
-    return decorate
+def _described(
+    make: Callable[..., Any],
+    label: str,
+    color: str | None,
+    tuned: Mapping[str, Sequence[Any]],
+    regressor: Regressor,
+    traits: Traits,
+) -> PolicyKind:
+    try:
+        arguments = dict(inspect.signature(make, eval_str=True).parameters)
+    except NameError:  # an annotation that only a type checker can see
+        arguments = dict(inspect.signature(make).parameters)
+    ancestors = {each.__name__ for each in _ancestors(make)}  # by name, which imports nothing
+    if ancestors & {"AutoKernelUCB", "KernelBandit"}:
+        traits = traits._replace(untuned="self-tuned")
+    if "actions" in arguments and "KernelBandit" in ancestors:
+        del arguments["actions"]  # the dataset has them
+        adapter = import_module(ON_ARMS).OnArms
+        make, traits = partial(adapter, make), traits._replace(needs_actions=True)
+    named = [p for p in arguments.values() if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
+    fields: State = {p.name: _field(p) for p in named if p.name not in PROVIDED}
+    grids: State = {name: None for name in ("gamma", "eta") if name in fields}
+    for name, values in tuned.items():
+        if name not in fields or name in _COLUMNS or not len(values):
+            raise ValueError(f"{label} cannot tune {name!r}; give values for a parameter")
+        # Jobs are told the values as JSON, so anything else had better fail here.
+        text = json.dumps(list(values), allow_nan=False, default=np.generic.item)
+        grids[name] = json.loads(text)
+    provided = [name for name in PROVIDED if name in arguments]
+    model = create_model("Parameters", __base__=_Parameters, **fields)
+    shade = color or PALETTE[zlib.crc32(label.encode()) % len(PALETTE)]
+    return PolicyKind(make, label, shade, provided, model, grids, regressor, traits)
+
+
+def _ancestors(make: object) -> tuple[type, ...]:
+    return getattr(make, "__mro__", ())
 
 
 class _Parameters(Checked, arbitrary_types_allowed=True):
@@ -152,8 +192,12 @@ _DECLARED: dict[object, PolicyKind] = {}
 @cache
 def policy_kind(kind: str) -> PolicyKind:
     """The policy that a config's `kind` names. An undeclared class tunes what its parent does."""
-    if (make := find("policies", kind)) not in _DECLARED:
-        parents = (_DECLARED[c].tuned for c in getattr(make, "__mro__", ()) if c in _DECLARED)
+    make = find("policies", kind)
+    if isinstance(make, PolicyKind):
+        shortcut = make.traits.takes_row_numbers and ":" not in kind
+        return replace(make, traits=make.traits._replace(takes_row_numbers=shortcut))
+    if make not in _DECLARED:
+        parents = (_DECLARED[c].tuned for c in _ancestors(make) if c in _DECLARED)
         own = inspect.signature(make).parameters
         tuned = {name: grid for name, grid in next(parents, {}).items() if grid and name in own}
         declare(kind.rpartition(":")[2], tuned=tuned)(make)

@@ -4,11 +4,10 @@ from kernelucb.confidence import AMM
 from kernelucb.kernels import Kernel
 from kernelucb.policies.kernel_ucb import KernelUCB
 from kernelucb.study.palette import OLIVE
-from kernelucb.study.policies._declaration import declare, traits
+from kernelucb.study.policies._declaration import built_in_kind
 
 
-@traits(untuned="theory")
-@declare("AMM-UCB", OLIVE)
+@built_in_kind("AMM-UCB", OLIVE, untuned="theory", takes_row_numbers=True)
 def amm(
     kernel: Kernel,
     delta: float,

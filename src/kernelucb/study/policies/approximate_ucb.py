@@ -3,10 +3,10 @@
 from kernelucb.kernels import Kernel
 from kernelucb.policies.bounded_ucb import BoundedUCB
 from kernelucb.study.palette import BLUE
-from kernelucb.study.policies import declare
+from kernelucb.study.policies._declaration import built_in_kind
 
 
-@declare("KernelUCB, approximate", BLUE, regressor="approximate")
+@built_in_kind("KernelUCB, approximate", BLUE, regressor="approximate", takes_row_numbers=True)
 def approximate_ucb(
     kernel: Kernel, n_arms: int, seed: int, gamma: float = 1.0, eta: float = 1.0
 ) -> BoundedUCB:

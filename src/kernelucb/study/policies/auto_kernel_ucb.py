@@ -2,8 +2,6 @@
 
 from kernelucb.policies.auto_kernel_ucb import AutoKernelUCB
 from kernelucb.study.palette import BLACK
-from kernelucb.study.policies._declaration import declare, traits
+from kernelucb.study.policies._declaration import built_in_kind
 
-auto_kernel_ucb = traits(untuned="self-tuned", needs_features=True, regressors=5)(
-    declare("AutoKernelUCB", BLACK)(AutoKernelUCB)
-)
+auto_kernel_ucb = built_in_kind("AutoKernelUCB", BLACK, regressors=5)(AutoKernelUCB)

@@ -2,6 +2,8 @@
 
 from kernelucb.policies.context_free import SharedConstant
 from kernelucb.study.palette import PINK
-from kernelucb.study.policies import declare
+from kernelucb.study.policies._declaration import built_in_kind
 
-context_free = declare("Context-free UCB", PINK, regressor="none")(SharedConstant)
+context_free = built_in_kind("Context-free UCB", PINK, regressor="none", takes_row_numbers=True)(
+    SharedConstant
+)

@@ -2,6 +2,8 @@
 
 from kernelucb.policies.dmm_ucb import DMMUCB, MULTIPLES
 from kernelucb.study.palette import PURPLE
-from kernelucb.study.policies._declaration import declare, traits
+from kernelucb.study.policies._declaration import built_in_kind
 
-dmm = traits(untuned="theory", regressors=len(MULTIPLES))(declare("DMM-UCB", PURPLE)(DMMUCB))
+dmm = built_in_kind(
+    "DMM-UCB", PURPLE, untuned="theory", regressors=len(MULTIPLES), takes_row_numbers=True
+)(DMMUCB)

@@ -3,10 +3,10 @@
 from kernelucb.kernels import Kernel
 from kernelucb.policies.gp_ucb import GPUCB, finite_set_beta
 from kernelucb.study.palette import GREEN
-from kernelucb.study.policies import declare
+from kernelucb.study.policies._declaration import built_in_kind
 
 
-@declare("GP-UCB", GREEN)
+@built_in_kind("GP-UCB", GREEN, takes_row_numbers=True)
 def gp_ucb(
     kernel: Kernel,
     horizon: int,

@@ -4,11 +4,10 @@ from kernelucb.confidence import IGP
 from kernelucb.kernels import Kernel
 from kernelucb.policies.kernel_ucb import KernelUCB
 from kernelucb.study.palette import TEAL
-from kernelucb.study.policies._declaration import declare, traits
+from kernelucb.study.policies._declaration import built_in_kind
 
 
-@traits(untuned="theory")
-@declare("IGP-UCB", TEAL)
+@built_in_kind("IGP-UCB", TEAL, untuned="theory", takes_row_numbers=True)
 def igp(
     kernel: Kernel,
     horizon: int,

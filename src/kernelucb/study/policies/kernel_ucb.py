@@ -2,6 +2,6 @@
 
 from kernelucb.policies.kernel_ucb import KernelUCB
 from kernelucb.study.palette import BLUE
-from kernelucb.study.policies import declare
+from kernelucb.study.policies._declaration import built_in_kind
 
-kernel_ucb = declare("KernelUCB", BLUE)(KernelUCB)
+kernel_ucb = built_in_kind("KernelUCB", BLUE, takes_row_numbers=True)(KernelUCB)

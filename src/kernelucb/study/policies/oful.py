@@ -4,11 +4,10 @@ from kernelucb.confidence import OFUL
 from kernelucb.kernels import Kernel
 from kernelucb.policies.kernel_ucb import KernelUCB
 from kernelucb.study.palette import WINE
-from kernelucb.study.policies._declaration import declare, traits
+from kernelucb.study.policies._declaration import built_in_kind
 
 
-@traits(untuned="theory")
-@declare("OFUL", WINE)
+@built_in_kind("OFUL", WINE, untuned="theory", takes_row_numbers=True)
 def oful(
     kernel: Kernel,
     delta: float,

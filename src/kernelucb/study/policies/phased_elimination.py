@@ -2,8 +2,8 @@
 
 from kernelucb.policies.phased_elimination import PhasedElimination
 from kernelucb.study.palette import BROWN
-from kernelucb.study.policies._declaration import declare, traits
+from kernelucb.study.policies._declaration import built_in_kind
 
-phased_elimination = traits(fixed_arms_only=True)(
-    declare("Phased elimination", BROWN)(PhasedElimination)
-)
+phased_elimination = built_in_kind(
+    "Phased elimination", BROWN, fixed_arms_only=True, takes_row_numbers=True
+)(PhasedElimination)

@@ -2,8 +2,10 @@
 
 from kernelucb.policies.square_cb import SquareCB
 from kernelucb.study.palette import INDIGO
-from kernelucb.study.policies import declare
+from kernelucb.study.policies._declaration import built_in_kind
 
 _RATES = [0.3, 1, 3, 10, 30, 100, 300, 1000, 3000, 10_000, 100_000]
 
-square_cb = declare("SquareCB", INDIGO, tuned={"rate_scale": _RATES})(SquareCB)
+square_cb = built_in_kind("SquareCB", INDIGO, tuned={"rate_scale": _RATES}, takes_row_numbers=True)(
+    SquareCB
+)

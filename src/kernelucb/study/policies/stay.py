@@ -2,7 +2,8 @@
 
 from kernelucb.policies.context_free import StayUntilDislike
 from kernelucb.study.palette import BLACK
-from kernelucb.study.policies._declaration import declare, traits
+from kernelucb.study.policies._declaration import built_in_kind
 
-stay = declare("Stay until a dislike", BLACK, regressor="none")(StayUntilDislike)
-traits(fixed_arms_only=True)(stay)
+stay = built_in_kind(
+    "Stay until a dislike", BLACK, regressor="none", fixed_arms_only=True, takes_row_numbers=True
+)(StayUntilDislike)

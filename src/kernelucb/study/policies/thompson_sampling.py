@@ -5,11 +5,12 @@ import math
 from kernelucb.kernels import Kernel
 from kernelucb.policies.thompson_sampling import ThompsonSampling
 from kernelucb.study.palette import SKY
-from kernelucb.study.policies._declaration import declare, traits
+from kernelucb.study.policies._declaration import built_in_kind
 
 
-@traits(untuned="fixed", most_arms=4000, regressors=4)
-@declare("Thompson sampling", SKY)
+@built_in_kind(
+    "Thompson sampling", SKY, untuned="fixed", most_arms=4000, regressors=4, takes_row_numbers=True
+)
 def thompson_sampling(
     kernel: Kernel, seed: int, gamma: float = 0.25, eta: float | None = None
 ) -> ThompsonSampling:

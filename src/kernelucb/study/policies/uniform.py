@@ -2,6 +2,6 @@
 
 from kernelucb.policies.uniform import Uniform
 from kernelucb.study.palette import GREY
-from kernelucb.study.policies import declare
+from kernelucb.study.policies._declaration import built_in_kind
 
-uniform = declare("Uniform play", GREY, regressor="none")(Uniform)
+uniform = built_in_kind("Uniform play", GREY, regressor="none", takes_row_numbers=True)(Uniform)

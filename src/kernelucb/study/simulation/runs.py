@@ -30,6 +30,7 @@ class Experiment:
     tuning: bool = False  # tuning draws from streams that no reported run uses
     learns_constant: bool = False  # as in the comparison; Theorem 1 gets the dataset's own kernel
     instances: Callable[[int], BaseEnvironment] | None = None  # if each seed has its own
+    longest: int | None = None  # play the start of the rounds of this horizon, to pair horizons
 
     def instance(self, seed: int) -> BaseEnvironment:
         return self.instances(seed) if self.instances else self.environment
@@ -37,11 +38,13 @@ class Experiment:
     def episode(self, seed: int) -> Episode:
         """The rounds of this seed. They are the same for every policy."""
         rng, instance = stream("episode", self.tuning, self.dataset, seed), self.instance(seed)
-        episode = instance.episode(rng, self.horizon, self.tuning)
+        episode = instance.episode(rng, self.longest or self.horizon, self.tuning)
+        if self.longest:
+            episode = episode.first(self.horizon)
         traits = policy_kind(self.kind).traits
         if traits.needs_actions and "item_frame" in instance.dataset.data:
             return instance.as_in_the_table(episode)
-        return instance.in_features(episode) if traits.needs_features else episode
+        return episode if traits.takes_row_numbers else instance.in_features(episode)
 
     def policy(self, seed: int) -> Any:
         """A new policy. A built-in one that needs an η, and is given none, gets Theorem 1's."""
@@ -53,7 +56,11 @@ class Experiment:
         elif ":" not in self.kind and eta and eta.default is not None:
             own.setdefault("eta", exploration_rate(**given))
         factor, kernels = own.pop("length_scale_factor", 1.0), (instance.kernel, instance.linear)
-        kernels = instance.comparison_kernels(factor) if self.learns_constant else kernels
+        on_features = not kind.traits.takes_row_numbers
+        if self.learns_constant:
+            kernels = instance.comparison_kernels(factor, on_features)
+        elif on_features:
+            kernels = instance._on_features(*instance._kernels)
         given |= {"kernel": kernels[0], "linear_kernel": kernels[1]}
         given["seed"] = seed_for("ties", self.tuning, self.dataset, seed)
         return kind.build(given, own)
