@@ -1,79 +1,148 @@
-"""A table in LaTeX that needs only the package booktabs. Text stays text."""
+"""A table in plain booktabs, which fits a given width and a page without being scaled.
 
-import math
-import re
+One that is too wide is cut into several, which repeat the column that names the rows. Where several
+columns name a row, all but the last then become headings.
+"""
 
-from kernelucb.study.analysis.notation import EXPONENT
+from typing import NamedTuple
+
+from kernelucb.study.analysis.latex_text import escaped, lines_of, width_of
 from kernelucb.study.analysis.readable import ShownColumn
 
-_MATHS = r"""α \alpha β \beta γ \gamma δ \delta η \eta θ \theta λ \lambda μ \mu σ \sigma Ω \Omega
-    Σ \Sigma ‖ \| ≤ \le ≥ \ge ≈ \approx × \times · \cdot ÷ \div − - √ \surd ½ \frac12 ′ ' ᵢ _i
-    d̃ \tilde{d} Õ \tilde{O} ∞ \infty Γ \Gamma Δ \Delta ¼ \frac14 ≪ \ll"""
-_WORDS = r"""\ backslash ~ asciitilde ^ asciicircum < less > greater | bar “ quotedblleft
-    ” quotedblright"""
-_ESCAPES = {
-    **{character: "\\" + character for character in "&%$#_{}"},
-    **{c: f"{{{c}}}" for c in "[*"},  # after a row's \\, these would be read as its option
-    **{c: rf"\text{word}{{}}" for c, word in re.findall(r"(\S+) (\S+)", _WORDS)},
-    **{symbol: f"${command}$" for symbol, command in re.findall(r"(\S+) (\S+)", _MATHS)},
-    **{c: rf"\textsuperscript{{{n}}}" for n, c in [*enumerate("⁰¹²³⁴⁵⁶⁷⁸⁹"), ("$-$", "⁻")]},
-}
-_SPECIAL = re.compile("|".join(map(re.escape, _ESCAPES)))
-# In characters: what fits a line as it is, and what fits 16.5 cm in a smaller font.
-_PLAIN, _WRAPPED = 72, 112
-_PAGE = 48  # lines
+ONE_OF_TWO_COLUMNS = 229.0  # points, in LaTeX's class article
+_GAP = 6.0  # points between columns
+_PAGE, _TALLEST_ROW = 44, 20  # lines
+_MOST_KEYS = 4
+_STUB_SHARE = 0.45  # of the width, for the names of the rows, if the table has to be cut
 
 
-def to_latex(columns: list[ShownColumn]) -> str:
-    """A wide table is wrapped to the line, and a long one is cut into a `tabular` a page."""
-    widths = _widths(columns)
-    head = _row([column.header for column in columns], columns, widths, "b")
-    alignments = "".join("r" if column.numeric else "l" for column in columns)
-    start = [rf"\begin{{tabular}}{{{alignments}}}", r"\toprule"]
-    pages, lines = [list[str]()], 0
-    for cells in zip(*(column.cells for column in columns), strict=True):
-        height = max(map(_lines, cells, widths)) if widths else 1
-        if (lines := lines + height) > _PAGE and pages[-1]:
-            pages.append([])
-            lines = height
-        pages[-1].append(_row(list(cells), columns, widths, "t"))
-    end = [r"\bottomrule", r"\end{tabular}"]
-    tables = ["\n".join([*start, head, r"\midrule", *rows, *end]) for rows in pages]
-    size = r"\footnotesize\setlength{\tabcolsep}{3pt}" if widths else ""
-    body = "\n\\par\\medskip\\noindent\n".join(tables)
-    return f"% Needs \\usepackage{{booktabs}}.\n{{{size}\\noindent\n{body}\\par}}\n"
+class _Set(NamedTuple):
+    """A column with its width in points, and whether its cells are broken into lines."""
+
+    column: ShownColumn
+    width: float
+    wraps: bool
 
 
-def _widths(columns: list[ShownColumn]) -> list[float]:
-    """Each column's width in characters, or nothing if the table is narrow enough as it is."""
-    if sum(3 + max(map(len, [c.header, *c.cells])) for c in columns) <= _PLAIN:
-        return []
-    least = [2 + max(map(len, " ".join([c.header, *c.cells]).split())) for c in columns]
-    wanted = [2 + max(len(c.header) // 2, *map(len, ["", *c.cells])) for c in columns]
-    extra = [max(0, most - some) ** 0.7 for most, some in zip(wanted, least, strict=True)]
-    share = max(0, _WRAPPED - sum(least)) / max(sum(extra), 1)
-    widths = [
-        min(a + share * b, max(a, c) + 4) for a, b, c in zip(least, extra, wanted, strict=True)
+def to_latex(columns: list[ShownColumn], width: float = ONE_OF_TWO_COLUMNS, about: str = "") -> str:
+    """The tables, with no float around them. `about` becomes a comment, from which to caption."""
+    keys = _keys(columns)
+    headings = [column for column in columns if column.is_heading]
+    whole = [_set(column, width) for column in columns if not column.is_heading]
+    if _total(whole) <= width:
+        blocks = [whole]
+    else:
+        headings = columns[: keys - 1]
+        blocks = _blocks(columns[keys - 1], columns[keys:], width)
+    tables = [table for block in blocks for table in _tabulars(block, headings, width)]
+    comments = "".join(f"% {line}\n" for line in (about, r"Needs \usepackage{booktabs}.") if line)
+    body = "\n\n\\medskip\\noindent\n".join(tables)
+    return f"{comments}{{\\footnotesize\\setlength{{\\tabcolsep}}{{3pt}}\\noindent\n{body}\\par}}\n"
+
+
+def _keys(columns: list[ShownColumn]) -> int:
+    """How many of the first columns it takes to tell the rows apart."""
+    least = 1 + sum(column.is_heading for column in columns)
+    for count in range(least, min(_MOST_KEYS, len(columns) - 1) + 1):
+        rows = list(zip(*(column.cells for column in columns[:count]), strict=True))
+        if len(set(rows)) == len(rows):
+            return count
+    return least
+
+
+def _set(column: ShownColumn, room: float) -> _Set:
+    """As narrow as its cells and its header's longest word allow, and at most `room`."""
+    cells = (width_of(cell, row in column.bold) for row, cell in enumerate(column.cells))
+    widest = max(cells, default=0.0)
+    words = max(map(width_of, column.header.split()), default=0.0)
+    return _Set(column, min(max(widest, words), room), widest > room)
+
+
+def _total(block: list[_Set]) -> float:
+    return sum(each.width + _GAP for each in block) - _GAP + sum(each.wraps for each in block)
+
+
+def _blocks(stub: ShownColumn, others: list[ShownColumn], width: float) -> list[list[_Set]]:
+    spare = width - sum(_set(other, width).width + _GAP for other in others) - 2
+    first = _set(stub, max(_STUB_SHARE * width, spare))
+    blocks = [[first]]
+    for column in (_set(other, width - first.width - _GAP - 2) for other in others):
+        if len(blocks[-1]) > 1 and _total([*blocks[-1], column]) > width:
+            blocks.append([first])
+        blocks[-1].append(column)
+    return blocks
+
+
+def _tabulars(block: list[_Set], headings: list[ShownColumn], width: float) -> list[str]:
+    """One `tabular` for each page's worth of rows."""
+    formats = "".join(_format(each, width) for each in block)
+    headers = [lines_of(each.column.header, each.width) for each in block]
+    head = " & ".join(map(_header, block, headers)) + r" \\"
+    pages, used, above = [list[str]()], 0, ""
+    for row in range(len(block[0].column.cells)):
+        heading = _heading(headings, row)
+        for text, height in _rows(block, row):
+            opening = len(lines_of(heading, width)) + 1 if heading else 0
+            if pages[-1] and used + opening + height > _PAGE - max(map(len, headers)):
+                pages.append([])
+                used, above = 0, ""
+            if heading != above:
+                pages[-1].append(_heading_row(heading, len(block), width, is_first=not used))
+                used, above = used + opening, heading
+            pages[-1].append(text)
+            used += height
+    start = [rf"\begin{{tabular}}{{@{{}}{formats}@{{}}}}", r"\toprule", head, r"\midrule"]
+    return ["\n".join([*start, *rows, r"\bottomrule", r"\end{tabular}"]) for rows in pages]
+
+
+def _format(each: _Set, width: float) -> str:
+    if each.wraps:
+        return rf"p{{{int(1000 * each.width / width) / 1000}\linewidth}}"
+    return "r" if each.column.numeric else "l"
+
+
+def _header(each: _Set, lines: list[str]) -> str:
+    texts = [escaped(line.strip()) for line in lines]
+    side = "r" if each.column.numeric and not each.wraps else "l"
+    stacked = r"\\".join(texts)
+    return rf"\shortstack[{side}]{{{stacked}}}" if texts[1:] else stacked
+
+
+def _heading(headings: list[ShownColumn], row: int) -> str:
+    """A number means nothing without its header."""
+    cells = [(column, column.cells[row]) for column in headings if column.cells[row]]
+    return "; ".join(
+        f"{column.header} = {cell}" if column.numeric else cell for column, cell in cells
+    )
+
+
+def _heading_row(heading: str, columns: int, width: float, is_first: bool) -> str:
+    lines = lines_of(heading, 0.9 * width)  # italics are wider
+    texts = [escaped(line.strip(), has_maths=True) for line in lines]
+    rows = [rf"\multicolumn{{{columns}}}{{@{{}}l@{{}}}}{{\textit{{{text}}}}} \\" for text in texts]
+    return "\n".join(rows if is_first else [r"\addlinespace", *rows])
+
+
+def _rows(block: list[_Set], row: int) -> list[tuple[str, int]]:
+    """One row of the table with its height in lines, or several if it is too tall for one."""
+    cells = [each.column.cells[row] for each in block]
+    broken = [
+        lines_of(cell, each.width) if each.wraps else [cell]
+        for each, cell in zip(block, cells, strict=True)
     ]
-    return [width * min(1, _WRAPPED / sum(widths)) for width in widths]
+    end, rows = r" \tabularnewline" if block[-1].wraps else r" \\", []
+    for start in range(0, max(map(len, broken)), _TALLEST_ROW):
+        parts = [lines[start : start + _TALLEST_ROW] for lines in broken]
+        texts = (_cell(each, lines, row) for each, lines in zip(block, parts, strict=True))
+        rows.append((" & ".join(texts) + end, max(map(len, parts))))
+    return rows
 
 
-def _lines(cell: str, width: float) -> int:
-    return math.ceil((len(cell) + 1) / max(width - 2, 1))
-
-
-def _row(cells: list[str], columns: list[ShownColumn], widths: list[float], position: str) -> str:
-    texts = [_escaped(cell, column.prose) for cell, column in zip(cells, columns, strict=True)]
-    for at, width in enumerate(widths):
-        box = rf"\parbox[{position}]{{\dimexpr{width / _WRAPPED - 5e-4:.3f}\linewidth-2\tabcolsep}}"
-        ragged = r"\raggedleft" if columns[at].numeric else r"\raggedright"
-        texts[at] = rf"{box}{{{ragged}\strut {texts[at]}\strut}}"
-    return " & ".join(texts) + r" \\"
-
-
-def _escaped(text: str, prose: bool) -> str:
-    """In our own sentences, x^(y) is a power."""
-    parts = EXPONENT.split(text) if prose else [text]
-    parts = [_SPECIAL.sub(lambda match: _ESCAPES[match[0]], part) for part in parts]
-    parts[1::2] = [rf"\textsuperscript{{{part}}}" for part in parts[1::2]]
-    return "".join(parts)
+def _cell(each: _Set, lines: list[str], row: int) -> str:
+    """LaTeX breaks the lines anew. It is only told where it may break inside a word."""
+    column = each.column
+    texts = [escaped(line, column.prose, column.has_maths) for line in lines]
+    inside = [text if text.endswith(" ") else rf"{text}\allowbreak " for text in texts[:-1]]
+    text = "".join([*inside, *texts[-1:]]).strip()
+    text = rf"\textbf{{{text}}}" if row in column.bold else text
+    return rf"\raggedright {text}" if each.wraps and text else text

@@ -22,6 +22,7 @@ _FEED_TASKS = {"": "", "_all": ", all on offer", "_embedded": ", all, embedded"}
 _HEADERS = {
     "as_printed": "Decides the claim",
     "bound_over_T": "Bound ÷ T",
+    "cpu_seconds": "CPU seconds",
     "eta_over_root_gamma": "η/√γ",
     "horizon": "Horizon T",
     "largest_regret_over_bound": "Largest regret ÷ bound",
@@ -31,7 +32,7 @@ _HEADERS = {
     "over_reference": "Regret ÷ the reference's",
     "peak_mb": "Peak MB",
     "relative_regret": "Regret ÷ the best",
-    "time": "Time ÷ KernelUCB's",
+    "time": "Time ÷ the reference's",
     "why_no_bound": "Why there is no bound",
     "worst_over_reference": "The same at its worst",
     "worst_relative_regret": "At its worst",
@@ -41,7 +42,7 @@ _WORDS = {
     "half_width": "half-width",
     "effective_dim": "d̃",
     "theta_norm": "‖θ*‖",
-    **{"alpha": "α", "gamma": "γ", "delta": "δ", "eta": "η"},
+    **{"alpha": "α", "gamma": "γ", "delta": "δ", "epsilon": "ε", "eta": "η"},
 }
 
 
@@ -53,9 +54,18 @@ def header(column: str) -> str:
     """
     if column in _HEADERS:
         return _HEADERS[column]
-    known = rf"(?<![a-z])(?:{'|'.join(_WORDS)})(?![a-z])"
-    words = re.sub(known, lambda match: _WORDS[match[0]], column).replace("_", " ")
+    words = symbol(column)
     return words[0].upper() + words[1:] if words[:2].isascii() and words else words
+
+
+def symbol(name: str) -> str:
+    """A parameter's or a column's name inside a sentence.
+
+    >>> symbol("epsilon"), symbol("half_life")
+    ('ε', 'half life')
+    """
+    known = rf"(?<![a-z])(?:{'|'.join(_WORDS)})(?![a-z])"
+    return re.sub(known, lambda match: _WORDS[match[0]], name).replace("_", " ")
 
 
 def dataset_title(name: str) -> str:

@@ -20,6 +20,9 @@ class ShownColumn(NamedTuple):
     cells: list[str]
     numeric: bool
     prose: bool = False
+    has_maths: bool = False  # between dollar signs, as in a policy's label
+    bold: tuple[int, ...] = ()  # rows
+    is_heading: bool = False  # its cells name groups of rows
 
 
 def readable(table: pd.DataFrame, labels: Mapping[str, str] | None = None) -> list[ShownColumn]:
@@ -41,7 +44,9 @@ def readable(table: pd.DataFrame, labels: Mapping[str, str] | None = None) -> li
         elif name == "group":
             cells = [GROUP_TITLES.get(cell, cell) for cell in cells]
         is_numeric = table[name].dtype.kind in "iuf"
-        columns.append(ShownColumn(header(name), cells, is_numeric, name in _PROSE))
+        columns.append(
+            ShownColumn(header(name), cells, is_numeric, name in _PROSE, name in _POLICIES)
+        )
     return columns
 
 

@@ -9,20 +9,36 @@ from typing import Any
 import pandas as pd
 
 from kernelucb._atomic import write_text
-from kernelucb.study.analysis.latex import to_latex
+from kernelucb.study.analysis.across import Across, policies_by_datasets
+from kernelucb.study.analysis.latex import ONE_OF_TWO_COLUMNS, to_latex
 from kernelucb.study.analysis.readable import readable
 from kernelucb.tables.writing import to_csv
 
 
 def write_table(
-    table: pd.DataFrame, paths: Iterable[Path], labels: Mapping[str, str] | None = None
+    table: pd.DataFrame,
+    paths: Iterable[Path],
+    labels: Mapping[str, str] | None = None,
+    across: Across | None = None,
+    width: float = ONE_OF_TWO_COLUMNS,
+    printed: str | None = None,
 ) -> None:
-    """Write to each path in the format of its suffix. In LaTeX, policies go by their `labels`."""
+    """Write to each path in the format of its suffix.
+
+    In LaTeX, policies go by their `labels`, and the table fits `width` points. With `across` it has
+    one value alone, by policy and dataset; and with `printed`, only the columns that match it.
+    """
     for path in paths:
-        if path.suffix == ".tex":
-            write_text(path, to_latex(readable(table, labels)))
-        else:
+        if path.suffix != ".tex":
             write_text(path, {".csv": to_csv, ".md": to_markdown}[path.suffix](table))
+        elif across and table[f"{across.value}_mean"].notna().any():
+            columns = policies_by_datasets(table, across, labels or {})
+            bold = f" The {across.best} of each column is bold." if across.best else ""
+            write_text(
+                path, to_latex(columns, width, f"{across.meaning}, with its 95% interval.{bold}")
+            )
+        else:
+            write_text(path, to_latex(readable(table.filter(regex=printed or "."), labels), width))
 
 
 def to_markdown(table: pd.DataFrame) -> str:

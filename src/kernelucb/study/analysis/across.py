@@ -1,0 +1,68 @@
+"""A comparison as a paper prints it: policies down, datasets across, and the best in bold."""
+
+from collections.abc import Mapping
+from typing import Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from kernelucb.study.analysis.labels import split_label
+from kernelucb.study.analysis.names import dataset_title
+from kernelucb.study.analysis.notation import interval
+from kernelucb.study.analysis.readable import ShownColumn
+
+
+class Across(NamedTuple):
+    """Which of a table's intervals to print so, and what its cells are, for a caption."""
+
+    value: str
+    meaning: str
+    best: Literal["least", "most"] | None = "least"
+    by: str = "dataset"
+
+
+REGRETS = Across("pseudo_regret", "Mean pseudo-regret at the horizon")
+REWARDS = Across("reward", "Mean reward in a matched round", "most")
+
+
+def policies_by_datasets(
+    table: pd.DataFrame, across: Across, labels: Mapping[str, str]
+) -> list[ShownColumn]:
+    """Policies whose settings have the same origin stand together, under a heading."""
+    table = table.dropna(subset=f"{across.value}_mean")
+    parts = {policy: split_label(labels.get(policy, policy)) for policy in table["policy"]}
+    origins = list(dict.fromkeys(origin for _, origin in parts.values()))
+    policies = sorted(parts, key=lambda policy: origins.index(parts[policy][1]))
+    columns = [ShownColumn("Policy", [parts[p][0] for p in policies], False, has_maths=True)]
+    if any(origins):
+        headings = [parts[policy][1].capitalize() or "Nothing to tune" for policy in policies]
+        columns.insert(0, ShownColumn("Settings", headings, False, is_heading=True))
+    for name, rows in table.groupby(across.by, sort=False):
+        own = rows.drop_duplicates("policy").set_index("policy").reindex(policies)
+        title = dataset_title(name) if across.by == "dataset" else name
+        columns.append(means_column(title, own, across.value, across.best))
+    return columns
+
+
+def means_column(
+    header: str, rows: pd.DataFrame, value: str, best: str | None = "least"
+) -> ShownColumn:
+    """Means ± half their intervals. The best mean's interval decides the decimals.
+
+    Intervals that are not symmetric are given by their ends.
+    """
+    mean, low, high = (rows[f"{value}_{end}"].to_numpy(float) for end in ("mean", "low", "high"))
+    known, half = ~np.isnan(mean), high - mean
+    if not known.any():
+        return ShownColumn(header, [""] * len(rows), True)
+    top = np.nanargmax(mean) if best == "most" else np.nanargmin(mean)
+    bold = tuple(np.flatnonzero(mean == mean[top]).tolist()) if best and known.sum() > 1 else ()
+    if not np.allclose((mean - low)[known], half[known], rtol=1e-3):
+        return ShownColumn(header, list(map(interval, mean, low, high)), True, bold=bold)
+    finest = half[top] or half[known].max() or 1.0
+    decimals = 0 if finest >= 1 else max(1, -int(np.floor(np.log10(finest))))
+    cells = [
+        "" if np.isnan(middle) else f"{middle:z,.{decimals}f} ± {margin:,.{decimals}f}"
+        for middle, margin in zip(mean, half, strict=True)
+    ]
+    return ShownColumn(header, [cell.replace("-", "−") for cell in cells], True, bold=bold)
