@@ -8,6 +8,7 @@ from kernelucb.study.analysis.csv_files import read_table
 from kernelucb.study.analysis.style import new_figure, save_figure
 from kernelucb.study.analysis.table_files import write_table
 from kernelucb.study.claims.context import load_claim
+from kernelucb.study.claims.meanings import meanings
 from kernelucb.study.claims.verdicts import overall
 from kernelucb.study.pipeline.job import Files, run
 from kernelucb.study.pipeline.specs import Judge
@@ -25,6 +26,7 @@ def main(spec: Judge, files: Files) -> None:
     rows = [part._asdict() for part in parts]
     write_text(files.outputs_named("*.json")[0], json.dumps(record | {"parts": rows}, indent=1))
     write_table(claim.tabulate(evidence), files.outputs_named("tables/claim_*"))
+    write_table(meanings(claim, evidence), files.outputs_named("columns.md"))
     figure = new_figure()
     claim.draw(figure, evidence)
     save_figure(figure, files.outputs_named("figures/claim_*"))

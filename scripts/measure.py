@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from kernelucb._atomic import write_text
 from kernelucb.study.analysis.csv_files import read_tables
 from kernelucb.study.claims.context import ClaimContext, load_claim
 from kernelucb.study.pipeline.job import Files, run
@@ -16,6 +17,7 @@ def main(spec: Measure, files: Files) -> None:
     )
     claim = load_claim(Path(__file__).parent / "claims" / f"{name}.py")
     write_csv(claim.measure(context), files.outputs[0])
+    write_text(files.outputs[1], spec.model_dump_json(include={"effort", "datasets"}) + "\n")
 
 
 if __name__ == "__main__":

@@ -13,13 +13,14 @@ def main(spec: Verify, files: Files) -> None:
     results = Path(spec.results)
     if spec.update:
         update(results, REFERENCE)
-    checked, found = differences(results, REFERENCE)
+    checked, found = differences(results, REFERENCE, spec.claim)
+    what = f"{spec.claim} in {results}" if spec.claim else results
     if found:
         shown = "\n  ".join(found[:40])
         if len(found) > 40:
             shown += f"\n  ... and {len(found) - 40} more"
-        raise ValueError(f"{results} differs from the reference in {len(found)} places:\n  {shown}")
-    print(f"Verified: {results} matches the reference in all {checked:,} cells and figures.")
+        raise ValueError(f"{what} differs from the reference in {len(found)} places:\n  {shown}")
+    print(f"Verified: {what} matches the reference in all {checked:,} cells and figures.")
 
 
 if __name__ == "__main__":

@@ -109,6 +109,11 @@ def _short_runs(context: ClaimContext) -> list[dict[str, Any]]:
     return rows
 
 
+MEANINGS = {
+    "arms": "The family of the instance. It is empty in the short runs.",
+    "gap": "How much more a good arm pays than the others.",
+}
+
 RULE = """The improvement is real if the two policies' regrets, and not only their bounds, grow at
 those rates. Fit each one's worst-case regret ÷ √T as the arms increase. SupKernelUCB's exponent in
 d̃ is supported if its 95% interval ends at or below 0.6, and contradicted if it lies above.

@@ -82,6 +82,14 @@ def _name(rule: str) -> str:
     return CONTROL if rule == TOO_NARROW else style.kind_label(rule)
 
 
+MEANINGS = {
+    "policy": "The confidence rule.",
+    "missed": "Whether the rule's interval missed some arm's mean in some round of this run.",
+    "half_width": "The interval's half-width after this round, as a mean over the arms.",
+    "norm_bound": "B, the norm of the mean reward, which the rule is told.",
+    "noise": "R, the noise's standard deviation, which the rule is told.",
+}
+
 RULE = """Each rule chooses its own arms, and the search maximises its largest error over all rounds
 and arms, as a share of the interval's half-width. A rule is contradicted if, on fresh runs of its
 worst instance, the exact 95% interval of its rate of misses lies above δ = 0.05. It is supported if

@@ -81,6 +81,14 @@ def _check(
     return exact_row(point, disagreements(policy, plain, episode, lambda t: eta))
 
 
+MEANINGS = {
+    "path": "Which of the library's ways of scoring was used.",
+    "operations": "The multiply-adds that it spent on factorising and solving.",
+    "dense_operations": "The same for a Gaussian process that is refitted every round.",
+    "all_widths_operations": "The same for updating the factor, and solving for every arm.",
+    "memory_budget": "The bytes that the policy may spend on a cache.",
+}
+
 RULE = """Contradicted if a path once plays an arm that the dense method scores more than 10⁻⁹ below
 its best, here or in the search, or if it does not spend fewer multiply-adds on factorising and
 solving. Supported if on fresh contexts lazy variance also spends a tenth less than it takes to

@@ -77,6 +77,11 @@ def _tied_gamma(power: int, point: dict[str, Any], norm: float) -> float:
     return float(norm**-power)
 
 
+MEANINGS = {
+    "rule": "How γ was set from the norm.",
+    "gap": "How much more the short arm pays than the other.",
+}
+
 RULE = """The remark gives no constants, so regret is held to the printed bound that it starts from:
 instance by instance on two arms, and in a search for each of its two rules, with uniform play as
 the control. The derivation is supported if the printed bound's exponent in ‖θ*‖, at the largest

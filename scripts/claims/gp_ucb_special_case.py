@@ -51,6 +51,10 @@ def _check(
     return exact_row(point, disagreements(GPUCB(kernel, noise, 0.1), outside, episode, eta))
 
 
+MEANINGS = {
+    "noise_variance": "The Gaussian process's noise variance, which is γ.",
+}
+
 RULE = """Contradicted if the kernel ridge policy once plays an arm that the outside GP scores more
 than 10⁻⁹ below its best, in one run or in the search. Otherwise supported, provided that the
 control, with γ at twice the noise variance, is caught doing so."""

@@ -80,6 +80,12 @@ def _own_rewards(
     return exact_row(point, broken) | {"policy": name, "dependent": dependent}
 
 
+MEANINGS = {
+    "explore": "Which of the arms that are too wide SupKernelUCB plays.",
+    "dependent": "Whether flipping a level's rewards changed which samples it took.",
+    "noise": "The noise in a level's estimate, in widths σ̂.",
+}
+
 RULE = """Each level must hold exactly the rounds assigned to it, and flipping its rewards must
 never change its rounds or arms; the same search must catch KernelUCB. Then, by Hoeffding's
 inequality, the noise in one estimate exceeds 1.36 widths with probability at most 0.05. The test

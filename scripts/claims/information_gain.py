@@ -48,6 +48,15 @@ def _check(point: dict[str, Any], rng: np.random.Generator) -> dict[str, Any]:
     return {"ratio": floor / information_gain(spectrum, gamma), "instance": words}
 
 
+MEANINGS = {
+    "family": "The shape of the random spectrum.",
+    "gain": "I, its information gain.",
+    "floor": "The proved floor on I, from d̃ and T.",
+    "largest": "The largest eigenvalue that the search asked for.",
+    "alpha": "The exponent with which the eigenvalues decay.",
+    "rank": "The number of eigenvalues that the search asked for.",
+}
+
 RULE = """The proofs give the explicit form I ≥ ½(d̃ − 1)·ln(1 + ln T), which is the
 statement wherever d̃ ≥ 2. Contradicted if one spectrum falls below it; otherwise supported."""
 

@@ -68,6 +68,14 @@ def _check(point: dict[str, Any], rng: np.random.Generator) -> dict[str, Any]:
     return row | {"ratio": max(row["mean"], row["width"]) / TOLERANCE, "instance": words}
 
 
+MEANINGS = {
+    "degree": "The degree of the polynomial kernel.",
+    "mean": "The largest difference between the dual and the primal estimate.",
+    "width": "The same for the widths, relative to the largest one.",
+    "observations": "The number of rewards that were learnt.",
+    "length": "The length of the longest context.",
+}
+
 RULE = """Supported if no relative error exceeds 10⁻⁸, on a grid or in a search for the largest
 error. Otherwise contradicted. The errors are rounding, whose digits differ from one machine to the
 next, so the closest approach is in the table."""

@@ -69,6 +69,14 @@ def _floor_check(point: dict[str, Any], rng: np.random.Generator) -> dict[str, A
     return {"ratio": linear_floor(**point) / least_block_regret(**point), "instance": words}
 
 
+MEANINGS = {
+    "sweep": "Which of T and d is varied.",
+    "gap_factor": "The instance's gap, as a multiple of the hardest for the best policy.",
+    "over_floor": "The pseudo-regret over the proved floor.",
+    "rounds": "The length of one block.",
+    "gap": "The gap between the block's two arms.",
+}
+
 RULE = """The floor is proved, and a search sets it against the exact regret of the best possible
 policy. SupKernelUCB matches it if its worst-case pseudo-regret, divided by the floor, has exponents
 of at most 0.1 in both T and d, by their 95% intervals. An interval above 0.1 contradicts the match.

@@ -40,6 +40,10 @@ def measure(context: ClaimContext) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
+MEANINGS = {
+    "uniform": "The expected pseudo-regret of uniform play on the same instance.",
+}
+
 RULE = """Pick the best γ on a third of the instances. On the others, pair its pseudo-regret with
 the exact one of uniform play. The statement is supported if the 95% interval of the difference
 favours KernelUCB, contradicted if it favours uniform play, and otherwise inconclusive."""

@@ -45,6 +45,17 @@ def _with_words(totals: pd.DataFrame, name: str) -> pd.DataFrame:
     return own if other == name else pd.concat([own, words.assign(dataset=name, policy=ON_WORDS)])
 
 
+MEANINGS = {
+    "dataset": "The task. An ending such as --2 marks a repetition, tuning included.",
+    "original": "The task that it repeats.",
+    "real": "Whether the feeds are real.",
+    "policy": "The rival of tuned KernelUCB.",
+    "seeds": "The number of paired runs.",
+    "difference_mean": "The rival's pseudo-regret less KernelUCB's, as a mean over the seeds.",
+    "difference_low": "The lower end of its 95% interval.",
+    "difference_high": "The upper end of its 95% interval.",
+}
+
 RULE = """Pair tuned KernelUCB's pseudo-regret with that of the tuned context-free UCB, of staying
 with a feed until its first dislike, and of tuned LinUCB, which can learn a constant too. Do so four
 times, on independent random numbers, and so with other instances, tuning and noise. A part is

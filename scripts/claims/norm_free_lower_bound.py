@@ -81,6 +81,20 @@ def _check(change: Callable[[HiddenArm], HiddenArm], at: State, rng: np.random.G
     return margins | {"ratio": min(margins.values()), "instance": words}
 
 
+MEANINGS = {
+    "against": "The bound that the instance is built against.",
+    "length": "ε, the length of a short arm.",
+    "floor": "The regret that some instance of the pair forces.",
+    "bound": "What that bound promises there.",
+    "failure": "δ, the probability with which a policy's bound may fail.",
+    "gap": "How much more the hidden arm pays than the long one.",
+    "allowed": "The pulls of short arms that a policy can afford on the first instance.",
+    "share": "The share of the short arms that the policy tries.",
+    "pulls": "The pulls that it gives to each.",
+    "first": "What it is allowed on the first instance, over its regret there.",
+    "second": "The floor, over its regret on the second instance.",
+}
+
 RULE = """The article proves it. Theorem 1's bound is ruled out if, at some horizon, it is below the
 regret that the proof forces on its instance. The floor is contradicted if one policy of the search
 both keeps to F(½) on the first instance and stays below the floor on the second, by exact

@@ -59,6 +59,14 @@ def _check(limit: str, point: dict[str, Any], rng: np.random.Generator) -> dict[
     return row | {"ratio": (row["effective_dim"] - 1) / (row[limit] - 1), "instance": words}
 
 
+MEANINGS = {
+    "alpha": "α, the exponent with which the eigenvalues decay.",
+    "C": "The largest eigenvalue.",
+    "effective_dim": "d̃ of that spectrum.",
+    "printed": "The printed limit on d̃.",
+    "corrected": "The limit with C/(α − 1) for C.",
+}
+
 RULE = """The search maximises (d̃ − 1) ÷ (the limit − 1), since d̃ is never below 1, on the largest
 spectrum that the assumption allows. A limit is contradicted if one spectrum exceeds it, and
 otherwise supported."""

@@ -74,6 +74,14 @@ def _ceiling_check(point: dict[str, Any], rng: np.random.Generator) -> dict[str,
     return {"ratio": found / ceiling, "instance": words}
 
 
+MEANINGS = {
+    "source": "Whether the values are exact on a grid, or a proved floor or ceiling.",
+    "log_horizon": "ln T.",
+    "root": "√d̃.",
+    "gain": "I, the information gain.",
+    "points": "The grid's points along one axis.",
+}
+
 RULE = """No simulation can settle an O(·) in ln T, so the proofs give a floor and a ceiling on each
 worst case, which can be evaluated at any T. Fit their exponents in ln T, for ln T from 10⁹ to 10¹².
 A rate is supported if its ceiling's exponent is at most the stated one, and contradicted if its

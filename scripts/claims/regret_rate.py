@@ -86,6 +86,12 @@ def _scaled(run: LongRun, instance: Instance) -> float:
     return float(run.row["pseudo_regret"] / np.sqrt(run.row["effective_dim"] * run.row["horizon"]))
 
 
+MEANINGS = {
+    "sweep": "Which of T, d̃ and N is varied.",
+    "family": "The kind of instance.",
+    "gap_factor": "The instance's gap, as a multiple of a hard one for its T and d̃.",
+}
+
 RULE = """For each family alone, take the gap with the most pseudo-regret at each point, and fit its
 exponent in T, and that of regret ÷ √T in d̃. Do the same in T for the worst instances that the
 search finds where the printed η is safe, on fresh runs. The tilde hides logarithms, for which 0.1

@@ -58,6 +58,12 @@ def _check(point: dict[str, Any], rng: np.random.Generator) -> dict[str, Any]:
     return {"ratio": found / inner, "instance": words}
 
 
+MEANINGS = {
+    "subspace": "d′, the dimension of the subspace that holds the contexts.",
+    "inner": "d′ in the search.",
+    "outer": "d in the search.",
+}
+
 RULE = """Contradicted if d̃ > d′ in one run, at γ = 10⁻⁶, or in the search; otherwise supported.
 Beside the statement: regret ignores the ambient dimension if its exponent in it is at most 0.1, by
 the 95% interval."""

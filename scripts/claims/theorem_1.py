@@ -84,6 +84,8 @@ def _map_runs(context: ClaimContext) -> list[dict[str, Any]]:
     return rows
 
 
+MEANINGS = {"bias_over_eta": "√γ·‖θ*‖ ÷ η, for a run of the map."}
+
 RULE = """The theorem is about every instance, so each is judged alone, and one is enough to
 contradict it. A listed instance does so if it breaks the bound more often than chance allows at a
 rate of δ, given how many were tried. The search's worst instance does so if, on fresh runs, the

@@ -3,7 +3,9 @@
 EVIDENCE = result("claims/{claim}/evidence.csv")
 VERDICT = result("claims/{claim}/verdict.json")
 CLAIM_FIGURES = [result("figures/claim_{claim}.png"), result("figures/claim_{claim}.pdf")]
-CLAIM_FILES = [VERDICT, *table_files("claim_{claim}"), *CLAIM_FIGURES]
+MEANINGS = result("claims/{claim}/columns.md")
+CLAIM_NAMES = glob_wildcards(str(SCRIPTS / "claims" / r"{name,\w+}.py")).name
+CLAIM_FILES = [VERDICT, MEANINGS, *table_files("claim_{claim}"), *CLAIM_FIGURES]
 CLAIMS = [
     *expand(CLAIM_FILES, claim=plan.config.claims),
     *(file for name in ("claims", "parts") if plan.config.claims for file in table_files(name)),
@@ -16,6 +18,7 @@ rule measure:
         RECORDS,
     output:
         EVIDENCE,
+        result("claims/{claim}/measured_with.json"),
     log:
         result("logs/measure/{claim}.log"),
     params:
@@ -33,6 +36,7 @@ rule judge:
         EVIDENCE,
     output:
         VERDICT,
+        MEANINGS,
         report(CLAIM_FIGURES[0], caption("figure"), category="Claims"),
         CLAIM_FIGURES[1],
         table_files("claim_{claim}"),
@@ -66,7 +70,7 @@ rule verdicts:
         step("verdicts")
 
 
-for name in glob_wildcards(str(SCRIPTS / "claims" / r"{name,\w+}.py")).name:
+for name in CLAIM_NAMES:
 
     rule:
         name:

@@ -1,4 +1,4 @@
-"""The arguments of `compare` and `replicate`, which run the bundled workflow, and of `score`."""
+"""The arguments of `compare` and `replicate`, which run the workflow, and `score` and `claim`."""
 
 import argparse
 import re
@@ -51,7 +51,10 @@ def add_parsers(subparsers: Any) -> None:
     names = ["default", "smoke", "large"]
     config.add_argument("--config-name", "--config", default="default", choices=names)
     config.add_argument("--configfile", type=Path, metavar="FILE", help="a config of your own")
+    about = "check the config and count the jobs, but run none"
+    replicate.add_argument("-n", "--dry-run", action="store_true", help=about)
     replicate.set_defaults(handler=_replicate)
+    _add_claim(subparsers)
     for parser in (compare, replicate):
         add = partial(parser.add_argument, help="(default: %(default)s)")
         add("--cores", type=_cores, default="all", metavar="N")
@@ -73,6 +76,23 @@ def _add_score(subparsers: Any) -> None:
     add_file_options(parser)
     parser.add_argument("--json", action="store_true", help="print a JSON object")
     parser.set_defaults(handler=_score)
+
+
+def _add_claim(subparsers: Any) -> None:
+    about = "read one claim's verdict and what its evidence means, or compute one row of it again"
+    parser = subparsers.add_parser("claim", help=about, description=about)
+    parser.add_argument("id", metavar="ID", help="such as theorem_1")
+    about = "a row of its evidence.csv, whose header is row 1"
+    parser.add_argument("--replay", type=int, metavar="ROW", help=about)
+    about = "of the run (default: %(default)s)"
+    parser.add_argument("--results", type=Path, default="results", metavar="FOLDER", help=about)
+    parser.set_defaults(handler=_claim)
+
+
+def _claim(arguments: argparse.Namespace) -> int:
+    from kernelucb.cli.claim import claim
+
+    return claim(arguments)
 
 
 def _score(arguments: argparse.Namespace) -> None:
@@ -97,8 +117,11 @@ def _replicate(arguments: argparse.Namespace) -> None:
     root = workflow_root()
     config = arguments.configfile or root / f"workflow/config/{arguments.config_name}.yaml"
     results = arguments.out / Plan(read_yaml(config), str(root), [config]).results
-    launch(arguments.out, config, arguments.cores, arguments.targets)
-    print(printable(f"Done: {results if arguments.targets else results / 'report.html'}"))
+    launch(arguments.out, config, arguments.cores, arguments.targets, arguments.dry_run)
+    if arguments.dry_run:
+        print(printable(f"This was a dry run. A real one writes to {results}"))
+    else:
+        print(printable(f"Done: {results if arguments.targets else results / 'report.html'}"))
 
 
 def _compare(arguments: argparse.Namespace) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import ModuleType
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -18,6 +18,25 @@ from kernelucb.study.streams import stream
 T = TypeVar("T")
 
 
+class Replay(NamedTuple):
+    """One row of the recorded evidence that is to be computed again, and that run's effort."""
+
+    evidence: Any
+    at: int
+    effort: float
+
+    @property
+    def search(self) -> str | None:
+        """The search that the row is from, if any."""
+        name = self.evidence.iloc[self.at].get("search")
+        return name if isinstance(name, str) else None
+
+    def is_of(self, **values: object) -> bool:
+        """Whether the row has these values."""
+        row = self.evidence.iloc[self.at]
+        return all(row.get(column) == value for column, value in values.items())
+
+
 @dataclass(frozen=True)
 class ClaimContext:
     """What a claim's `measure` may use: random streams, the effort, and the study's totals."""
@@ -26,6 +45,7 @@ class ClaimContext:
     effort: float = 1.0
     datasets: list[State] = field(default_factory=list)  # name, kind and pool, for USES_KINDS
     totals: Any = None  # the study's totals by seed on those datasets
+    replay: Replay | None = None  # if given, work on any other row may be skipped
 
     def count(self, full: int, least: int = 2) -> int:
         """How many of something this run can afford: `full` in the default run."""

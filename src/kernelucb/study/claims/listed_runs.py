@@ -21,11 +21,13 @@ def seeded_runs(
     gamma: float = 1.0,
 ) -> list[State]:
     """Rows of bound.csv for one named instance."""
-    return [
-        {"dataset": name, "seed": seed}
-        | long_run(instance, policy, horizon, context.rng(name, horizon, seed), gamma).row
-        for horizon, seed in product(horizons, range(seeds))
-    ]
+    rows = []
+    for horizon, seed in product(horizons, range(seeds)):
+        row: State = {"dataset": name, "seed": seed}
+        if not context.replay or context.replay.is_of(**row, horizon=horizon, policy=policy):
+            row |= long_run(instance, policy, horizon, context.rng(name, horizon, seed), gamma).row
+        rows.append(row)
+    return rows
 
 
 def counterexample_runs(context: ClaimContext, policy: str, seeds: int = 20) -> list[State]:

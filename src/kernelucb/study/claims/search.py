@@ -11,7 +11,7 @@ low hill among the ordinary instances cannot keep it from the extremes.
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -90,13 +90,52 @@ def search(
     are run a few more times, and the best of those is then judged on fresh random numbers alone, in
     the rows whose `stage` is "confirmation".
     """
+    if context.replay:
+        return _replayed(context, name, variables, check, tries)
+    trial, rows = _Trial(context, name, check), list[State]()
 
-    def run(point: State, stage: str, *names: object) -> State:
-        row = check(point, context.rng(name, stage, *names))
-        return point | row | {"search": name, "stage": stage}
+    def ratio_at(step: int, point: State) -> float:
+        rows.append(trial.run(point, "search", step))
+        return float(rows[-1]["ratio"])
 
-    rng, rows, tries = context.rng(name), list[State](), context.count(tries, least=6)
-    # The best instance so far in each part of each variable's range, with its ratio.
+    leaders = _climb(context.rng(name), variables, context.count(tries, least=6), ratio_at)
+    if "delta" not in rows[0]:
+        return rows
+    best = trial.best_of(leaders)
+    return rows + [trial.confirm(best, seed) for seed in range(context.count(confirmations, 3))]
+
+
+@dataclass(frozen=True)
+class _Trial:
+    """The runs of one search. Each has random numbers of its own, so it can be done alone."""
+
+    context: ClaimContext
+    name: str
+    check: Check
+
+    def run(self, point: State, stage: str, *names: object) -> State:
+        row = self.check(point, self.context.rng(self.name, stage, *names))
+        return point | row | {"search": self.name, "stage": stage}
+
+    def best_of(self, leaders: list[_Candidate]) -> State:
+        repeats = range(self.context.count(3, least=1))
+        return max(
+            (entry.point for entry in sorted(set(leaders))[-_FINALISTS:]),
+            key=lambda point: sum(self.run(point, "selection", i)["ratio"] for i in repeats),
+        )
+
+    def confirm(self, point: State, seed: int) -> State:
+        names = {"dataset": f"search: {self.name}", "seed": seed}
+        return self.run(point, "confirmation", seed) | names
+
+
+def _climb(
+    rng: np.random.Generator,
+    variables: Variables,
+    tries: int,
+    ratio_at: Callable[[int, State], float],
+) -> list[_Candidate]:
+    """Try so many points, and return the best in each part of each variable's range."""
     leaders: dict[tuple[int, int], _Candidate] = {}
     for step in range(tries):
         if step <= _ORDINARY_SHARE * tries:
@@ -104,19 +143,39 @@ def search(
         else:
             position = _next_position([*leaders.values()], step / tries, rng)
         point = {key: variables[key].value(at) for key, at in zip(variables, position, strict=True)}
-        rows.append(run(point, "search", step))
         # Rounding keeps another machine's last digits from changing the path of the search.
-        found = _Candidate(float(f"{rows[-1]['ratio']:.4g}"), step, position, point)
+        found = _Candidate(float(f"{ratio_at(step, point):.4g}"), step, position, point)
         for part in enumerate(np.minimum(position * _PARTS, _PARTS - 1).astype(int)):
             leaders[part] = max(leaders.get(part, found), found)
-    if "delta" not in rows[0]:
-        return rows
-    finalists = [entry.point for entry in sorted(set(leaders.values()))[-_FINALISTS:]]
-    repeats = range(context.count(3, least=1))
-    best = max(finalists, key=lambda p: sum(run(p, "selection", i)["ratio"] for i in repeats))
-    seeds = range(context.count(confirmations, least=3))
-    label = f"search: {name}"
-    return rows + [run(best, "confirmation", s) | {"dataset": label, "seed": s} for s in seeds]
+    return list(leaders.values())
+
+
+def _replayed(
+    context: ClaimContext, name: str, variables: Variables, check: Check, tries: int
+) -> list[State]:
+    """The one row that is asked for. The recorded ratios lead the search back to its instance.
+
+    Any other search returns empty rows, which keep the places of those that follow.
+    """
+    asked = context.replay
+    assert asked
+    recorded = asked.evidence[asked.evidence["search"] == name]
+    if asked.search != name:
+        return [{} for _ in range(len(recorded))]
+    context, points = replace(context, effort=asked.effort), list[State]()
+    ratios = recorded.loc[recorded["stage"] == "search", "ratio"].tolist()
+    if len(ratios) != context.count(tries, least=6):
+        raise ValueError(f"the search “{name}” has changed since its evidence was measured")
+
+    def ratio_at(step: int, point: State) -> float:
+        points.append(point)
+        return float(ratios[step])
+
+    leaders = _climb(context.rng(name), variables, len(ratios), ratio_at)
+    trial, step = _Trial(context, name, check), recorded.index.get_loc(asked.at)
+    if step < len(ratios):
+        return [trial.run(points[step], "search", step)]
+    return [trial.confirm(trial.best_of(leaders), step - len(ratios))]
 
 
 def _next_position(leaders: list[_Candidate], progress: float, rng: np.random.Generator) -> Floats:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import pandas as pd
 from scipy import special
 
+from kernelucb._types import State
 from kernelucb.study.analysis.notation import number
 from kernelucb.study.analysis.statistics import Interval, rate_interval
 
@@ -33,6 +34,17 @@ def overall(parts: Iterable[Part]) -> tuple[str, str]:
     """The weakest verdict on the statement as printed, and the evidence of all its parts."""
     printed = [part for part in parts if part.as_printed]
     return weakest(part.verdict for part in printed), " ".join(part.evidence for part in printed)
+
+
+def verdict_tables(claims: list[State]) -> dict[str, pd.DataFrame]:
+    """The tables `claims` and `parts`, from what each claim's verdict.json holds."""
+    parts = [{"claim": claim["claim"]} | part for claim in claims for part in claim["parts"]]
+    of_claims = ["claim", "verdict", "evidence", "statement", "data", "source"]
+    of_parts = ["claim", "part", "verdict", "evidence", "as_printed"]
+    return {
+        "claims": pd.DataFrame(claims, columns=of_claims),
+        "parts": pd.DataFrame(parts, columns=of_parts),
+    }
 
 
 def provided(verdict: str, controls_caught: object) -> str:

@@ -1,5 +1,6 @@
 """A run against the committed copy of the default run's summary tables and headline figures."""
 
+import json
 import math
 import re
 import shutil
@@ -9,6 +10,7 @@ from typing import Any
 import pandas as pd
 
 from kernelucb.study.analysis.csv_files import read_table
+from kernelucb.study.claims.verdicts import verdict_tables
 from kernelucb.tables.writing import write_csv
 
 TOLERANCE = 0.02  # of a number's size, or of its interval's larger end
@@ -33,6 +35,7 @@ TABLES = {  # with the columns that name a row
 FIGURES = ["claim_theorem_1.png"]
 # Rows about the real feeds, or their embeddings, are compared only if the run has such rows.
 _OPTIONAL = "newsfeeds_", "_embedded"
+_TIMES = "cpu_seconds|^(least_|most_)?time$"  # these columns are the machine's own
 _NUMBER = re.compile(r"[-−]?\d+(?:,\d{3})*(?:\.\d+)?(?:e[-+]?\d+)?")
 
 
@@ -40,7 +43,7 @@ def update(results: Path, reference: Path) -> None:
     """Copy the run into the reference, keeping the real feeds' rows if the run has none."""
     for name, keys in TABLES.items():
         path, fresh = reference / f"{name}.csv", read_table(results / f"tables/{name}.csv")
-        fresh = fresh.drop(columns=fresh.filter(like="cpu_seconds").columns)  # the machine's own
+        fresh = fresh.drop(columns=fresh.filter(regex=_TIMES).columns)
         if path.exists() and (kept := _not_run(old := read_table(path), fresh, keys)).any():
             fresh = pd.concat([fresh, old[kept]])
         write_csv(fresh.map(lambda v: float(f"{v:.6g}") if isinstance(v, float) else v), path)
@@ -53,15 +56,28 @@ def update(results: Path, reference: Path) -> None:
             shutil.copyfile(path, reference / path.name)
 
 
-def differences(results: Path, reference: Path) -> tuple[int, list[str]]:
-    """How many things were compared, and one line for each that is out of tolerance."""
-    checked, found = len(FIGURES), []
+def differences(results: Path, reference: Path, claim: str | None = None) -> tuple[int, list[str]]:
+    """How many things were compared, and one line for each that is out of tolerance.
+
+    With a `claim`, only its verdicts, its table and its figure are compared.
+    """
+    figures = [name for name in FIGURES if not claim or name == f"claim_{claim}.png"]
+    checked, found, verdicts = len(figures), [], {}
+    if claim:
+        record = json.loads((results / "claims" / claim / "verdict.json").read_bytes())
+        verdicts = verdict_tables([record])
     for name, keys in TABLES.items():
-        expected = read_table(reference / f"{name}.csv")
-        if not (path := results / f"tables/{name}.csv").exists():
+        if claim and name not in (*verdicts, f"claim_{claim}"):
+            continue
+        expected, path = read_table(reference / f"{name}.csv"), results / f"tables/{name}.csv"
+        if name in verdicts:
+            expected, fresh = expected[expected["claim"] == claim], verdicts[name]
+            found += [f"{name}.csv: the reference lacks {claim}"] if expected.empty else []
+        elif path.exists():
+            fresh = read_table(path)
+        else:
             found.append(f"{name}.csv: the table is missing")
             continue
-        fresh = read_table(path)
         expected = expected[~_not_run(expected, fresh, keys)]
         rows = {tuple(row[key] for key in keys): row for row in fresh.to_dict("records")}
         for row in expected.to_dict("records"):
@@ -74,7 +90,7 @@ def differences(results: Path, reference: Path) -> tuple[int, list[str]]:
             for column, value in row.items():
                 if not _close(value, got := rows[key].get(column), _scale(row, column)):
                     found.append(f"{place}, {column}: expected {value}, got {got}")
-    for name in FIGURES:
+    for name in figures:
         if (share := _changed_pixels(results / "figures" / name, reference / name)) > PIXELS:
             found.append(f"{name}: {share:.1%} of the pixels differ")
     return checked, found
