@@ -25,8 +25,8 @@ class _OwnKernel(AsyncKernelManager):
         return KernelSpec(argv=[*command, "--HistoryManager.enabled=False"], language="python")
 
 
-def execute_to_html(path: Path, results: Path) -> str:
-    """Run the notebook on the run in the folder `results`, and return its page."""
+def execute(path: Path, results: Path) -> Any:
+    """Run the notebook on the run in the folder `results`, and return it with its outputs."""
     notebook = nbformat.read(path, as_version=4)  # type: ignore[no-untyped-call]
     with tempfile.TemporaryDirectory() as scratch:
         # Sockets in a private folder: two notebooks at once could pick the same TCP port.
@@ -34,6 +34,12 @@ def execute_to_html(path: Path, results: Path) -> str:
         client = NotebookClient(notebook, manager, timeout=600, record_timing=False)
         environment = os.environ | {RESULTS_VARIABLE: str(results.resolve())}
         client.execute(env=environment, cleanup_kc=True)
+    return notebook
+
+
+def execute_to_html(path: Path, results: Path) -> str:
+    """The same as a page."""
+    notebook = execute(path, results)
     exporter = HTMLExporter()  # type: ignore[no-untyped-call]
     page, _ = exporter.from_notebook_node(notebook, {"metadata": {"name": path.stem}})
     return re.sub(r"<script\b.*?</script>", "", page, flags=re.DOTALL)  # they load from a CDN

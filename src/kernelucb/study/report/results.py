@@ -1,37 +1,179 @@
-"""A run's tables and figures, for notebooks."""
+"""A run's results for notebooks: whole, in part, or the copy in `reference/`."""
 
 import os
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from functools import cached_property, lru_cache
+from io import BytesIO
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
+import pandas as pd
 from IPython.display import Image, Markdown
 
+from kernelucb.study.analysis import plots
 from kernelucb.study.analysis.csv_files import read_table
+from kernelucb.study.analysis.style import new_figure, with_looks
+from kernelucb.study.analysis.summaries import summarise
+from kernelucb.study.claims.context import ClaimContext, load_claim
+from kernelucb.study.claims.meanings import meanings
+from kernelucb.study.palette import EVERY
+from kernelucb.study.pipeline.config import read_yaml
+from kernelucb.study.pipeline.descriptions import Descriptions
+from kernelucb.study.pipeline.launch import workflow_root
+from kernelucb.study.pipeline.plan import Plan
+from kernelucb.study.report.claim_trail import claim_file
+from kernelucb.study.simulation.runs import Experiment
+from kernelucb.study.simulation.trace import Trace
 
 RESULTS_VARIABLE = "KERNELUCB_RESULTS"
 
 
 class Results:
-    """The folder named by KERNELUCB_RESULTS, or else `results/` here or one level up."""
+    """The run in `folder`. What it lacks is never filled in from another run.
 
-    def __init__(self) -> None:
-        nearby = "../results" if Path.cwd().name == "notebooks" else "results"
-        self.folder = Path(os.environ.get(RESULTS_VARIABLE, nearby))
-        if not (self.folder / "tables/regret.csv").is_file():
-            raise FileNotFoundError(
-                f"There are no results in {self.folder.resolve()} yet. Run `./run snakemake "
-                f"--cores all` first, or set {RESULTS_VARIABLE} to another run's folder."
-            )
+    The default is the folder that KERNELUCB_RESULTS names; or else `results/`, here or one level
+    up, if the default run has begun; or else `reference/`.
+    """
+
+    def __init__(self, folder: str | Path | None = None) -> None:
+        nearby = Path("../results" if Path.cwd().name == "notebooks" else "results")
+        has_begun = any((nearby / part).is_dir() for part in ("runs", "claims"))
+        usual = nearby if has_begun else workflow_root() / "reference"
+        self.folder = Path(folder or os.environ.get(RESULTS_VARIABLE) or usual)
+        if not self.folder.is_dir():
+            raise FileNotFoundError(f"{self.folder.resolve()} is not a folder; give one of results")
+        self._is_default = self.folder.name in ("results", "reference")
+
+    def __repr__(self) -> str:
+        counts = {"tables": "tables/*.csv", "runs": "runs/*/*", "claims": "claims/*/evidence.csv"}
+        if self.folder.name == "reference":
+            return "The summary tables in reference/. Rounds and evidence are computed on request."
+        found = (f"{kind}: {len(list(self.folder.glob(files)))}" for kind, files in counts.items())
+        return f"The run in {self.folder.resolve().name}/ ({', '.join(found)})"
+
+    def has(self, table: str) -> bool:
+        """Whether the run has this table, with a row in it."""
+        return (path := self._file("tables", f"{table}.csv")).is_file() and not read_table(
+            path
+        ).empty
 
     def table(self, name: str) -> Any:
-        path = self.folder / f"tables/{name}.csv"
+        """A DataFrame, or a note if the run lacks it."""
+        path = self._file("tables", f"{name}.csv")
         return read_table(path) if path.is_file() else _absent(name)
 
     def figure(self, name: str) -> Any:
-        path = self.folder / f"figures/{name}.png"
+        """A figure as the run drew it, or a note if the run lacks it."""
+        path = self._file("figures", f"{name}.png")
         return Image(path.read_bytes()) if path.is_file() else _absent(name)  # type: ignore[no-untyped-call]
+
+    def draw(self, plot: str, table: pd.DataFrame) -> Any:
+        """One of the study's plots, such as "comparison", of any of its table's rows."""
+        figure = new_figure()
+        getattr(plots, plot)(figure, with_looks(table, Descriptions(self._plan).styles))
+        return _image(figure)
+
+    def playable(self) -> list[tuple[str, str]]:
+        """Each dataset and policy with regret whose settings are known, and so can be played."""
+        if not (self._is_default or (self.folder / "config.yaml").is_file()):
+            return []
+        plan = self._plan
+        pairs = [(d, p) for d in plan.shown if d in plan.with_regret for p in plan.policies_on(d)]
+        return [pair for pair in pairs if self.settings(*pair) is not None]
+
+    def settings(self, dataset: str, policy: str) -> dict[str, Any] | None:
+        """A policy's parameters on a dataset, or None if its tuning has not been done yet."""
+        spec = self._plan.simulate(dataset, policy, "0-0")
+        best: Any = {}
+        if (path := self.folder / "tuning" / dataset / f"{policy}.json").is_file():
+            best = read_yaml(path)
+        elif spec.tuned and len(self._tuned):
+            rows = self._tuned.query("dataset == @dataset and policy == @policy")
+            best = next(iter(rows.to_dict("records")), {})
+        if not set(spec.tuned) <= set(best):
+            return None
+        return spec.setting.parameters | {name: best[name] for name in spec.tuned}
+
+    def rounds(self, dataset: str, policy: str, seeds: Iterable[int] = range(5)) -> pd.DataFrame:
+        """One row a round. They are read from the run, or played again if it has not kept them."""
+        files = sorted((self.folder / "runs" / dataset / policy).glob("*.parquet"))
+        if not files:
+            return self.play(dataset, policy, seeds)
+        kept = pd.read_parquet(files, filters=[("seed", "in", list(seeds))])
+        return kept.drop_duplicates(["seed", "round"]).reset_index(drop=True)
+
+    def play(
+        self, dataset: str, policy: str, seeds: Iterable[int] = range(5), **changes: Any
+    ) -> pd.DataFrame:
+        """Play the same rounds now, with `changes` to the policy's parameters or to `horizon`."""
+        if (settings := self.settings(dataset, policy)) is None:
+            raise ValueError(f"{self.folder} has not tuned {policy} on {dataset} yet")
+        if "eta" in changes:
+            settings.pop("eta_over_root_gamma", None)
+        experiment = self._experiment(dataset, policy)
+        horizon = changes.pop("horizon", experiment.horizon)
+        experiment = replace(experiment, horizon=horizon, parameters=settings | changes)
+        runs = [pd.DataFrame({"seed": seed} | experiment.run(seed)._asdict()) for seed in seeds]
+        return pd.concat(runs, ignore_index=True)
+
+    def draw_regret(self, dataset: str, runs: Mapping[str, pd.DataFrame]) -> Any:
+        """The study's figure of regret by round, for tables of rounds under their labels."""
+        curves, looks = [], {}
+        for at, (label, rounds) in enumerate(runs.items()):
+            traces = (
+                (seed, Trace(*(own[field].to_numpy() for field in Trace._fields)))
+                for seed, own in rounds.groupby("seed")
+            )
+            curves.append(summarise(traces)[1].assign(dataset=dataset, policy=label))
+            looks[label] = {"label": label, "color": EVERY[at % len(EVERY)], "linestyle": "-"}
+        plots.regret(figure := new_figure(), with_looks(pd.concat(curves), looks))
+        return _image(figure)
+
+    def has_evidence(self, claim: str) -> bool:
+        return (self.folder / "claims" / claim / "evidence.csv").is_file()
+
+    def evidence(self, claim: str, effort: float | None = None) -> pd.DataFrame:
+        """What a claim measured. It is measured now if the run lacks it, or `effort` is given."""
+        if effort is None and self.has_evidence(claim):
+            return read_table(self.folder / "claims" / claim / "evidence.csv")
+        return self.claim(claim).measure(ClaimContext(claim, 1.0 if effort is None else effort))
+
+    def meanings(self, claim: str, evidence: pd.DataFrame) -> pd.DataFrame:
+        """What each column of the evidence means."""
+        return meanings(self.claim(claim), evidence).set_index("column")
+
+    def claim(self, name: str) -> ModuleType:
+        """The claim's file, with its `measure`, `decide`, `tabulate` and `draw`."""
+        return load_claim(claim_file(name))
+
+    @cached_property
+    def _plan(self) -> Plan:
+        config = self.folder / "config.yaml"
+        return Plan(read_yaml(config) if config.is_file() else {}, str(workflow_root()))
+
+    @cached_property
+    def _tuned(self) -> pd.DataFrame:
+        return self.table("tuned") if self.has("tuned") else pd.DataFrame()
+
+    def _experiment(self, dataset: str, policy: str) -> Experiment:
+        entry, setting = self._plan.datasets[dataset], self._plan.setting(dataset, policy)
+        given = setting.model_dump(exclude={"dataset_kind"})
+        if not entry.draws_instances():
+            return Experiment(entry.environment(entry.only_instance()), **given)
+        instance = lru_cache(maxsize=1)(lambda seed: entry.environment(entry.instance(seed)))
+        return Experiment(instance(0), instances=instance, **given)
+
+    def _file(self, kind: str, name: str) -> Path:
+        """The reference keeps its tables and figures in one folder."""
+        return self.folder / name if self.folder.name == "reference" else self.folder / kind / name
+
+
+def _image(figure: Any) -> Any:
+    figure.savefig(picture := BytesIO(), format="png", dpi=110)
+    return Image(picture.getvalue())  # type: ignore[no-untyped-call]
 
 
 def _absent(name: str) -> Any:
-    text = f"*This run has no `{name}`. `./run snakemake --cores all` makes it.*"
-    return Markdown(text)  # type: ignore[no-untyped-call]
+    return Markdown(f"*This run has no `{name}`.*")  # type: ignore[no-untyped-call]

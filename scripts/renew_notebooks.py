@@ -1,0 +1,16 @@
+"""Run the notebooks on `reference/`, and save them with their outputs."""
+
+from pathlib import Path
+
+import nbformat
+
+from kernelucb._atomic import write_text
+from kernelucb.study.report.notebooks import execute
+
+ROOT = Path(__file__).parents[1]
+
+if __name__ == "__main__":
+    for path in sorted(ROOT.glob("notebooks/*.ipynb")):
+        notebook = execute(path, ROOT / "reference")
+        notebook.metadata.language_info.pop("version")
+        write_text(path, nbformat.writes(notebook) + "\n")  # type: ignore[no-untyped-call]
