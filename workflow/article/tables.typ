@@ -42,3 +42,10 @@ Its cost is in @mistakes-cost: a run takes #real.seconds.kernel_bandit CPU secon
 0.1. Over those six tables and the four on which the constants were chosen, tuned Vowpal Wabbit picks a wrong class
 #noisy.ratios.vowpal_wabbit times as often as KernelBandit.
 #if cases(noisy, true) != none [KernelBandit loses to #cases(noisy, true).]
+
+#let parts = run.contests.ablation
+*What each part is worth.* We removed one part at a time, for #parts.rounds rounds on #parts.seeds seeds. Without the weights on the coordinates, the learner makes
+#parts.ratios.no_metric times the mistakes, and without the ranks in its encoding #parts.ratios.plain_encoding times. The RBF term alone gives
+#parts.ratios.rbf_only and greedy play #parts.ratios.no_bonus, so these tables show no gain from the mixture or from the bonus. Without landmarks the ratio is
+#parts.ratios.no_landmarks, and a run takes #parts.seconds.no_landmarks CPU seconds in place of #parts.seconds.kernel_bandit. To stop learning after 1,000 rewards, as the published
+KernelUCB baseline did, gives #parts.ratios.stops_learning, and #parts.ranges.stops_learning.last() on the worst table.
