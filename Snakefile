@@ -6,11 +6,13 @@ from kernelucb.study.pipeline.system import require_posix
 
 try:
     require_posix()
+    from kernelucb.study.pipeline.descriptions import Descriptions
     from kernelucb.study.pipeline.guard import RECORDS, guard
     from kernelucb.study.pipeline.plan import Plan
 
     # workflow/config/default.yaml, with whatever --configfile and --config change
     plan = Plan(config, workflow.basedir, workflow.overwrite_configfiles or ())
+    describe = Descriptions(plan)
 except ValueError as error:
     sys.exit(f"Error: {error}")
 
@@ -26,6 +28,7 @@ include: "workflow/rules/real_tables.smk"
 include: "workflow/rules/tables.smk"
 include: "workflow/rules/claims.smk"
 include: "workflow/rules/figures.smk"
+include: "workflow/rules/sweeps.smk"
 include: "workflow/rules/report.smk"
 include: "workflow/rules/benchmark.smk"
 

@@ -14,7 +14,7 @@ def main(spec: Recommend, files: Files) -> None:
     tuned = {path.stem: json.loads(path.read_bytes()) for path in files.inputs_named("*.json")}
     parameters = {policy: given | tuned.get(policy, {}) for policy, given in spec.given.items()}
     dataset, totals = load_dataset(files.inputs[0]), read_table(files.inputs[1])
-    found = from_runs(dataset, totals, spec.kinds, parameters)
+    found = from_runs(dataset, totals, spec.kinds, parameters, spec.labels)
     write_text(files.outputs[0], json.dumps(found._asdict()) + "\n")
 
 

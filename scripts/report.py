@@ -1,6 +1,4 @@
-"""Write the page that a reviewer reads, and the resolved config beside it."""
-
-import yaml
+"""Write the page that a reviewer reads."""
 
 from kernelucb._atomic import write_text
 from kernelucb.study.pipeline.job import Files, run
@@ -9,10 +7,7 @@ from kernelucb.study.report.page import render
 
 
 def main(spec: Report, files: Files) -> None:
-    config = yaml.safe_dump(
-        spec.config, sort_keys=False, allow_unicode=True, default_flow_style=None
-    )
-    write_text(files.outputs_named("*.yaml")[0], config)
+    config = files.inputs_named("config.yaml")[0].read_text(encoding="utf-8")
     write_text(files.outputs[0], render(files.inputs, spec, config))
 
 

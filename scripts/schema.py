@@ -3,6 +3,7 @@
 ./run python scripts/schema.py > workflow/schemas/config.schema.yaml
 """
 
+from types import GenericAlias
 from typing import Any, Union
 
 import yaml
@@ -10,11 +11,15 @@ from pydantic import create_model
 
 from kernelucb.study.datasets._kind import dataset_kind
 from kernelucb.study.kinds import built_in
-from kernelucb.study.pipeline.config import Config, PolicyEntry
+from kernelucb.study.pipeline.config import Config
+from kernelucb.study.pipeline.policy_entries import SHARED, PolicyEntry
 
 if __name__ == "__main__":
     entry: Any = Union[(str, *map(dataset_kind, built_in("datasets")))]
-    lists: Any = {"datasets": (list[entry], ...), "policies": (list[str | PolicyEntry], ...)}
+    one = {key: PolicyEntry.__annotations__[key] for key in SHARED}
+    swept: Any = {key: (kind | GenericAlias(list, kind), None) for key, kind in one.items()}
+    policy: Any = create_model("PolicyEntry", __base__=PolicyEntry, **swept)
+    lists: Any = {"datasets": (list[entry], ...), "policies": (list[str | policy], ...)}
     schema = create_model("Config", __base__=Config, **lists).model_json_schema()
     parts = [schema["$defs"][name] for name in ("Tuning", "Sensitivity", "TableContest")]
     for partial in (schema, *parts):

@@ -1,4 +1,4 @@
-"""The spectrum and effective dimension of the contexts that SupKernelUCB plays."""
+"""The spectrum and effective dimension of the contexts that a policy plays."""
 
 from kernelucb.study.analysis.summaries import spectrum_table
 from kernelucb.study.pipeline.job import Files, run

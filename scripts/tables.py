@@ -5,15 +5,23 @@ import json
 import pandas as pd
 
 from kernelucb.study.analysis import summaries
+from kernelucb.study.analysis.across import REGRETS, REWARDS, Across
 from kernelucb.study.analysis.csv_files import read_tables
 from kernelucb.study.analysis.ranking import ranking_table, relative_times
 from kernelucb.study.analysis.summaries import replay_table
+from kernelucb.study.analysis.sweeps import with_values
 from kernelucb.study.analysis.table_files import write_table
 from kernelucb.study.pipeline.job import Files, run
 from kernelucb.study.pipeline.specs import Tables
 
 # These columns are there whatever was tuned.
 TUNED, EFFORT = ["dataset", "policy", "gamma", "eta"], ["runs", "on_grid_edge"]
+ACROSS = {
+    "regret": REGRETS,
+    "replay": REWARDS,
+    "paired": Across("difference", "Pseudo-regret less the first policy's, paired by seed", None),
+}
+PRINTED = {"ranking": "^(group|policy|relative_regret_.*|worst_relative_regret|time)$"}
 
 
 def main(spec: Tables, files: Files) -> None:
@@ -25,13 +33,13 @@ def main(spec: Tables, files: Files) -> None:
     columns = dict.fromkeys(
         [*TUNED, *(k for row in tuned for k in row if k not in EFFORT), *EFFORT]
     )
-    reference, tuned_table = next(iter(spec.kinds)), pd.DataFrame(tuned, columns=list(columns))
+    reference, tuned_table = next(iter(spec.labels)), pd.DataFrame(tuned, columns=list(columns))
     ranking = ranking_table(totals, spec.groups, reference)
     ranking["tuning_runs"] = ranking["policy"].map(tuned_table.groupby("policy")["runs"].max())
-    times = relative_times(read_tables(files.inputs_named("benchmark_policies.csv")))
-    ranking = ranking.assign(kind=ranking["policy"].map(spec.kinds)).join(times, on="kind")
+    times = relative_times(read_tables(files.inputs_named("*.log")), spec.groups, reference)
+    ranking = ranking.merge(times, "left", ["group", "policy"]).assign(reference=reference)
     tables = {
-        "ranking": ranking.drop(columns="kind"),
+        "ranking": ranking,
         "regret": summaries.regret_table(totals),
         "offline": read_tables(files.inputs_named("offline.csv")),
         "replay": replay_table(totals),
@@ -43,7 +51,9 @@ def main(spec: Tables, files: Files) -> None:
         ),
     }
     for name, table in tables.items():
-        write_table(table, files.outputs_named(f"{name}.*"), spec.labels)
+        shown = with_values(table, spec.swept) if name in (*ACROSS, "ranking") else table
+        paths = files.outputs_named(f"{name}.*")
+        write_table(shown, paths, spec.labels, ACROSS.get(name), spec.width, PRINTED.get(name))
 
 
 if __name__ == "__main__":

@@ -12,7 +12,8 @@ def main(spec: Tune, files: Files) -> None:
     experiment = spec.setting.experiment(files.inputs)
     best = tune(experiment, spec.grid, spec.halving_seeds, spec.screening_runs)
     names = {"dataset": spec.setting.dataset, "policy": spec.policy}
-    write_text(files.outputs[0], json.dumps(names | best) + "\n")
+    pinned = {name: spec.setting.parameters[name] for name in spec.pinned}
+    write_text(files.outputs[0], json.dumps(names | pinned | best) + "\n")
 
 
 if __name__ == "__main__":

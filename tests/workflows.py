@@ -11,6 +11,7 @@ import yaml
 
 ROOT = Path(__file__).parents[1]
 SMOKE = ROOT / "workflow/config/smoke.yaml"
+_TIMED = re.compile(r"ranking\.|article\.")
 TINY = {
     "horizon": 30,
     "seeds": 2,
@@ -69,7 +70,7 @@ def outputs(folder):
     return {
         str(path.relative_to(folder)): path.read_bytes()
         for path in files
-        if path.is_file() and path.suffix not in (".log", ".html")
+        if path.is_file() and path.suffix not in (".log", ".html") and not _TIMED.match(path.name)
     }
 
 
@@ -78,12 +79,13 @@ def different(first, second):
 
 
 def guides_package(folder):
-    """Write the files of docs/extending.md, with its config cut down to a test's size."""
+    """Write the files of docs/extending.md, with its configs cut down to a test's size."""
     guide = (ROOT / "docs/extending.md").read_text(encoding="utf-8")
     (folder / "my_package").mkdir()
-    for name, code in re.findall(r"```(?:python|yaml)\n# (\S+)\n(.*?)```", guide, re.S):
-        (folder / name).write_text(code, encoding="utf-8")
     small = {key: TINY[key] for key in ("horizon", "seeds", "tuning", "bound_horizons")}
-    config = yaml.safe_load((folder / "mine.yaml").read_bytes()) | small
-    (folder / "mine.yaml").write_text(yaml.safe_dump(config))
+    for name, code in re.findall(r"```(?:python|yaml)\n# (\S+)\n(.*?)```", guide, re.S):
+        if name.endswith(".yaml"):
+            config = yaml.safe_load(code) | small
+            code = yaml.safe_dump(config | ({"horizons": [10, 30]} if "horizons" in config else {}))
+        (folder / name).write_text(code, encoding="utf-8")
     return folder

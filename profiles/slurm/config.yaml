@@ -16,11 +16,13 @@ groups:
   judge: verdicts
   figure: figures
   regret_figure: figures
+  sweep_figure: figures
+  horizons_figure: figures
   notebook: notebooks
 group-components:
   datasets: 10
   spectra: 10
   summaries: 10
-  verdicts: 17
+  verdicts: 23
   figures: 20
   notebooks: 4

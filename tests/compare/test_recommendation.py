@@ -34,8 +34,15 @@ def labels(rows):
     return {"labels": np.array([0, 1, 1, 1, 2] * (rows // 5)), "names": ["a", "b\x1b", "c"]}
 
 
+def test_a_policy_that_cannot_be_saved_is_named_first_if_it_is_ahead():
+    ahead, behind = (recommended(labels(1000), 3, 30, 10, sup, 66).text for sup in (5, 20))
+    assert ahead.startswith("The least regret is that of sup_kernel_ucb, which earns 0.05")
+    assert "Of the policies that can, use LinUCB." in ahead
+    assert behind.startswith("Use LinUCB.")
+
+
 def test_the_words_turn_with_the_numbers():
-    clear = recommended(labels(1000), 3, 30, 10, 5, 66)
+    clear = recommended(labels(1000), 3, 30, 10, 15, 66)
     assert (clear.kind, clear.parameters["gamma"]) == ("lin_ucb", 2)
     for words in (
         "Use LinUCB.",

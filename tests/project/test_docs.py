@@ -114,6 +114,14 @@ def test_the_mistakes_are_the_references(contest):
                 assert interval(row, "ratio", 2) in text("README.md")
 
 
+def test_the_ablations_ratios_are_the_references():
+    variants = reference("ablation_summary").query("table.str.startswith('(')").iloc[1:]
+    assert len(variants) == 6
+    assert all(
+        interval(row, "ratio", 2) in text("docs/tables.md") for _, row in variants.iterrows()
+    )
+
+
 def test_the_figures_on_reading_are_the_references():
     page = text("docs/articles.md")
     for table, names, factor in [
@@ -179,10 +187,13 @@ def test_every_config_key_is_explained():
         assert f"`{key}`" in text("docs/configuration.md")
 
 
-def test_notebooks_are_committed_without_outputs():
-    cells = [c for path in ROOT.glob("notebooks/*.ipynb") for c in json.loads(text(path))["cells"]]
-    assert cells
-    assert not any(cell.get("outputs") or cell.get("execution_count") for cell in cells)
+@pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.stem)
+def test_notebooks_are_committed_with_their_outputs(path):
+    cells = [cell for cell in json.loads(text(path))["cells"] if cell["cell_type"] == "code"]
+    assert [cell["execution_count"] for cell in cells] == list(range(1, len(cells) + 1))
+    outputs = [output for cell in cells for output in cell["outputs"]]
+    assert any("image/png" in output.get("data", {}) for output in outputs)
+    assert not any(output.get("name") == "stderr" or "ename" in output for output in outputs)
 
 
 def test_the_schema_is_the_one_that_the_models_give_and_accepts_our_configs():

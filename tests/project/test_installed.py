@@ -89,10 +89,7 @@ def test_an_installed_copy(source, tmp_path):
         assert "data:image/png" in (results / "notebooks/algorithms.html").read_text("utf-8")
         return
     follow_the_readmes_journeys(command, tmp_path)
-    call(command, "replicate", "--configfile", "mine.yaml", cwd=guides_package(tmp_path))
-    results = tmp_path / "kernelucb-out/results/mine"
-    with (results / "tables/tuned.csv").open() as file:
-        tuned = [row["epsilon"] for row in csv.DictReader(file) if row["policy"] != "kernel_ucb"]
-    assert len(tuned) == 2
-    assert set(tuned) <= {"0.05", "0.8"}
-    assert "epsilon_greedy" in (results / "report.html").read_text(encoding="utf-8")
+    table = "results/mine/tables/regret.csv"
+    call(command, "replicate", table, "--configfile", "mine.yaml", cwd=guides_package(tmp_path))
+    with (tmp_path / "kernelucb-out" / table).open() as file:
+        assert {row["dataset"] for row in csv.DictReader(file)} == {"cauchy", "wave"}

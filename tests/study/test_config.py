@@ -6,6 +6,7 @@ import pytest
 from datasets import environment_of
 from workflows import ROOT
 
+from kernelucb.study.pipeline.descriptions import Descriptions
 from kernelucb.study.pipeline.plan import Plan
 from kernelucb.study.simulation.runs import Experiment
 
@@ -45,7 +46,7 @@ POLICY = {"name": "p", "kind": "sup_kernel_ucb"}
         ({"policies": [POLICY | {"kind": "absent:X"}]}, "cannot be imported.*install its package"),
         ({"policies": [POLICY | {"explor": 1}]}, "unknown key 'explor'; did you mean 'explore'"),
         ({"policies": [POLICY | {"norm_bound": "big"}]}, r"\[p\]\.norm_bound: .*number.*'big'"),
-        ({"policies": [POLICY | {"tuned": True, "eta": 1}]}, "tuning picks eta"),
+        ({"horizons": [100]}, "horizons: a slope needs at least two"),
         (
             {"policies": [POLICY | {"kind": "kernelucb:ArmSet"}]},
             r"\.contexts: this key is required",
@@ -87,12 +88,12 @@ def test_a_policy_takes_parameters_of_its_own():
 def test_a_label_says_where_the_parameters_came_from():
     entries = [{"name": f"eta_{i}", "kind": "kernel_ucb", "eta": i} for i in (1, 2)]
     plan = Plan({"policies": ["kernel_ucb", "gp_ucb", "uniform", *entries]}, ROOT)
-    assert [look["label"] for look in json.loads(plan.figure("regret"))["styles"].values()] == [
+    assert list(Descriptions(plan).labels.values()) == [
         "KernelUCB, tuned",
         "GP-UCB, theory's settings",
         "Uniform play",
         "KernelUCB, fixed settings",
-        "eta_2",
+        "eta_2, fixed settings",
     ]
 
 
@@ -115,7 +116,7 @@ def test_a_label_says_where_the_parameters_came_from():
 def test_only_a_policy_with_a_choice_of_settings_counts_as_tuned(entry, tuning, origin):
     plan = Plan({"policies": [entry], "tuning": tuning}, ROOT)
     assert plan.config.origin_of(*plan.config.policies) == origin
-    assert plan.labels()[entry["name"]].endswith(", tuned") == (origin == "tuned")
+    assert Descriptions(plan).labels[entry["name"]].endswith(", tuned") == (origin == "tuned")
 
 
 def test_every_tuned_policy_of_the_default_gets_as_many_runs():

@@ -7,8 +7,10 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from kernelucb.study.analysis.ranking import STUDY, ranking_table
+from kernelucb.study.analysis import plots
+from kernelucb.study.analysis.ranking import STUDY, ranking_table, relative_times
 from kernelucb.study.analysis.statistics import jackknife
+from kernelucb.study.analysis.style import new_figure, with_looks
 from kernelucb.study.analysis.summaries import paired_table
 from kernelucb.study.report.findings import _when_repeated, findings
 from kernelucb.study.report.run_files import RunFiles
@@ -62,6 +64,36 @@ def test_the_rankings_intervals_cover_the_true_ratio():
     rows = pd.concat(tables).query("policy == 'theirs'")
     assert rows.eval("over_reference_low < 2 < over_reference_high").mean() > 0.85
     assert (rows["over_reference_low"] > 1).all()
+
+
+def test_no_ratio_to_the_best_is_below_one():
+    tables = (ranking_table(totals((10, 10), (10, 10), s, 5), GROUPS, "ours") for s in range(5))
+    rows = pd.concat(tables)
+    assert rows["relative_regret_low"].min() == 1
+    assert rows.eval("relative_regret_low == 1 < relative_regret_mean").any()
+
+
+def test_policies_that_had_fewer_tuning_runs_stand_under_a_heading_of_their_own():
+    table = ranking_table(totals((10, 10), (30, 30)), GROUPS, "ours")
+    table = table.assign(tuning_runs=[44, 12], time=1.0, least_time=1.0, most_time=1.0)
+    looks = {
+        name: {"label": label, "color": "k", "linestyle": "-"} for name, label in LABELS.items()
+    }
+    plots.ranking(figure := new_figure(), with_looks(table.assign(reference="theirs"), looks))
+    shown = [label.get_text() for label in figure.axes[0].get_yticklabels()]
+    assert shown == ["Tuned, in 44 runs", "Ours", "Tuned, in 12 runs", "Theirs"]
+    assert figure.axes[1].get_xlabel().endswith("Theirs")
+
+
+def test_a_cost_is_the_runs_own_median_over_the_references():
+    seconds = {("a", "ours"): 1, ("b", "ours"): 10, ("a", "theirs"): 2, ("b", "theirs"): 80}
+    runs = pd.DataFrame(
+        {"dataset": dataset, "policy": policy, "cpu_seconds": value * luck}
+        for (dataset, policy), value in seconds.items()
+        for luck in (0.9, 1, 50)
+    )
+    theirs = relative_times(runs, GROUPS, "ours").iloc[1]
+    assert theirs.iloc[2:].tolist() == pytest.approx([160**0.5, 4, 2, 8])
 
 
 def test_the_findings_turn_with_the_numbers():

@@ -48,8 +48,9 @@ smoke=(--snakefile "$root/Snakefile" --configfile "$root/workflow/config/smoke.y
     --seconds-between-status-checks 2)
 (cd "$work/local" && snakemake "${smoke[@]}" --cores all --quiet all)
 
+# The two that are left out hold CPU times.
 for folder in data/generated/smoke results/smoke/tables results/smoke/figures; do
-    diff -r "$work/local/$folder" "$work/slurm/$folder"
+    diff -r --exclude "ranking.*" --exclude "small_tables*" "$work/local/$folder" "$work/slurm/$folder"
 done
 jobs=$(squeue -h -t completed | wc -l)
 [ "$jobs" -gt 0 ]

@@ -1,4 +1,4 @@
-"""The package of docs/extending.md, run from its own folder with no change to the project."""
+"""The files of docs/extending.md, run from their own folder with no change to the project."""
 
 import os
 import re
@@ -7,65 +7,127 @@ import sys
 
 import pandas as pd
 import pytest
-from workflows import guides_package, snakemake
+import yaml
+from latex import overfull_boxes
+from workflows import ROOT, guides_package, snakemake
+
+from kernelucb.study.pipeline.plan import Plan
+from kernelucb.study.simulation.runs import Experiment
+
+ABLATION = "ablation_of_epsilon.yaml"
+VARIANTS = ["greedy-epsilon_0p01", "greedy-epsilon_0p1", "greedy-epsilon_0p5"]
 
 
-@pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    folder = guides_package(tmp_path_factory.mktemp("own"))
-    command = [sys.executable, "-m", "kernelucb.cli", "replicate", "results/mine/tables/regret.csv"]
-    done = subprocess.run([*command, "--configfile", "mine.yaml"], cwd=folder, capture_output=True)
-    assert done.returncode == 0, done.stdout + done.stderr
-    assert re.fullmatch(rb"(\d+ of \d+ steps done\n)+", done.stderr)
-    return folder
-
-
-def test_its_policy_is_tuned_on_its_own_parameter_and_plays_its_kernel_and_dataset(folder):
-    tables = folder / "kernelucb-out/results/mine/tables"
-    tuned = pd.read_csv(tables / "tuned.csv").query("policy == 'epsilon_greedy'")
-    assert tuned["dataset"].tolist() == ["cauchy", "wave"]
-    assert tuned["epsilon"].isin([0.05, 0.8]).all()
-    assert tuned["eta"].isna().all()
-    assert pd.read_csv(tables / "regret.csv")["pseudo_regret_mean"].between(0.1, 30).all()
-
-
-@pytest.mark.parametrize(
-    ("module", "expected"),
-    [
-        ("schedules", {"cauchy epsilon_greedy", "wave epsilon_greedy"}),  # by a relative import
-        ("kernels", {"cauchy epsilon_greedy", "cauchy kernel_ucb"}),
-    ],
-)
-def test_editing_a_module_reruns_the_runs_that_use_it(folder, module, expected):
-    path = folder / f"my_package/{module}.py"
-    before, times = path.read_bytes(), (path.stat().st_atime_ns, path.stat().st_mtime_ns)
-    path.write_bytes(before + b"EDITED = True\n")
-    os.utime(path, ns=times)
-    arguments = ("-n", "results/mine/tables/regret.csv", "--configfile", folder / "mine.yaml")
-    start = {"KERNELUCB_START": str(folder)}
-    try:
-        printed = snakemake(folder / "kernelucb-out", *arguments, environment=start)
-    finally:
-        path.write_bytes(before)
-    found = re.findall(r"wildcards: dataset=(\w+), policy=(\w+), batch", printed)
-    assert set(map(" ".join, found)) == expected
-
-
-def test_a_policy_that_fails_is_reported_with_its_cause_and_its_log(tmp_path):
-    (guides_package(tmp_path) / "my_package/schedules.py").write_text("decayed = None\n")
-    target = "results/mine/tuning/wave/epsilon_greedy.json"
+def replicate(folder, *arguments, config=ABLATION):
     command = [
         sys.executable,
         "-m",
         "kernelucb.cli",
         "replicate",
-        target,
+        *arguments,
         "--configfile",
-        "mine.yaml",
+        config,
     ]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True)
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    """The policy also imports a module of its own."""
+    folder = guides_package(tmp_path_factory.mktemp("own"))
+    (folder / "my_package/outer.py").write_text("from . import inner\n")
+    (folder / "my_package/inner.py").touch()
+    with (folder / "epsilon_greedy.py").open("a") as policy:
+        policy.write("import my_package.outer\n")
+    dry = replicate(folder, "--dry-run")
+    assert re.search(r"^sweep_figure +1$", dry.stdout, re.M), dry.stdout + dry.stderr
+    assert not (folder / "kernelucb-out").exists()
+    done = replicate(folder)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert re.fullmatch(r"(\d+ of \d+ steps done\n)+", done.stderr)
+    return folder
+
+
+@pytest.fixture
+def results(folder):
+    return folder / "kernelucb-out/results/epsilon"
+
+
+def test_the_guide_leads_to_the_files_that_it_names(results):
+    guide = (ROOT / "docs/extending.md").read_text(encoding="utf-8")
+    named = re.findall(r"`((?:figures|tables)/\S+)`", guide)
+    assert len(named) == 5
+    assert [name for name in named if not (results / name).is_file()] == []
+
+
+def test_the_sweep_has_each_value_with_the_rest_tuned(results):
+    sweep = pd.read_csv(results / "tables/sweep_greedy.csv")
+    assert sweep["epsilon"].tolist() == [0.01, 0.1, 0.5] * 2
+    for row in sweep.itertuples():
+        rounds = pd.read_parquet(results / "runs" / row.dataset / row.policy)
+        assert row.pseudo_regret_mean == pytest.approx(rounds["pseudo_regret"].sum() / row.seeds)
+    tuned = pd.read_csv(results / "tables/tuned.csv").query("policy != 'kernel_ucb'")
+    assert (tuned["epsilon"].tolist(), set(tuned["gamma"])) == ([0.01, 0.1, 0.5] * 2, {1})
+
+
+def test_the_longest_horizon_repeats_the_run_of_that_horizon(results):
+    horizons, regret = (pd.read_csv(results / f"tables/{t}.csv") for t in ("horizons", "regret"))
+    longest = horizons.query("horizon == 30")["pseudo_regret_mean"]
+    assert longest.tolist() == pytest.approx(regret["pseudo_regret_mean"].tolist())
+
+
+def test_the_report_speaks_of_this_run_alone(results):
+    page = re.sub(
+        r'<pre>.*?</pre>|src=".*?"', "", (results / "report.html").read_text(), flags=re.S
+    )
+    assert "ε-greedy (ε = 0.1)" in page
+    assert not re.search("SupKernelUCB|Phased|KernelBandit|GP-UCB|benchmark|theory", page)
+    ranking = pd.read_csv(results / "tables/ranking.csv")
+    assert (ranking["time"] > 0).sum() == 4
+    assert ranking["relative_regret_low"].min() >= 1
+
+
+def test_its_tables_compile_with_their_maths(results, tmp_path):
+    assert r"$\varepsilon$-greedy" in (results / "tables/regret.tex").read_text()
+    assert overfull_boxes(sorted(results.glob("tables/*.tex")), tmp_path) == []
+
+
+def test_editing_a_module_that_the_policy_imports_reruns_its_runs_alone(folder):
+    path = folder / "my_package/inner.py"
+    times = path.stat().st_atime_ns, path.stat().st_mtime_ns
+    path.write_text("EDITED = True\n")
+    os.utime(path, ns=times)
+    arguments = ("-n", "results/epsilon/tables/regret.csv", "--configfile", folder / ABLATION)
+    start = {"KERNELUCB_START": str(folder)}
+    try:
+        printed = snakemake(folder / "kernelucb-out", *arguments, environment=start)
+    finally:
+        path.write_text("")
+    found = re.findall(r"wildcards: dataset=\w+, policy=([\w-]+), batch", printed)
+    assert sorted(found) == sorted(VARIANTS * 2)
+
+
+def test_its_kernel_and_dataset_are_played_and_followed(tmp_path, monkeypatch):
+    monkeypatch.setenv("KERNELUCB_START", str(guides_package(tmp_path)))
+    monkeypatch.setattr(sys, "path", [*sys.path])
+    plan = Plan(yaml.safe_load((tmp_path / "mine.yaml").read_bytes()), ROOT)
+    for name, entry in plan.datasets.items():
+        world = entry.environment(entry.instance(0))
+        ours, uniform = (
+            Experiment(world, name, kind, 200, parameters=own, learns_constant=True).run(0)
+            for kind, own in {"kernel_ucb": {"eta": 0.5}, "uniform": {}}.items()
+        )
+        assert ours.pseudo_regret.sum() < uniform.pseudo_regret.sum()
+    assert "my_package.kernels" in plan.datasets["cauchy"].modules()
+    assert "my_package.kernels" not in plan.datasets["wave"].modules()
+
+
+def test_a_policy_that_fails_is_reported_with_its_cause_and_its_log(tmp_path):
+    with (guides_package(tmp_path) / "epsilon_greedy.py").open("a") as policy:
+        policy.write("EpsilonGreedy.choose = None\n")
+    done = replicate(tmp_path, f"results/epsilon/runs/rbf_fixed/{VARIANTS[0]}/seeds_0-1.parquet")
     assert done.returncode == 1
     assert done.stderr.splitlines()[-1] == (
         "kernelucb: the run in kernelucb-out stopped: 'NoneType' object is not callable "
-        "(details: results/mine/logs/tune/wave/epsilon_greedy.log)"
+        f"(details: results/epsilon/logs/simulate/rbf_fixed/{VARIANTS[0]}/0-1.log)"
     )

@@ -74,7 +74,10 @@ def test_one_core_in_another_folder_gives_the_same_bytes(copy, tmp_path):
 def test_editing_a_policy_reruns_its_simulations_and_what_follows(copy):
     with edited(copy / "src/kernelucb/policies/uniform.py", "len(arms))", "len(arms) - 1)"):
         jobs = planned(copy)
-    assert of(jobs, *RUNS) == ["simulate mine uniform 0-1", "simulate rbf_fixed uniform 0-1"]
+    assert of(jobs, *RUNS) == [
+        *("simulate mine uniform 0-1", "simulate rbf_fixed uniform 0-1"),
+        *("spectrum mine", "spectrum rbf_fixed"),  # uniform play's, in a run without SupKernelUCB
+    ]
     assert {"tables", "figure comparison", "report_page"} <= jobs
 
 

@@ -4,9 +4,12 @@ import re
 import pandas as pd
 import pypdf
 import pytest
+from latex import overfull_boxes
 from workflows import ROOT, SMOKE, snakemake
 
+from kernelucb.study.claims.meanings import UNDESCRIBED
 from kernelucb.study.environments.base import load_dataset
+from kernelucb.study.report.results import Results
 from kernelucb.theory import corrected_regret_bound, regret_bound
 
 
@@ -105,6 +108,30 @@ def test_the_latex_tables_of_the_claims_have_no_unknown_symbol(folder):
     assert {symbol for symbol in used if not symbol.isascii()} <= {"é"}
 
 
+def test_every_latex_table_fits_an_article(folder, tmp_path):
+    assert overfull_boxes(sorted(folder.glob("results/smoke/tables/*.tex")), tmp_path) == []
+
+
+def test_every_column_of_the_evidence_is_explained(folder):
+    pages = list(folder.glob("results/smoke/claims/*/columns.md"))
+    assert len(pages) == len(table(folder, "claims"))
+    assert [p.parent.name for p in pages if UNDESCRIBED in p.read_text(encoding="utf-8")] == []
+
+
+def test_a_notebook_plays_the_rounds_that_the_run_kept(folder):
+    results = Results(folder / "results/smoke")
+    for dataset, policy in ("rbf_fixed", "kernel_ucb"), ("newsfeed_like", "lin_ucb"):
+        kept, again = results.rounds(dataset, policy, [1]), results.play(dataset, policy, [1])
+        pd.testing.assert_frame_equal(kept, again)
+    assert not results.play(dataset, policy, [1], eta=50).equals(kept)
+
+
+def test_one_claim_is_verified_alone(folder):
+    printed = snakemake(folder, "verify_norm_free", "--configfile", SMOKE, succeeds=False)
+    assert "claims.csv, norm_free, verdict: expected supported, got inconclusive" in printed
+    assert "theorem_1" not in printed
+
+
 def test_the_report_reaches_every_figure_and_table_and_needs_no_network(folder):
     results = folder / "results/smoke"
     page = (results / "report.html").read_text(encoding="utf-8")
@@ -159,7 +186,7 @@ def test_each_seed_plays_an_instance_of_its_own(folder):
 
 def test_one_claim_can_be_rerun_alone_as_the_report_says(folder):
     page = (folder / "results/smoke/report.html").read_text(encoding="utf-8")
-    (arguments,) = re.findall(r"snakemake --cores all (claim_rbf_growth [^<]*)", page)
+    (arguments,) = re.findall(r"snakemake --cores all (claim_rbf_growth [^<\n]*)", page)
     printed = snakemake(folder, "-n", *arguments.split())
     assert re.findall(r"^rule (\w+):", printed, re.M) == ["measure", "judge", "claim_rbf_growth"]
 

@@ -4,7 +4,7 @@
   = Do the confidence rules hold? <rules>
 
   #let rules = run.claims.confidence_rules.parts.filter(each => each.as_printed)
-  Four of the policies of @comparison rest on intervals that should hold for all arms and rounds at once, with probability 95%. @coverage shows them on the same rewards, beside the usual interval of two
+  OFUL, IGP-UCB, AMM-UCB and DMM-UCB rest on intervals that should hold for all arms and rounds at once, with probability 95%. @coverage shows them on the same rewards, beside the usual interval of two
   standard deviations, which is not meant to. We also searched for the instance on which each rule comes closest to missing, and ran it afresh. There
   #listed(rules.map(each => [#each.part missed in #each.numbers.broken of #each.numbers.fresh runs])). The verdict on their guarantees is: #verdict("confidence_rules").
 

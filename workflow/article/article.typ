@@ -31,7 +31,11 @@
   default one. It shows that the workflow runs. Do not quote its figures or verdicts.]
 }
 
-#let real = run.contests.real_tables
+#if not run.is_usual {
+  block(stroke: 0.8pt, inset: 6pt, width: 100%)[This copy comes from a run with other policies or datasets than the default one. @comparison, @feeds and
+  @by-dataset describe this run. What the introduction, the limitations and the conclusion say of the comparison is about the default one.]
+}
+
 #pad(x: 1cm, y: 0.3em, text(size: 9.5pt)[
   *Abstract.* KernelUCB lets a bandit learn from the similarity of its arms, and its analysis by Valko et al. (UAI 2013) is widely cited for a
   regret bound that needs no knowledge of the reward's norm. We ask whether the theorem holds, and whether the method works. The theorem is false as

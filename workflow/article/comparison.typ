@@ -9,24 +9,26 @@
 
 == Protocol
 
-*Policies.* KernelUCB, SupKernelUCB and GP-UCB are those of @setting and @srinivas; GP-UCB is KernelUCB with
-an $eta$ that grows with the round.
-#if plays("oful", "igp", "amm", "dmm") [OFUL @abbasi, IGP-UCB @chowdhury, and AMM-UCB and
-DMM-UCB @flynn set their intervals from the data, given the noise's scale and a bound $B$ on the norm.]
+*Policies.*
+#if plays("kernel_ucb") or plays("sup_kernel_ucb") [@setting has the paper's own.]
+#if plays("gp_ucb") [GP-UCB @srinivas is KernelUCB with an $eta$ that grows with the round.]
+#if run.kinds.any(kind => ":" in kind) [This run also has policies of its own, which are not described here.]
+#let rules = (oful: [OFUL @abbasi], igp: [IGP-UCB @chowdhury], amm: [AMM-UCB @flynn], dmm: [DMM-UCB @flynn]).pairs().filter(((kind, _)) => plays(kind))
+#if rules.len() > 0 [In #listed(rules.map(pair => pair.last())), the intervals are set from the data, given the noise's scale and a bound $B$ on the norm.]
 #if plays("thompson_sampling") [Thompson sampling @chowdhury plays the best arm of one joint draw from the
 posterior.]
 #if plays("square_cb") [SquareCB @foster plays an arm the less often the further its estimate is behind.]
 #if plays("phased_elimination") [Phased elimination @li explores in a few batches, and needs fixed arms.]
 #if plays("greedy") [Greedy has $eta = 0$.]
 #if plays("context_free") [The context-free UCB ignores the contexts.]
-#if plays("stay") [A still simpler baseline stays with an arm until its first reward of $0$, and then picks a new one at random.]
+#if plays("stay") [One baseline stays with an arm until its first reward of $0$, and then picks a new one at random.]
 #if plays("auto_kernel_ucb") [AutoKernelUCB is ours, with the learner of @learner. It is not told the
 dataset's kernel, and has no guarantee.]
-#if plays("kernel_bandit") [KernelBandit has the same learner, and plays the datasets whose arms are fixed or are
+#if plays("kernel_bandit") [KernelBandit (@learner) plays the datasets whose arms are fixed or are
 classes.]
-Every policy that takes a kernel gets $(1 + k) \/ 2$, LinUCB included, so each can learn a constant, from a
-prior mean of zero. A policy with _theory's settings_ is not tuned, and takes $eta$ from its own theorem, with
-$delta = #config.delta$.
+Every policy that takes a kernel gets $(1 + k) \/ 2$#if plays("lin_ucb") [, LinUCB included], so each can learn a constant, from a
+prior mean of zero. #if run.comparison.policies.values().any(each => each.parameters == "theory") [A policy with _theory's settings_ is not tuned, and takes $eta$ from its own theorem, with
+$delta = #config.delta$.]
 #let rule = config.policies.find(policy => "noise" in policy and "norm_bound" in policy)
 #if rule != none [The rules are told a noise scale of #rule.noise and $B = #rule.norm_bound$.]
 

@@ -11,8 +11,8 @@
 
 = More feeds than rounds <feeds>
 
-The poster's case for kernels is that they can learn with more arms than rounds. We set tuned KernelUCB against baselines that ignore the contexts, and against LinUCB. Tuning is noisy, so each experiment is done
-four times over, tuning included, on independent random numbers. We count a win only if all four intervals show it. A difference in pseudo-regret is one in the expected number of liked articles, out of #horizon.
+The poster's case for kernels is that they can learn with more arms than rounds. #if run.feeds.len() == 0 [This run does not test that.] else [We set tuned KernelUCB against baselines that ignore the contexts, and against LinUCB. Tuning is noisy, so each experiment is done
+four times over, tuning included, on independent random numbers. We count a win only if all four intervals show it. A difference in pseudo-regret is one in the expected number of liked articles, out of #horizon.]
 
 #if run.feeds.len() > 0 [#claim-figure("newsfeeds") <feed-figure>]
 

@@ -43,7 +43,7 @@
   columns.map(column => said(column.header)),
   range(columns.first().cells.len()).map(row => columns.map(column => {
     let cell = said(column.cells.at(row))
-    if column.at("best", default: none) == row { strong(cell) } else { cell }
+    if row in column.at("bold", default: ()) { strong(cell) } else { cell }
   })).flatten(),
   ..options,
 )

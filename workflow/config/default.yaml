@@ -46,6 +46,9 @@ tuning: # every tuned policy gets these values, and the same number of runs
   eta_over_root_gamma: [0, 0.02, 0.05, 0.1, 0.2, 0.35, 0.6, 1, 1.7, 3, 6]
   length_scale_factor: [0.0625, 0.125, 0.25, 0.5, 1, 2, 4, 8, 16]
 
+horizons: [] # at which to play every policy again, for the slope of its regret
+table_width: 229 # points, for LaTeX
+
 sensitivity:
   datasets: [rbf_fixed]
   gamma: [0.01, 0.1, 1, 10]

@@ -1,19 +1,27 @@
-# One question a figure, and how to read its answer.
+# One question a figure, and how to read its answer. Each is a Jinja template of the run's facts.
 ranking: >-
   Which policy should I use? Further left is better. A dot is a policy's pseudo-regret over the
   least on each dataset, as a geometric mean across datasets, with its 95% interval. The tick is
-  its worst dataset. Phased elimination counts only the datasets with fixed arms, and KernelBandit those
-  and the digits. The last panel
-  has the time of one run, from the benchmark, with its range over six kinds of contexts.
+  its worst dataset.
+  {% if some_sit_out %}Some policies cannot play every dataset, and count only those that they play.{% endif %}
+  The last panel has a run's median CPU time in this study, over that of {{ reference }}, with its range across the datasets.
+  {% if "tuned" in origins %}Tuning is not counted.{% endif %}
 comparison: >-
   Which policy has the least regret on each dataset? Pseudo-regret at the horizon, further left being better.
-  Filled dots are tuned or tune themselves, and open ones are not. Bars are 95% intervals over
-  seeds that all policies share; the table "paired" has the differences seed by seed.
+  {% if origins - filled and origins - open %}Filled dots are policies that are tuned or tune themselves.{% endif %}
+  Bars are 95% intervals over seeds that all policies share; the table "paired" has the differences seed by seed.
 regret: >-
   How fast does each policy learn? Cumulative pseudo-regret by round: a curve that flattens has
-  found the good arms. Solid lines are tuned or tune themselves, and dashed ones use theory's
-  parameters. Bands are
-  95% intervals over seeds.
+  found the good arms.
+  {% if origins - filled and origins - open %}On the left are the policies that are tuned or tune themselves.{% endif %}
+  Bands are 95% intervals over seeds.
+sweep: >-
+  How much does this setting matter? The result at the horizon for each of its values, as a mean over seeds
+  that all values share, with its 95% interval. The sweep's table has the paired differences from the first value.
+horizons: >-
+  How fast does regret grow with the horizon? Each point is a set of runs that knew their horizon{% if "tuned" in origins %},
+  with any tuning done again for it{% endif %}. A seed's shorter runs meet the first rounds of its longest. The slope is that of a straight line
+  fitted on these axes: 1 for linear regret, and ½ for √T. Bands and brackets are 95% intervals.
 bound: >-
   Does Theorem 1 say anything at ordinary horizons? Only where its bound (black) is below R = T
   (green), since no policy can lose more than T. Each point is a set of SupKernelUCB runs with
@@ -21,7 +29,7 @@ bound: >-
   "datasets" says why.
 spectra: >-
   How many directions do the played contexts really span? The eigenvalues of their Gram matrix,
-  from SupKernelUCB's runs at the longest of the bound's horizons, with the effective dimension
+  from separate runs of {{ "SupKernelUCB" if has_theorem else "uniform play" }} for {{ spectrum_rounds }} rounds, with the effective dimension
   at γ = 1. The faster they fall, the smaller it is.
 sensitivity: >-
   How much do γ and η matter? KernelUCB's pseudo-regret at the horizon over a grid, darker being
@@ -49,6 +57,9 @@ tables:
   paired: each policy's pseudo-regret less the reference policy's, seed by seed
   offline: each policy's value on the later half of each log, and its gain over the best constant choice
   replay: the mean reward and the number of matched rounds on each log
+  sweep: the result for each value of a setting, and its paired difference from the first value's
+  horizons: pseudo-regret at each horizon, its paired growth since the one before, and the fitted slope
+  slopes: the exponent with which each policy's regret grows with the horizon
   tuned: the parameters that tuning picked
   datasets: what each dataset is, how it was read, and why a bound is missing
   sensitivity: KernelUCB's pseudo-regret over γ and η

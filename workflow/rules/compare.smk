@@ -35,7 +35,7 @@ rule recommend:
     log:
         result("logs/recommend/{dataset}.log"),
     params:
-        job=lambda w: plan.recommend(w.dataset),
+        job=lambda w: describe.recommend(w.dataset),
     resources:
         mem_mb=memory_by_input,
         runtime=minutes_by_input,

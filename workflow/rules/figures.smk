@@ -22,7 +22,12 @@ SHOWN_FOR = {  # a figure is drawn if it has a dataset to show
 }
 FIGURES = expand(
     result("figures/{name}.{suffix}"),
-    name=[*filter(SHOWN_FOR.get, SHOWN_FOR), *expand("regret_{name}", name=plan.with_regret)],
+    name=[
+        *filter(SHOWN_FOR.get, SHOWN_FOR),
+        *expand("sweep_{name}", name=describe.sweeps),
+        *expand("horizons_{name}", name=plan.over_horizons),
+        *expand("regret_{name}", name=plan.with_regret),
+    ],
     suffix=["png", "pdf"],
 )
 
@@ -38,8 +43,8 @@ rule figure:
     wildcard_constraints:
         plot="|".join(PLOTTED),
     params:
-        job=lambda w: plan.figure(w.plot),
-        caption=lambda w: plan.captions[w.plot],
+        job=lambda w: describe.figure(w.plot),
+        caption=lambda w: describe.captions[w.plot],
     resources:
         mem_mb=memory_by_input,
         runtime=minutes_by_input,
@@ -56,5 +61,5 @@ use rule figure as regret_figure with:
     log:
         result("logs/figure/regret_{dataset}.log"),
     params:
-        job=constant(plan.figure("regret")),
-        caption=constant(plan.captions["regret"]),
+        job=constant(describe.figure("regret")),
+        caption=constant(describe.captions["regret"]),

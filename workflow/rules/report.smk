@@ -5,12 +5,29 @@ NOTEBOOKS = expand(result("notebooks/{name}.html"), name=plan.config.notebooks)
 HAS_THEOREMS = {"theorem_1", "theorem_1_corrected"} <= set(plan.config.claims)
 ARTICLE = [result("article.pdf")] if HAS_THEOREMS else []
 
-COMMITTED = ["real_tables_summary.csv", "noisy_tables_summary.csv", "real_tables.pdf"]
+COMMITTED = [*(f"{contest}_summary.csv" for contest in CONTESTS[1:]), "real_tables.pdf"]
+
+
+rule resolved_config:
+    output:
+        result("config.yaml"),
+    log:
+        result("logs/resolved_config/config.log"),
+    params:
+        job=constant(describe.resolved_config()),
+    priority: 1  # so that a notebook can read a run that was cut short
+    localrule: True
+    resources:
+        mem_mb=costs.BASE_MB,
+        runtime=costs.minutes(1),
+    shell:
+        step("resolved_config")
 
 
 rule notebook:
     input:
         str(plan.root / "notebooks" / "{notebook}.ipynb"),
+        result("config.yaml"),
         TABLES,
         FIGURES,
         CLAIMS,
@@ -41,7 +58,7 @@ if ARTICLE:
         log:
             result("logs/article/article.log"),
         params:
-            job=constant(plan.article()),
+            job=constant(describe.article()),
         resources:
             mem_mb=memory_by_input,
             runtime=minutes_by_input,
@@ -57,13 +74,13 @@ rule report_page:
         NOTEBOOKS,
         ARTICLE,
         RECOMMENDATIONS,
+        result("config.yaml"),
     output:
         result("report.html"),
-        result("config.yaml"),
     log:
         result("logs/report_page/report.log"),
     params:
-        job=constant(plan.report()),
+        job=constant(describe.report()),
     resources:
         mem_mb=memory_by_input,
         runtime=minutes_by_input,
@@ -95,3 +112,24 @@ use rule verify as update_reference with:
         ARTICLE,
     params:
         job=constant(plan.job("verify", specs.Verify(results=plan.results, update=True))),
+
+
+for name in CLAIM_NAMES:
+
+    rule:
+        name:
+            f"verify_{name}"
+        input:
+            expand(CLAIM_FILES, claim=name),
+        log:
+            result(f"logs/verify/{name}.log"),
+        params:
+            job=lambda w, claim=name: plan.job(
+                "verify", specs.Verify(results=plan.results, update=False, claim=claim)
+            ),
+        localrule: True
+        resources:
+            mem_mb=memory_by_input,
+            runtime=minutes_by_input,
+        shell:
+            step("verify")

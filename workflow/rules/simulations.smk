@@ -25,6 +25,7 @@ rule simulate:
         lambda w: [TUNING] if plan.policies[w.policy].tuned else [],
     output:
         result("runs/{dataset}/{policy}/seeds_{batch}.parquet"),
+        result("logs/seconds/{dataset}/{policy}/seeds_{batch}.log"),  # each run's CPU time
     log:
         result("logs/simulate/{dataset}/{policy}/{batch}.log"),
     params:

@@ -7,6 +7,8 @@ TABLES = [
     *(file for name in [*STUDY_TABLES, "bound_summary"] for file in table_files(name)),
     result("tables/bound.csv"),
     *contest_files("small_tables"),
+    *(file for sweep in describe.sweeps for file in table_files(f"sweep_{sweep}")),
+    *(file for name in ("horizons", "slopes") if plan.over_horizons for file in table_files(name)),
 ]
 
 
@@ -33,7 +35,12 @@ rule tables:
         expand(result("summaries/{dataset}/totals.csv"), dataset=plan.played),
         expand(result("summaries/{dataset}/offline.csv"), dataset=plan.logs),
         [TUNING.format(dataset=d, policy=p) for d in plan.shown for p in plan.tuned_on(d)],
-        str(plan.root / "reference" / "benchmark_policies.csv"),
+        [
+            result(f"logs/seconds/{dataset}/{policy}/{Path(runs).stem}.log")
+            for dataset in plan.with_regret
+            for policy in plan.policies_on(dataset)
+            for runs in batches("runs/{dataset}/{policy}", ".parquet", [dataset], [policy])
+        ],
         batches("summaries/{dataset}/sensitivity", ".csv", plan.swept),
     output:
         [report(table_files(name)[0], category="Tables") for name in STUDY_TABLES],
@@ -41,7 +48,7 @@ rule tables:
     log:
         result("logs/tables/tables.log"),
     params:
-        job=constant(plan.tables()),
+        job=constant(describe.tables("tables")),
     resources:
         mem_mb=memory_by_input,
         runtime=minutes_by_input,

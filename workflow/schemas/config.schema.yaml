@@ -253,24 +253,44 @@ $defs:
     type: object
   PolicyEntry:
     additionalProperties: true
-    description: Any further key is a parameter of the policy, and is checked by its annotation there.
     properties:
       eta:
         anyOf:
         - {minimum: 0, type: number}
+        - items:
+            anyOf:
+            - {minimum: 0, type: number}
+            - {type: 'null'}
+          type: array
         - {type: 'null'}
         default: null
         title: Eta
       gamma:
         anyOf:
         - {exclusiveMinimum: 0, type: number}
+        - items:
+            anyOf:
+            - {exclusiveMinimum: 0, type: number}
+            - {type: 'null'}
+          type: array
         - {type: 'null'}
         default: null
         title: Gamma
       kind: {minLength: 1, title: Kind, type: string}
+      label:
+        anyOf:
+        - {minLength: 1, type: string}
+        - {type: 'null'}
+        default: null
+        title: Label
       length_scale_factor:
         anyOf:
         - {exclusiveMinimum: 0, type: number}
+        - items:
+            anyOf:
+            - {exclusiveMinimum: 0, type: number}
+            - {type: 'null'}
+          type: array
         - {type: 'null'}
         default: null
         title: Length Scale Factor
@@ -454,6 +474,10 @@ properties:
     type: array
   delta: {exclusiveMaximum: 1, exclusiveMinimum: 0, title: Delta, type: number}
   horizon: {minimum: 2, title: Horizon, type: integer}
+  horizons:
+    items: {minimum: 2, type: integer}
+    title: Horizons
+    type: array
   memory_limit_gb: {exclusiveMinimum: 0, title: Memory Limit Gb, type: number}
   name: {maxLength: 80, pattern: '^\w[\w-]*$', title: Name, type: string}
   newsfeeds_dir:
@@ -497,6 +521,7 @@ properties:
   seeds_per_job: {minimum: 1, title: Seeds Per Job, type: integer}
   sensitivity: {$ref: '#/$defs/Sensitivity'}
   small_tables: {$ref: '#/$defs/TableContest'}
+  table_width: {maximum: 2000, minimum: 200, title: Table Width, type: number}
   tuning: {$ref: '#/$defs/Tuning'}
 title: Config
 type: object

@@ -10,6 +10,7 @@ from kernelucb._types import State
 from kernelucb.compare.estimators import RESOLUTION
 from kernelucb.compare.kinds import KERNELS, SELF_TUNED, name_of
 from kernelucb.compare.offline import CONSTANT, Evaluation
+from kernelucb.study.analysis.labels import in_a_sentence
 from kernelucb.study.analysis.notation import interval, interval_parts, number
 from kernelucb.study.analysis.statistics import Interval, around, mean_interval
 from kernelucb.study.environments.base import Dataset
@@ -31,11 +32,19 @@ class Recommendation(NamedTuple):
 
 
 def from_runs(
-    dataset: Dataset, totals: pd.DataFrame, kinds: dict[str, str], parameters: dict[str, State]
+    dataset: Dataset,
+    totals: pd.DataFrame,
+    kinds: dict[str, str],
+    parameters: dict[str, State],
+    labels: dict[str, str] | None = None,
 ) -> Recommendation:
     """For a labelled table or a table of items. `parameters` has each tuned policy's γ and η."""
     default = next((p for p, kind in kinds.items() if kind == SELF_TUNED), None)
-    usable = [p for p in kinds if p == default or (kinds[p] in KERNELS and "eta" in parameters[p])]
+    usable = [
+        p
+        for p in kinds
+        if kinds[p] == SELF_TUNED or (kinds[p] in KERNELS and "eta" in parameters[p])
+    ]
     if not usable:
         return Recommendation("")
     horizon = int(totals["horizon"].max())
@@ -44,14 +53,30 @@ def from_runs(
     def beats(policy: str, other: str) -> bool:
         return bool(mean_interval(losses[other] - losses[policy]).low > 0)
 
+    def name(policy: str) -> str:
+        is_only = policy in usable and list(kinds.values()).count(kinds[policy]) == 1
+        return (
+            name_of(kinds[policy]) if is_only else in_a_sentence((labels or {}).get(policy, policy))
+        )
+
     ahead = [policy for policy in usable if default is None or beats(policy, default)]
     best = str(losses[ahead].mean().idxmin() if ahead else default)
     describe = _against_the_commonest_class if "labels" in dataset.data else _against_the_best_item
-    text, is_clear = describe(dataset, name_of(kinds[best]), losses[best], horizon)
-    if default and ahead:
-        text += " Tuned on this table, it is clearly ahead of KernelBandit."
-    if level := [policy for policy in usable if policy != best and not beats(best, policy)]:
-        names = " or ".join(dict.fromkeys(name_of(kinds[policy]) for policy in level))
+    text, is_clear = describe(dataset, name(best), losses[best], horizon)
+    leader = str(losses.mean().idxmin())
+    rivals = usable if leader in usable else [*usable, leader]
+    if leader not in usable and (beats(leader, best) or ":" in kinds[leader]):
+        lead = interval(*mean_interval(losses[best] - losses[leader]))
+        text = (
+            f"The least regret is that of {name(leader)}, which earns {lead} a round more than "
+            f"{name(best)}, but cannot be saved as a state. Of the policies that can, "
+            f"{text[0].lower()}{text[1:]}"
+        )
+        rivals = usable
+    if default and kinds[best] != SELF_TUNED:
+        text += " With its settings for this table, it is clearly ahead of KernelBandit."
+    if level := [policy for policy in rivals if policy != best and not beats(best, policy)]:
+        names = " or ".join(dict.fromkeys(map(name, level)))
         text += f" These runs do not separate it from {names}."
     if kinds[best].startswith("approximate"):
         text += " The runs were allowed to approximate."

@@ -4,7 +4,6 @@ In a table of policies, the column `look` holds each one's label, colour and lin
 """
 
 import math
-import re
 import textwrap
 from typing import Any
 
@@ -14,6 +13,7 @@ from matplotlib.ticker import LogLocator, NullLocator
 
 from kernelucb.study import palette
 from kernelucb.study.analysis import style
+from kernelucb.study.analysis.labels import split_label
 from kernelucb.study.analysis.mistakes import ALL
 from kernelucb.study.analysis.names import dataset_title
 from kernelucb.study.analysis.notation import number
@@ -23,7 +23,7 @@ from kernelucb.study.real_tables.players import PLAYERS
 _INTERVAL = "mean over seeds, with its 95% interval"
 _HEADINGS = {
     "tuned": "Tuned, in {runs:.0f} runs",
-    "self-tuned": "Nothing to set",
+    "self-tuned": "Nothing to tune",
     "theory": "Theory's settings",
     "fixed": "Fixed settings",
 }
@@ -145,12 +145,13 @@ def ranking(figure: Any, table: pd.DataFrame) -> None:
         return
     first, places, labels = table.drop_duplicates("policy"), dict[str, int](), []
     for origin, heading in _HEADINGS.items():
-        if len(rows := first[first["parameters"].replace("none", "self-tuned") == origin]):
-            runs = rows["tuning_runs"].max()
+        own = first[first["parameters"].replace("none", "self-tuned") == origin]
+        efforts = own["tuning_runs"] if origin == "tuned" else own["datasets"] * 0
+        for runs, rows in reversed(list(own.groupby(efforts))):
             labels.append(heading.format(runs=runs))
             for row in rows.itertuples():
                 places[row.policy] = len(labels)
-                labels.append(re.sub(", (tuned|.* settings)$", "", row.look["label"]))
+                labels.append(split_label(row.look["label"])[0])
     groups = table.groupby("group", sort=False)
     figure.set_size_inches(style.WIDTH, 0.9 + 0.17 * len(labels))
     widths = [3] * len(groups) + [2]
@@ -165,7 +166,8 @@ def ranking(figure: Any, table: pd.DataFrame) -> None:
     for row in first.dropna(subset="time").itertuples():
         span = {"time_mean": row.time, "time_low": row.least_time, "time_high": row.most_time}
         style.dot(cost, places[row.policy], span, "time", row.look)
-    _ratio_axis(cost, "time ÷ KernelUCB's")
+    reference = split_label(first["reference_look"].iloc[0]["label"])[0]
+    _ratio_axis(cost, f"time ÷ that of\n{reference}")
     cost.set(title="Cost of a run", ylim=(len(labels) - 0.4, -0.6))
     grid[0].set_yticks(range(len(labels)), labels)
     for y, label in enumerate(grid[0].get_yticklabels()):

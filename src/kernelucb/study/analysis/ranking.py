@@ -8,7 +8,8 @@ import pandas as pd
 from kernelucb.study.analysis.statistics import jackknife
 
 STUDY, REAL_FEEDS = "study", "newsfeeds_real"  # the real feeds are optional, so they stand apart
-GROUP_TITLES = {STUDY: "The study's datasets", REAL_FEEDS: "Real feeds"}
+GROUP_TITLES = {STUDY: "Datasets", REAL_FEEDS: "Real feeds"}
+_SHORTEST = 1e-6  # seconds; a coarse clock may see a short run as none
 _COLUMNS = """group policy parameters datasets relative_regret_mean relative_regret_low
     relative_regret_high worst_relative_regret worst_dataset over_reference_mean over_reference_low
     over_reference_high worst_over_reference"""
@@ -34,17 +35,29 @@ def ranking_table(totals: pd.DataFrame, groups: Mapping[str, str], reference: st
             if not (relative := (own / least).dropna(axis="columns")).empty:
                 paired = (own / _of(means, reference))[relative.columns].dropna(axis="columns")
                 worst = relative.iloc[0].max(), relative.iloc[0].idxmax()
-                first = group, policy, parameters, relative.shape[1], *_across(relative), *worst
+                mean, low, high = _across(relative)
+                over_best = mean, max(low, 1.0), high  # no policy has less regret than the best
+                first = group, policy, parameters, relative.shape[1], *over_best, *worst
                 rows.append((*first, *_across(paired), paired.iloc[0].max()))
     table = pd.DataFrame(rows, columns=_COLUMNS.split())
     return table.sort_values(["group", "relative_regret_mean"], ascending=[False, True])
 
 
-def relative_times(benchmark: pd.DataFrame) -> pd.DataFrame:
-    """For each kind of policy, its time over KernelUCB's: the geometric mean, and the range."""
-    times = benchmark.groupby("kind")["relative"]
-    middle = times.agg(lambda ratios: np.exp(np.log(ratios).mean()))
-    return pd.DataFrame({"time": middle, "least_time": times.min(), "most_time": times.max()})
+def relative_times(runs: pd.DataFrame, groups: Mapping[str, str], reference: str) -> pd.DataFrame:
+    """In each group, a run's median `cpu_seconds`, and that over the reference's as `time`.
+
+    Both are geometric means across datasets, and the ratio also has its least and its most.
+    """
+    rows = []
+    for group, own in runs.groupby(runs["dataset"].map(groups), sort=False) if len(runs) else ():
+        medians = own.pivot_table("cpu_seconds", "dataset", "policy", "median")
+        for policy, seconds in medians.clip(lower=_SHORTEST).items():
+            ratios = seconds / medians.clip(lower=_SHORTEST).get(reference, np.nan)
+            middles = (np.exp(np.log(values).mean()) for values in (seconds, ratios))
+            rows.append((group, policy, *middles, ratios.min(), ratios.max()))
+    return pd.DataFrame(
+        rows, columns=["group", "policy", "cpu_seconds", "time", "least_time", "most_time"]
+    )
 
 
 def _of(means: pd.DataFrame, policy: str) -> pd.DataFrame:

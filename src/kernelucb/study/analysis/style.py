@@ -1,15 +1,17 @@
 """One look for every figure."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from kernelucb._atomic import atomic
+from kernelucb.study.analysis.labels import ENDINGS, for_matplotlib
 from kernelucb.study.kinds import built_in
 from kernelucb.study.palette import (
     BLACK,
     BLUE,
+    EVERY,
     GREEN,
     GREY,
     OLIVE,
@@ -23,14 +25,8 @@ from kernelucb.study.policies._declaration import policy_kind
 
 COLUMN, WIDTH = 3.25, 6.7  # inches: one column of a paper, and two
 
-# A line's style and the end of its label say where the policy's parameters came from.
-_ORIGINS = {
-    "tuned": (", tuned", "-"),
-    "theory": (", theory's settings", "--"),
-    "fixed": (", fixed settings", "-."),
-    "self-tuned": ("", "-"),
-    "none": ("", ":"),
-}
+# A line's style says where the policy's parameters came from.
+_LINES = {"tuned": "-", "theory": "--", "fixed": "-.", "self-tuned": "-", "none": ":"}
 _VARIANTS = {  # the policies that no config names: a log's own, and those of the claims
     "logging": ("The logging policy", BLACK),
     "sup_kernel_ucb_corrected": ("SupKernelUCB, corrected", BLUE),
@@ -51,8 +47,9 @@ def policy_style(kind: str, origin: str = "theory") -> dict[str, Any]:
         return {"label": _VARIANTS[kind][0], "color": _VARIANTS[kind][1], "linestyle": "-."}
     declared = policy_kind(kind)
     plain = origin == "theory" and not declared.parameters.model_fields
-    ending, line = _ORIGINS["none" if plain else origin]
-    return {"label": declared.label + ending, "color": declared.color, "linestyle": line}
+    origin = "none" if plain else origin
+    label = declared.label + ENDINGS.get(origin, "")
+    return {"label": label, "color": declared.color, "linestyle": _LINES[origin]}
 
 
 def kind_label(kind: str) -> str:
@@ -62,14 +59,32 @@ def kind_label(kind: str) -> str:
     return _VARIANTS[kind][0] if kind in _VARIANTS else kind
 
 
-def entry_styles(entries: Iterable[tuple[str, str, str]]) -> dict[str, dict[str, Any]]:
-    """The style of each (name, kind, origin). If two would look alike, the second gets its name."""
+def entry_styles(entries: Iterable[tuple[Any, str]]) -> dict[str, dict[str, Any]]:
+    """The style of each of a config's policies, which come with the origins of their settings.
+
+    If two would have one label, the second goes by its name. If one line, it gets a new colour.
+    """
     styles: dict[str, dict[str, Any]] = {}
-    for name, kind, origin in entries:
-        look = policy_style(kind, origin)
-        own = {"label": name, "color": PALETTE[len(styles) % len(PALETTE)], "linestyle": "-."}
-        styles[name] = own if look in styles.values() else look
+    for entry, origin in entries:
+        look, ending = policy_style(entry.kind, origin), ENDINGS.get(origin, "")
+        look["label"] = entry.title() + ending
+        if any(other["label"] == look["label"] for other in styles.values()):
+            look["label"] = entry.title(entry.written_name) + ending
+        taken = [
+            each["color"] for each in styles.values() if each["linestyle"] == look["linestyle"]
+        ]
+        look["color"] = min([look["color"], *EVERY], key=taken.count)
+        styles[entry.name] = look
     return styles
+
+
+def with_looks(table: Any, styles: Mapping[str, dict[str, Any]]) -> Any:
+    """The table with each policy's style in a column `look`, as the plots want it."""
+    looks = {name: look | {"label": for_matplotlib(look["label"])} for name, look in styles.items()}
+    columns = {"policy": "look", "reference": "reference_look"}
+    return table.assign(
+        **{new: table[old].map(looks.get) for old, new in columns.items() if old in table}
+    )
 
 
 def new_figure(width: float = WIDTH, height: float = 3.2) -> Any:

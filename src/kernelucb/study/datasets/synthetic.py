@@ -83,7 +83,7 @@ class Synthetic(DatasetKind):
             data |= {"contexts": contexts, "means": norm * means, "weights": norm * data["weights"]}
         offer = f"{arms} fresh contexts a round" if fresh else f"{arms} fixed arms"
         space = f"{subspace} of {dimension}" if subspace else dimension
-        shape = {"rbf": "RBF"}.get(kernel["kind"], kernel["kind"].title())
+        shape = {"rbf": "RBF", "matern": "Matérn"}.get(kernel["kind"], kernel["kind"].title())
         description = f"{'Discontinuous' if step else shape} reward; {offer} in {space} dimensions"
         if step:
             why = "the reward is discontinuous, so it lies outside the kernel's RKHS"

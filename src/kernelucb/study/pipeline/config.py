@@ -11,17 +11,15 @@ import yaml
 from pydantic import AfterValidator, BeforeValidator, Field, SerializeAsAny, ValidationError
 
 from kernelucb._types import State
-from kernelucb.kernels import RBF, Linear
 from kernelucb.study import settings
 from kernelucb.study.datasets._kind import DatasetKind, dataset_kind
+from kernelucb.study.pipeline.policy_entries import PolicyEntry, variants
 from kernelucb.study.policies._declaration import policy_kind
 from kernelucb.study.real_tables.players import PLAYERS
 from kernelucb.study.settings import NUMBER, Checked, Count, Name, Positive, Text, require_known
 
 SomeModel = TypeVar("SomeModel", bound=Checked)
 
-_EXAMPLE: State = {"kernel": RBF(), "linear_kernel": Linear()}  # a run to try a policy's entry on
-_EXAMPLE |= {"horizon": 100, "n_arms": 10, "delta": 0.05, "seed": 0}
 _ON_ALL_FEEDS = ["kernel_ucb", "lin_ucb", "context_free", "stay", "auto_kernel_ucb", "uniform"]
 # Folders of the default run, which another config's folder must not fall into.
 _RESERVED = ("claims", "figures", "logs", "notebooks", "runs", "summaries", "tables", "tuning")
@@ -46,51 +44,15 @@ def _of_its_kind(entry: Any) -> Any:
     return dataset
 
 
+def _none_or_several(horizons: list[int]) -> list[int]:
+    if len(horizons) == 1:
+        raise ValueError("a slope needs at least two horizons")
+    return sorted(horizons)
+
+
 _DISTINCT, _SOME = AfterValidator(_distinct), Field(min_length=1)
 DistinctNames = Annotated[list[Name], _DISTINCT]
 DatasetEntry = Annotated[SerializeAsAny[DatasetKind], BeforeValidator(_of_its_kind)]
-
-
-class PolicyEntry(Checked, extra="allow"):
-    """Any further key is a parameter of the policy, and is checked by its annotation there."""
-
-    name: Name
-    kind: Text
-    tuned: bool = False
-    gamma: Positive | None = None
-    eta: settings.NonNegative | None = None
-    length_scale_factor: Positive | None = None
-
-    @property
-    def parameters(self) -> State:
-        """Uniform play may be given γ and η like the other built-in kinds, and ignores them."""
-        shared = self.model_dump(include={"gamma", "eta"}, exclude_none=True)
-        return ({} if self.kind == "uniform" else shared) | (self.model_extra or {})
-
-    @property
-    def untuned_origin(self) -> str:
-        """Where its parameters come from if no search picks them."""
-        kind = policy_kind(self.kind)
-        if not kind.parameters.model_fields:
-            return kind.traits.untuned or "none"
-        if self.tuned or self.eta is not None or ":" in self.kind:
-            return "fixed"
-        return kind.traits.untuned or ("theory" if "eta" in kind.tuned else "fixed")
-
-    @pydantic.model_validator(mode="after")
-    def _policy_can_be_built(self) -> Self:
-        """Make one policy now, so that a bad parameter shows before any job starts."""
-        kind = policy_kind(self.kind)
-        grids = kind.tuned if self.tuned else {}
-        if both := [name for name in grids if name in self.parameters]:
-            raise ValueError(f"tuning picks {both[0]}; remove it, or set tuned: false")
-        if self.tuned and not grids and self.kind != "uniform":
-            raise ValueError("it has nothing to tune; give it a gamma or an eta, or declare a grid")
-        if self.length_scale_factor and not kind.has_kernel:
-            raise ValueError("it has no kernel; remove length_scale_factor")
-        first = {name: values[0] if values else 1.0 for name, values in grids.items()}
-        kind.build(_EXAMPLE, self.parameters | first)
-        return self
 
 
 Positives = Annotated[list[Positive], _SOME, _DISTINCT]
@@ -145,6 +107,8 @@ class Config(Checked):
     datasets: Annotated[list[DatasetEntry], _SOME, _DISTINCT]
     policies: Annotated[list[PolicyEntry], _SOME, _DISTINCT]
     tuning: Tuning
+    horizons: Annotated[list[settings.AtLeastTwo], _DISTINCT, AfterValidator(_none_or_several)]
+    table_width: Annotated[float, Field(ge=200, le=2000), NUMBER]
     sensitivity: Sensitivity
     bound_horizons: Annotated[list[settings.AtLeastTwo], _SOME, _DISTINCT]
     claims: DistinctNames
@@ -164,13 +128,15 @@ class Config(Checked):
     newsfeeds_manifest: settings.Location | None = None
 
     def grid_of(self, entry: PolicyEntry) -> dict[str, list[Any]]:
-        """What is searched for a policy: `tuning`'s values where it has none of its own."""
+        """What is searched for a policy: what it does not pin, by default on `tuning`'s values."""
         if not entry.tuned:
             return {}
         kind, grid = policy_kind(entry.kind), {}
         if kind.has_kernel and self.tuning.length_scale_factor and not entry.length_scale_factor:
             grid["length_scale_factor"] = list[Any](self.tuning.length_scale_factor)
         for name, own in kind.tuned.items():
+            if name in entry.pinned:
+                continue
             ratio = name == "eta" and own is None and self.tuning.eta is None
             key = "eta_over_root_gamma" if ratio else name
             grid[key] = list(getattr(self.tuning, key) if own is None else own)
@@ -201,10 +167,10 @@ def resolve(overrides: State, root: Path, files: Sequence[Path] = ()) -> Config:
             bare = [entry for entry in entries if isinstance(entry, str)]
             require_known(bare, known, f"config.{key}: {{}} is unknown")
             merged[key] = [known[e] if isinstance(e, str) else e for e in entries]
-    config = _validated(Config, merged)
+    config = _with_variants(merged)
     if config.newsfeeds_dir:
         merged["datasets"] += _real_feeds(config, root)
-        config = _validated(Config, merged)
+        config = _with_variants(merged)
     if config.real_tables_dir and not Path(config.real_tables_dir).is_dir():
         raise ValueError(f"config.real_tables_dir: {config.real_tables_dir} is not a folder")
     own = files and files[-1].resolve() != default_file.resolve() and "name" not in overrides
@@ -213,7 +179,8 @@ def resolve(overrides: State, root: Path, files: Sequence[Path] = ()) -> Config:
     datasets = [d.name for d in config.datasets] + [d["name"] for d in default["datasets"]]
     swept = config.sensitivity.datasets
     require_known(swept, datasets, "config.sensitivity.datasets: {} is unknown")
-    policies = [p.name for p in config.policies] + [p["name"] for p in default["policies"]]
+    policies = [name for p in config.policies for name in (p.written_name, p.name)]
+    policies = list(dict.fromkeys(policies + [p["name"] for p in default["policies"]]))
     for entry in config.datasets:
         place = f"config.datasets[{entry.name}].policies"
         require_known(entry.policies or [], policies, f"{place}: {{}} is unknown")
@@ -237,6 +204,21 @@ def read_yaml(path: Path) -> State:
 def dataset_entry(entry: State) -> DatasetKind:
     """One entry of `datasets`, checked by itself."""
     return _validated(dataset_kind(entry["kind"]), entry, entry["name"])
+
+
+def _with_variants(merged: State) -> Config:
+    """The config in which each entry of `policies` has become its variants."""
+    if not isinstance(merged["policies"], list):
+        return _validated(Config, merged)
+    found = [variant for entry in merged["policies"] for variant in variants(entry)]
+    config = _validated(Config, merged | {"policies": [variant.entry for variant in found]})
+    for entry, variant in zip(config.policies, found, strict=True):
+        entry._variant = variant
+    try:
+        _distinct([entry["name"] for entry in merged["policies"]])
+    except ValueError as error:
+        raise ValueError(f"config.policies: {error}") from None
+    return config
 
 
 def _validated(model: type[SomeModel], given: State, place: str = "config") -> SomeModel:
@@ -271,7 +253,8 @@ def _real_feeds(config: Config, root: Path) -> list[State]:
         "manifest": str(own) if own.is_file() else newsfeeds_manifest(config, root),
     }
     few = [{"name": f"newsfeeds_{r}", "reader": r} | shared for r in config.newsfeeds_readers]
-    players = [policy.name for policy in config.policies if policy.name in _ON_ALL_FEEDS]
+    names = dict.fromkeys(policy.written_name for policy in config.policies)
+    players = [name for name in names if name in _ON_ALL_FEEDS]
     every: State = {"read_once": True, "policies": players}
     tasks = {"all": every} if players else {}
     embedded = [name for name in players if name in ("kernel_ucb", "lin_ucb")]

@@ -83,8 +83,11 @@ def _version(package: str) -> str:
 @cache
 def _is_a_library(package: str) -> bool:
     """Whether it came with Python or was installed, as opposed to being a working copy."""
-    folders, file = [*site.getsitepackages(), site.getusersitepackages()], _file_of(package)
-    return package in sys.stdlib_module_names or not file or any(map(file.is_relative_to, folders))
+    folders = [*site.getsitepackages(), site.getusersitepackages()]
+    spec = importlib.util.find_spec(package) if package != "__main__" else None
+    place = _file_of(package) or next(iter((spec and spec.submodule_search_locations) or ()), None)
+    is_installed = not place or any(map(Path(place).is_relative_to, folders))
+    return package in sys.stdlib_module_names or is_installed
 
 
 @cache

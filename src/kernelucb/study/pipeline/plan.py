@@ -8,16 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from kernelucb._types import State
-from kernelucb.study.analysis.ranking import REAL_FEEDS, STUDY
-from kernelucb.study.analysis.style import entry_styles
 from kernelucb.study.datasets._user_tables import TableKind
 from kernelucb.study.kinds import module_of
 from kernelucb.study.pipeline import costs, specs
-from kernelucb.study.pipeline.config import read_yaml, resolve
+from kernelucb.study.pipeline.config import resolve
 from kernelucb.study.pipeline.fingerprint import file_hash, fingerprint
-from kernelucb.study.pipeline.provenance import commit
 from kernelucb.study.pipeline.run_specs import Bound, Runs, Setting, Simulate, Sweep, Tune
-from kernelucb.study.policies._declaration import policy_kind
+from kernelucb.study.policies._declaration import ON_ARMS, policy_kind
 from kernelucb.study.real_tables.sources import file_of
 from kernelucb.study.simulation.tuning import Schedule
 
@@ -34,6 +31,8 @@ class Plan:
     `root` is the folder of the Snakefile, and `overrides` came from `files` or from --config.
     """
 
+    PAGE = Path(__file__).parents[1] / "report" / "page.html"
+
     def __init__(self, overrides: State, root: str, files: Sequence[str | Path] = ()) -> None:
         self.root = Path(root)
         self.config = config = resolve(overrides, self.root, [Path(file) for file in files])
@@ -48,7 +47,11 @@ class Plan:
         self.bounded = [entry.name for entry in config.datasets if entry.has_bound()]
         self.results = "results" if config.name == "default" else f"results/{config.name}"
         self.generated = f"data/generated/{config.name}"
-        self.captions = read_yaml(self.root / "workflow/report/captions.yaml")
+        self.over_horizons = self.with_regret if config.horizons else []
+        self.changed = set(overrides)  # the keys that the config gives
+        self.has_theorem = any(entry.kind == "sup_kernel_ucb" for entry in config.policies) or any(
+            claim.startswith("theorem_1") for claim in config.claims
+        )
         self._batches: dict[str, list[str]] = {}
         self._originals: dict[str, str] = {}  # of the copies
         if "policies" not in overrides:
@@ -62,7 +65,8 @@ class Plan:
         spec = spec or specs.Spec()
         if isinstance(spec, Runs):
             dataset, kind = self.datasets[spec.setting.dataset], spec.setting.kind
-            sources = (*dataset.modules(), module_of("policies", kind))
+            adapter = [ON_ARMS] if policy_kind(kind).traits.needs_actions else []
+            sources = (*dataset.modules(), module_of("policies", kind), *adapter)
         source = fingerprint(self.root / "scripts" / f"{script}.py", *sources)
         return spec.model_copy(update={"source": source}).model_dump_json()
 
@@ -91,7 +95,8 @@ class Plan:
         if not entry.is_played():
             return []
         if entry.policies is not None:
-            return [name for name in self.policies if name in entry.policies]
+            listed = set(entry.policies)
+            return [name for name, p in self.policies.items() if listed & {name, p.written_name}]
         offered, pool, *_ = entry.size()
         traits = {name: policy_kind(each.kind).traits for name, each in self.policies.items()}
         return [
@@ -105,42 +110,42 @@ class Plan:
     def tuned_on(self, dataset: str) -> list[str]:
         return [name for name in self.policies_on(dataset) if self.policies[name].tuned]
 
-    def tune(self, dataset: str, policy: str) -> Tune:
-        grid, tuning = self.config.grid_of(self.policies[policy]), self.config.tuning
+    def tune(self, dataset: str, policy: str, horizon: str | int | None = None) -> Tune:
+        """`horizon` is one of the config's `horizons`, or None for the dataset's own."""
+        entry, tuning = self.policies[policy], self.config.tuning
+        grid, setting = self.config.grid_of(entry), self.setting(dataset, policy)
         effort: State = {"halving_seeds": tuning.seeds, "screening_runs": tuning.screening_runs}
         schedule = Schedule.of(math.prod(map(len, grid.values())), *effort.values())
-        batch, setting = f"0-{max(schedule.instances - 1, 0)}", self._setting(dataset, policy)
-        horizon = min(setting.horizon, tuning.horizon or setting.horizon)
-        setting = setting.model_copy(update={"horizon": horizon})
-        return Tune(setting=setting, batch=batch, grid=grid, policy=policy, **effort)
+        batch, rounds = f"0-{max(schedule.instances - 1, 0)}", int(horizon or setting.horizon)
+        setting = setting.model_copy(update={"horizon": min(rounds, tuning.horizon or rounds)})
+        given: State = {"batch": batch, "grid": grid, "policy": policy, "pinned": entry.pinned}
+        return Tune(setting=setting, **given, **effort)
 
-    def simulate(self, dataset: str, policy: str, batch: str) -> Simulate:
-        tuned = list(self.config.grid_of(self.policies[policy]))
-        return Simulate(setting=self._setting(dataset, policy), batch=batch, tuned=tuned)
+    def simulate(
+        self, dataset: str, policy: str, batch: str, horizon: str | int | None = None
+    ) -> Simulate:
+        tuned, setting = self.config.grid_of(self.policies[policy]), self.setting(dataset, policy)
+        if horizon:
+            paired = {"horizon": int(horizon), "longest": max(self.config.horizons)}
+            setting = setting.model_copy(update=paired)
+        return Simulate(setting=setting, batch=batch, policy=policy, tuned=list(tuned))
 
     def sensitivity(self, dataset: str, batch: str) -> Sweep:
         grid = self.config.sensitivity.model_dump(exclude={"datasets"})
         return Sweep(setting=self._plain(dataset, "kernel_ucb"), batch=batch, grid=grid)
 
     def bound(self, dataset: str, batch: str) -> Bound:
-        horizons = sorted(self.config.bound_horizons)
-        return Bound(setting=self.spectrum(dataset).setting, batch=batch, horizons=horizons)
+        setting = self._as_in_the_theorem(dataset, "sup_kernel_ucb")
+        return Bound(setting=setting, batch=batch, horizons=sorted(self.config.bound_horizons))
 
     def spectrum(self, dataset: str) -> Runs:
-        theorem = {"horizon": max(self.config.bound_horizons), "learns_constant": False}
-        setting = self._plain(dataset, "sup_kernel_ucb").model_copy(update=theorem)
-        return Runs(setting=setting, batch="0-4")
+        kind = "sup_kernel_ucb" if self.has_theorem else "uniform"
+        return Runs(setting=self._as_in_the_theorem(dataset, kind), batch="0-4")
 
     def summarise(self, dataset: str) -> str:
         origins = {p: self.config.origin_of(self.policies[p]) for p in self.policies_on(dataset)}
         spec = specs.Summarise(dataset=dataset, horizon=self.horizon(dataset), policies=origins)
         return self.job("summarise", spec)
-
-    def recommend(self, dataset: str) -> str:
-        names = self.policies_on(dataset)
-        kinds = {name: self.policies[name].kind for name in names}
-        given = {name: self._setting(dataset, name).parameters for name in names}
-        return self.job("recommend", specs.Recommend(kinds=kinds, given=given))
 
     def play_table(self, contest: str, table: str, policy: str) -> str:
         """`contest` is a key of the config. The small tables are never taken from the folder."""
@@ -150,23 +155,6 @@ class Plan:
         given |= {"horizon": own.horizon, "seeds": own.seeds, "noisy": contest == "noisy_tables"}
         contents = file_hash(file)[:16] if file else ""
         return self.job("play_table", specs.PlayTable(**given, contents=contents))
-
-    def figure(self, plot: str) -> str:
-        return self.job("figure", specs.Figure(plot=plot, styles=self.styles()))
-
-    def styles(self) -> dict[str, State]:
-        config = self.config
-        return entry_styles((e.name, e.kind, config.origin_of(e)) for e in config.policies)
-
-    def labels(self) -> dict[str, str]:
-        return {name: look["label"] for name, look in self.styles().items()}
-
-    def tables(self) -> str:
-        """The ranking is over the datasets that are open to all policies."""
-        kinds = {name: entry.kind for name, entry in self.policies.items()}
-        open_to_all = (entry for entry in self.config.datasets if entry.policies is None)
-        groups = {e.name: REAL_FEEDS if e.kind == "real_feeds" else STUDY for e in open_to_all}
-        return self.job("tables", specs.Tables(kinds=kinds, labels=self.labels(), groups=groups))
 
     def notebook(self, name: str) -> str:
         file = self.root / "notebooks" / f"{name}.ipynb"
@@ -199,14 +187,6 @@ class Plan:
         spec = specs.Measure(claim=claim, code=code, effort=effort, datasets=datasets)
         return self.job("measure", spec)
 
-    def report(self) -> str:
-        spec = specs.Report(**self._whole_run(), commit=commit(self.root))
-        return self.job("report", spec, Path(__file__).parents[1] / "report" / "page.html")
-
-    def article(self) -> str:
-        text = sorted((self.root / "workflow" / "article").iterdir())
-        return self.job("article", specs.Article(**self._whole_run()), *text)
-
     def batches(self, folder: str, suffix: str) -> list[str]:
         """The files that hold the seeds. Those on disk are kept, so more seeds only add files."""
         if folder not in self._batches:
@@ -225,7 +205,7 @@ class Plan:
         """The memory and the time of a job that plays runs."""
         setting = spec.setting
         size, kind = self.datasets[setting.dataset].size(), policy_kind(setting.kind)
-        if kind.traits.needs_features:  # its kernel is its own, and so not the linear one
+        if not kind.has_kernel:  # any kernel of its own is not the linear one
             size = size._replace(primal=False)
         one = costs.run_cost(size, setting.horizon, kind.regressor, kind.traits.regressors)
         return costs.Cost(one.megabytes, spec.count() * one.seconds)
@@ -233,17 +213,21 @@ class Plan:
     def all_runs(self) -> list[Runs]:
         """All tuning and all reported runs, as if each had its seeds in one job."""
         every = f"0-{self.config.seeds - 1}"
+        over_horizons = [
+            (dataset, policy, horizon)
+            for dataset in self.over_horizons
+            for policy in self.policies_on(dataset)
+            for horizon in self.config.horizons
+        ]
         return [
             *(self.tune(d, p) for d in self.datasets for p in self.tuned_on(d)),
             *(self.simulate(d, p, every) for d in self.datasets for p in self.policies_on(d)),
+            *(self.tune(d, p, T) for d, p, T in over_horizons if self.policies[p].tuned),
+            *(self.simulate(d, p, every, T) for d, p, T in over_horizons),
             *(self.sensitivity(d, every) for d in self.swept),
             *(self.bound(d, every) for d in self.bounded),
             *map(self.spectrum, self.played),
         ]
-
-    def _whole_run(self) -> State:
-        given: State = {"results": self.results, "captions": self.captions, "labels": self.labels()}
-        return given | {"config": self.config.model_dump(exclude_unset=True)}
 
     def _making(self, dataset: str) -> specs.MakeDataset:
         entry = self.datasets[dataset]
@@ -251,11 +235,15 @@ class Plan:
         contents = [file_hash(file)[:16] for file in entry.inputs()]
         return specs.MakeDataset(entry=settings, contents=contents)
 
-    def _setting(self, dataset: str, policy: str) -> Setting:
+    def setting(self, dataset: str, policy: str) -> Setting:
         entry = self.policies[policy]
         stretch = entry.model_dump(include={"length_scale_factor"}, exclude_none=True)
         setting = self._plain(dataset, entry.kind)
         return setting.model_copy(update={"parameters": entry.parameters | stretch})
+
+    def _as_in_the_theorem(self, dataset: str, kind: str) -> Setting:
+        theorem = {"horizon": max(self.config.bound_horizons), "learns_constant": False}
+        return self._plain(dataset, kind).model_copy(update=theorem)
 
     def _plain(self, dataset: str, kind: str) -> Setting:
         """A kind of policy in the comparison, with no parameter set."""
@@ -297,7 +285,8 @@ class Plan:
         for spec in self.all_runs():
             needed, run = self.cost(spec).megabytes / 1e3, spec.setting
             if needed > self.config.memory_limit_gb:
-                key = "horizon" if run.horizon == self.horizon(run.dataset) else "bound_horizons"
+                key = "horizons" if run.horizon in self.config.horizons else "bound_horizons"
+                key = "horizon" if run.horizon == self.horizon(run.dataset) else key
                 raise TooLarge(
                     f"config: {run.kind} on {run.dataset} for {run.horizon:,} rounds needs about "
                     f"{needed:,.1f} GB of memory, and memory_limit_gb is "

@@ -3,6 +3,7 @@
 These are kept out of specs.py, so that other jobs need not import the simulation.
 """
 
+import json
 import math
 from functools import lru_cache
 from pathlib import Path
@@ -27,6 +28,7 @@ class Setting(Checked):
     delta: float
     parameters: State
     learns_constant: bool
+    longest: int | None = None
 
     def experiment(self, inputs: list[Path]) -> Experiment:
         """`inputs` has the dataset's file, and the folder of its instances if it draws any."""
@@ -60,7 +62,15 @@ class Runs(Spec):
 
 
 class Simulate(Runs):
+    policy: str
     tuned: list[str]  # the parameters to take from the tuning job's result
+
+    def experiment(self, inputs: list[Path]) -> Experiment:
+        """`inputs` also has that result, if the policy is tuned."""
+        experiment = self.setting.experiment(inputs)
+        for best in (json.loads(path.read_bytes()) for path in inputs if path.suffix == ".json"):
+            experiment = experiment.with_parameters({name: best[name] for name in self.tuned})
+        return experiment
 
 
 class Bound(Runs):
@@ -81,6 +91,7 @@ class Tune(Sweep):
     """`batch` has the seeds of all the instances that the tuning plays."""
 
     policy: str
+    pinned: list[str]  # the parameters that are given, and so not searched
     halving_seeds: int
     screening_runs: int
 

@@ -40,6 +40,7 @@ class Offline(Spec):
 class Recommend(Spec):
     kinds: dict[str, str]  # of the policies
     given: dict[str, State]  # the parameters that the config gives to each
+    labels: dict[str, str]
 
 
 class PlayTable(Spec):
@@ -53,14 +54,16 @@ class PlayTable(Spec):
 
 
 class Tables(Spec):
-    kinds: dict[str, str]  # of the policies; the others are paired with the first
-    labels: dict[str, str]
+    labels: dict[str, str]  # of the policies; the others are paired with the first
     groups: dict[str, str]  # for each dataset that counts in a ranking, that ranking's name
+    swept: dict[str, State]  # for each variant of a sweep, its values
+    width: float  # in points, for LaTeX
 
 
 class Figure(Spec):
     plot: str
     styles: dict[str, dict[str, str]]  # for each policy, its label, colour and line style
+    dataset: str | None  # to show alone
 
 
 class Judge(Spec):
@@ -81,16 +84,23 @@ class Results(Spec):
 
 class Verify(Results):
     update: bool
+    claim: str | None = None  # to compare alone
+
+
+class Resolved(Spec):
+    config: State
 
 
 class Article(Results):
     config: State
     captions: State
     labels: dict[str, str]  # of the policies
+    is_usual: bool  # whether the policies and the datasets are the default ones
 
 
 class Report(Article):
     commit: str
+    left_out: list[str]  # figures and tables that are not about this run's policies
 
 
 class Benchmark(Spec):

@@ -12,10 +12,11 @@ import pandas as pd
 import typst
 
 from kernelucb._types import State
+from kernelucb.study.analysis.across import means_column
 from kernelucb.study.analysis.csv_files import read_table
 from kernelucb.study.analysis.mistakes import ALL
 from kernelucb.study.analysis.names import dataset_title
-from kernelucb.study.analysis.notation import interval, number
+from kernelucb.study.analysis.notation import number
 from kernelucb.study.analysis.readable import readable
 from kernelucb.study.claims import limits
 from kernelucb.study.pipeline.specs import Article
@@ -43,6 +44,7 @@ def _data(run: RunFiles, spec: Article) -> State:
     return {
         "config": spec.config,
         "captions": spec.captions,
+        "is_usual": spec.is_usual,
         "comparison": article_numbers.comparison(run),
         "feeds": article_numbers.feeds(run),
         "untuned_on_feeds": article_numbers.untuned_on_feeds(run),
@@ -155,13 +157,6 @@ def _contest(summary: pd.DataFrame) -> State:
 
 
 def _means(header: str, rows: pd.DataFrame, value: str) -> State:
-    """A column of means with their intervals. The least is marked, and decides the decimals."""
-    mean = rows[f"{value}_mean"]
-    half, best = rows[f"{value}_high"] - mean, int(mean.argmin())
-    least = half.iloc[best]
-    decimals = 0 if least >= 1 else len(interval(0, -least, least).split()[0].partition(".")[2])
-    cells = [
-        "" if pd.isna(middle) else f"{middle:,.{decimals}f}±{margin:,.{decimals}f}"
-        for middle, margin in zip(mean, half, strict=True)
-    ]
-    return {"header": header, "cells": cells, "numeric": True, "best": best}
+    """A column of means with their intervals, set close to fit the page."""
+    column = means_column(header, rows, value)
+    return column._asdict() | {"cells": [cell.replace(" ± ", "±") for cell in column.cells]}

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from kernelucb._types import State
+from kernelucb.study.analysis.labels import split_label
 from kernelucb.study.analysis.notation import interval, number
 from kernelucb.study.analysis.ranking import STUDY
 from kernelucb.study.report.run_files import RunFiles
@@ -13,7 +14,7 @@ def comparison(run: RunFiles) -> State:
     ranking, policies = run.ranking(STUDY), {}
     for row in ranking.to_dict("records"):
         policies[row["policy"]] = {
-            "label": run.labels[row["policy"]].partition(",")[0],
+            "label": split_label(run.labels[row["policy"]])[0],
             "parameters": row["parameters"],
             "datasets": int(row["datasets"]),
             "mean": number(row["relative_regret_mean"], 2),

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
+from kernelucb.study.analysis.labels import in_a_sentence, split_label
 from kernelucb.study.analysis.names import dataset_title
 from kernelucb.study.analysis.notation import interval, number
 from kernelucb.study.analysis.ranking import REAL_FEEDS, STUDY
@@ -17,11 +18,11 @@ def findings(run: RunFiles) -> dict[str, str]:
     return {
         "theorem": _theorem(run),
         "statements": _statements(run),
-        "ranking": _ranking(run, STUDY, "As a geometric mean over {}"),
+        "ranking": _ranking(run, STUDY, "On"),
         "losses": _losses(run),
         "theory": _theory(run),
         "self_tuned": _self_tuned(run),
-        "real_ranking": _ranking(run, REAL_FEEDS, "On the real feeds, with few on offer, over {}"),
+        "real_ranking": _ranking(run, REAL_FEEDS, "With a few real feeds on offer, on"),
         "feeds": _feeds(run),
     }
 
@@ -56,20 +57,27 @@ def _statements(run: RunFiles) -> str:
     return f"Of {counted(len(others), 'further statement')} of the authors, {tally}."
 
 
-def _ranking(run: RunFiles, group: str, opening: str) -> str:
+def _ranking(run: RunFiles, group: str, place: str) -> str:
     """The leader, the reference, and the policies that cannot be told from the reference."""
-    rows = run.ranking(group)
-    rows = rows[rows["datasets"] == rows["datasets"].max()]
+    every = run.ranking(group)
+    rows = every[every["datasets"] == every["datasets"].max()]
     if len(rows) < 2:
         return ""
     best, others = rows.iloc[0], rows[rows["policy"] != run.reference]
-    text = (
-        f"{opening.format(counted(best['datasets'], 'dataset'))}, {_name(run, best['policy'])} has "
-        f"the least regret, at {_ratio(best, 'relative_regret')} times that of each dataset's "
-        "best policy."
-    )
+    leader, datasets = _name(run, best["policy"]), counted(best["datasets"], "dataset")
+    if best["datasets"] == 1:
+        text = f"On “{dataset_title(best['worst_dataset'])}”, {leader} has the least regret."
+    elif best["worst_relative_regret"] == 1:
+        text = f"{place} each of the {datasets}, {leader} has the least regret."
+    else:
+        among = " among the policies that play them all" if len(rows) < len(every) else ""
+        text = (
+            f"{place} the {datasets}, as a geometric mean, {leader} has the least regret{among}, "
+            f"at {_ratio(best, 'relative_regret')} times that of each dataset's best policy."
+        )
     for own in rows[1:].query("policy == @run.reference").to_dict("records"):
-        text += f" {_name(run, own['policy'], True)} is at {_ratio(own, 'relative_regret')}."
+        ratio = _ratio(own, "relative_regret")
+        text += f" {_name(run, own['policy'], True)} has {ratio} times the best one's regret."
     level = others.query("over_reference_low <= 1 <= over_reference_high")["policy"]
     if len(level):
         names = _listed(_name(run, policy) for policy in level)
@@ -110,7 +118,7 @@ def _theory(run: RunFiles) -> str:
     if len(rows) < 2:
         return ""
     first, last = rows.iloc[0], rows.iloc[-1]
-    least, most = (run.labels[row["policy"]].partition(",")[0] for row in (first, last))
+    least, most = (split_label(run.labels[row["policy"]])[0] for row in (first, last))
     return (
         f"With theory's settings, mean regret is from {number(first['relative_regret_mean'], 2)} "
         f"times the best ({least}) to {number(last['relative_regret_mean'], 2)} times ({most})."
@@ -120,7 +128,7 @@ def _theory(run: RunFiles) -> str:
 def _self_tuned(run: RunFiles) -> str:
     rows = run.ranking(STUDY).query("parameters == 'self-tuned'")
     return " ".join(
-        f"{run.labels[row['policy']]}, which has no settings, has {_ratio(row, 'over_reference')} "
+        f"{run.labels[row['policy']]}, which tunes itself, has {_ratio(row, 'over_reference')} "
         f"times the regret of {_name(run, run.reference)} over "
         f"{counted(row['datasets'], 'dataset')}, and {number(row['worst_over_reference'], 2)} "
         "times on its worst."
@@ -167,11 +175,7 @@ def _count(parts: list[Any], verdict: str) -> int:
 
 
 def _name(run: RunFiles, policy: str, capital: bool = False) -> str:
-    """A policy's label as it stands in a sentence."""
-    label, comma, settings = run.labels[policy].rpartition(", ")
-    if settings == "tuned":
-        return f"{'T' if capital else 't'}uned {label}"
-    return f"{label} with {settings}" if settings.endswith("settings") else label + comma + settings
+    return in_a_sentence(run.labels[policy], capital)
 
 
 def _ratio(row: Any, name: str) -> str:
@@ -180,4 +184,6 @@ def _ratio(row: Any, name: str) -> str:
 
 def _listed(words: Iterable[str]) -> str:
     *first, last = [*words] or [""]
+    if any("," in word for word in (*first, last)):
+        return f"{'; '.join(first)}; and {last}" if first else last
     return f"{', '.join(first)} and {last}" if first else last

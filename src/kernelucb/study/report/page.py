@@ -48,7 +48,8 @@ def render(files: list[Path], spec: Report, config: str) -> str:
         return {"data": data, "links": links("figures", name)}
 
     def names(pattern: str) -> list[str]:
-        return [p.stem for p in files if p.match(pattern) and not p.stem.startswith("claim_")]
+        found = (p.stem for p in files if p.match(pattern) and p.stem not in spec.left_out)
+        return [name for name in found if not name.startswith("claim_")]
 
     jobs = pd.DataFrame(provenance.job_costs(results / "logs"), columns=["rule", *_COSTS])
     source = (Path(__file__).parent / "page.html").read_text(encoding="utf-8")
@@ -64,6 +65,8 @@ def render(files: list[Path], spec: Report, config: str) -> str:
             for p in files
             if p.name == "recommendation.json"
         },
+        logs_of_own_policies=replay is not None
+        and any(":" in policy["kind"] for policy in spec.config["policies"]),
         has_article=results / "article.pdf" in files,
         figures=names("figures/*.png"),
         tables={name: table(name) for name in names("tables/*.csv")},

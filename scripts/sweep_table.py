@@ -1,0 +1,18 @@
+"""The table of one sweep over a policy's parameters."""
+
+from kernelucb.study.analysis.across import REGRETS, REWARDS
+from kernelucb.study.analysis.csv_files import read_tables
+from kernelucb.study.analysis.sweeps import sweep_table
+from kernelucb.study.analysis.table_files import write_table
+from kernelucb.study.pipeline.job import Files, run
+from kernelucb.study.pipeline.specs import Tables
+
+
+def main(spec: Tables, files: Files) -> None:
+    table = sweep_table(read_tables(files.inputs), spec.swept)
+    across = REGRETS if "pseudo_regret_mean" in table else REWARDS
+    write_table(table, files.outputs, spec.labels, across, spec.width)
+
+
+if __name__ == "__main__":
+    run(main)

@@ -1,0 +1,110 @@
+"""What figures, tables and captions are told of a run, so that they describe no other."""
+
+from functools import cached_property
+
+import jinja2
+
+from kernelucb._types import State
+from kernelucb.study.analysis.labels import as_text, in_a_sentence
+from kernelucb.study.analysis.ranking import REAL_FEEDS, STUDY
+from kernelucb.study.analysis.style import entry_styles
+from kernelucb.study.pipeline import specs
+from kernelucb.study.pipeline.config import read_yaml
+from kernelucb.study.pipeline.plan import Plan
+from kernelucb.study.pipeline.provenance import commit
+
+
+class Descriptions:
+    """The rules ask it for the specs of the jobs that present a plan's results."""
+
+    def __init__(self, plan: Plan) -> None:
+        self._plan, self._config = plan, plan.config
+        self._origins = {name: plan.config.origin_of(e) for name, e in plan.policies.items()}
+        self.styles = entry_styles((e, self._origins[name]) for name, e in plan.policies.items())
+        self.labels: dict[str, str] = {name: look["label"] for name, look in self.styles.items()}
+        # The ranking is over the datasets that are open to all policies.
+        self._groups = {
+            entry.name: REAL_FEEDS if entry.kind == "real_feeds" else STUDY
+            for entry in plan.config.datasets
+            if entry.policies is None and not entry.is_log
+        }
+
+    @cached_property
+    def sweeps(self) -> dict[str, dict[str, State]]:
+        """For each entry with a list that plays some dataset, its variants' values."""
+        found: dict[str, dict[str, State]] = {}
+        playing = {name for d in self._plan.played for name in self._plan.policies_on(d)}
+        for name, entry in self._plan.policies.items():
+            if entry.swept and name in playing:
+                found.setdefault(entry.written_name, {})[name] = entry.swept
+        return found
+
+    @cached_property
+    def captions(self) -> State:
+        """Each is a template, which is filled in with this run's facts."""
+        plan, written = self._plan, read_yaml(self._plan.root / "workflow/report/captions.yaml")
+        everywhere = set(plan.policies).intersection(*map(plan.policies_on, self._groups))
+        facts = {
+            "origins": set(self._origins.values()),
+            "reference": in_a_sentence(as_text(next(iter(self.labels.values())))),
+            "some_sit_out": everywhere != set(plan.policies),
+            "filled": {"tuned", "self-tuned"},
+            "open": {"theory", "fixed", "none"},
+            "spectrum_rounds": f"{max(self._config.bound_horizons):,}",
+            "has_theorem": plan.has_theorem,
+        }
+        templates = jinja2.Environment(undefined=jinja2.StrictUndefined)
+
+        def filled(text: str) -> str:
+            return (
+                " ".join(templates.from_string(text).render(facts).split()) if "{" in text else text
+            )
+
+        return {key: text if key == "tables" else filled(text) for key, text in written.items()}
+
+    def recommend(self, dataset: str) -> str:
+        plan, names = self._plan, self._plan.policies_on(dataset)
+        kinds = {name: plan.policies[name].kind for name in names}
+        given = {name: plan.setting(dataset, name).parameters for name in names}
+        labels = {name: as_text(self.labels[name]) for name in names}
+        return plan.job("recommend", specs.Recommend(kinds=kinds, given=given, labels=labels))
+
+    def figure(self, plot: str, dataset: str | None = None) -> str:
+        spec = specs.Figure(plot=plot, styles=self.styles, dataset=dataset)
+        return self._plan.job("figure", spec)
+
+    def tables(self, script: str, sweep: str | None = None) -> str:
+        """For the jobs that write the comparison's tables, or those of one sweep."""
+        sweeps = [self.sweeps[sweep]] if sweep else self.sweeps.values()
+        swept = {name: values for variants in sweeps for name, values in variants.items()}
+        given: State = {"labels": self.labels, "groups": self._groups, "swept": swept}
+        return self._plan.job(script, specs.Tables(**given, width=self._config.table_width))
+
+    def resolved_config(self) -> str:
+        """It has each sweep as it was written, so that it can be run again."""
+        written = {entry.written_name: entry.as_written() for entry in self._config.policies}
+        config = self._config.model_dump(exclude_unset=True) | {"policies": list(written.values())}
+        return self._plan.job("resolved_config", specs.Resolved(config=config))
+
+    def report(self) -> str:
+        plan = self._plan
+        spec = specs.Report(
+            **self._whole_run(), commit=commit(plan.root), left_out=self._left_out()
+        )
+        return plan.job("report", spec, plan.PAGE)
+
+    def article(self) -> str:
+        text = sorted((self._plan.root / "workflow" / "article").iterdir())
+        return self._plan.job("article", specs.Article(**self._whole_run()), *text)
+
+    def _left_out(self) -> list[str]:
+        """The side studies of a policy that this run lacks."""
+        has_kernel_ucb = any(entry.kind == "kernel_ucb" for entry in self._config.policies)
+        bound = [] if self._plan.has_theorem else ["bound", "bound_summary"]
+        return bound if has_kernel_ucb else [*bound, "sensitivity"]
+
+    def _whole_run(self) -> State:
+        labels = {name: as_text(label) for name, label in self.labels.items()}
+        given: State = {"results": self._plan.results, "captions": self.captions, "labels": labels}
+        given["is_usual"] = not {"policies", "datasets"} & self._plan.changed
+        return given | {"config": self._config.model_dump(exclude_unset=True)}
