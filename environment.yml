@@ -4,7 +4,6 @@ channels: [conda-forge, nodefaults]
 dependencies:
   - python>=3.11,<3.14
   - pip
-  - aiohttp>=3.13.3
   - click>=8.1
   - feedparser>=6.0.11
   - hypothesis>=6.100
@@ -18,14 +17,15 @@ dependencies:
   - mypy>=1.15
   - nbconvert>=7.16
   - numpy>=2.0
-  - openpyxl>=3.1,<3.2
+  - openpyxl>=3.1.5
   - pandas>=2.2
   - pooch>=1.8
-  - pyarrow>=16
+  - pyarrow>=21
   - pydantic>=2.9
   - pypdf>=5
   - pytest>=8
   - pytest-xdist>=3.6
+  - python-calamine>=0.5
   - pyyaml>=6
   - regex>=2024.4
   - ruff>=0.11
@@ -35,6 +35,7 @@ dependencies:
   - tqdm>=4.66
   - pip:
       - chardet>=7.7
+      - httpx2[socks]>=2.0
       - snakemake>=9.27,<10
       - snakemake-executor-plugin-slurm>=2.0
       - typst>=0.15

@@ -180,7 +180,7 @@ def test_suggest_in_an_ascii_locale_loads_no_heavy_library(feeds):
     command = [sys.executable, "-Ximporttime", "-m", "kernelucb.cli", "suggest", feeds.state, "-n9"]
     done = subprocess.run(command, env=os.environ | ascii_only, capture_output=True, check=True)
     assert rb"Caf\xe9 Lentil" in done.stdout
-    assert not re.search(rb"sklearn|pandas|matplotlib|pyarrow|openpyxl|chardet", done.stderr)
+    assert not re.search(rb"sklearn|pandas|matplotlib|pyarrow|calamine|chardet", done.stderr)
 
 
 def test_a_closed_pipe_is_quiet(feeds):

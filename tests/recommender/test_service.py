@@ -187,7 +187,7 @@ def test_exported_text_stays_text_in_a_spreadsheet(saved, tmp_path):
     recommender.export(tmp_path / "log.csv")
     header, row = (tmp_path / "log.csv").read_text().splitlines()
     assert header.startswith("decision_id,action,reward,propensity,'=reward,Action (context),time")
-    assert ",,1.0,'=1+1,x," in row
+    assert ',,1.0,"\'=1+1",x,' in row
 
 
 def test_an_export_reads_back_as_it_was(saved, tmp_path):
@@ -200,7 +200,7 @@ def test_an_export_reads_back_as_it_was(saved, tmp_path):
     recommender.export(tmp_path / "log.csv", unrewarded=0)
     shell("learn", tmp_path / "log.csv")
     assert sql(shell, "SELECT item, context FROM rewards")[6] == (0, '{"Action": "@home"}')
-    assert sql(shell, "SELECT context FROM rewards")[8:] == [('{"Action": "one\\n=two"}',)]
+    assert sql(shell, "SELECT context FROM rewards")[8:] == [('{"Action": "one\\r=two"}',)]
 
 
 def test_a_code_that_has_lost_its_zeros_is_recognised(saved):

@@ -7,6 +7,7 @@ import lzma
 import zipfile
 from datetime import UTC, date, datetime, timedelta
 
+import numpy as np
 import openpyxl
 import pandas as pd
 import pyarrow as pa
@@ -16,6 +17,7 @@ from hypothesis import strategies as st
 from pyarrow import parquet
 
 from kernelucb.tables.features import featurise
+from kernelucb.tables.kinds import read_column
 from kernelucb.tables.limits import LIMITS
 from kernelucb.tables.table import read_table
 
@@ -194,3 +196,10 @@ def test_columns_in_groups_keep_their_names_as_pandas_saves_them(read, required)
     for content in (buffer.getvalue(), frame.to_csv()):
         table = read(content, *required)
         assert (table.names, table.text("high")) == (["id", "low", "high", "mean"], [*"579"])
+
+
+def test_half_precision_vectors_in_parquet_are_vectors(read):
+    vectors = np.array([[0.5, 1], [0.25, -2], [1, 0]], np.float16)
+    table = read(pd.DataFrame({"v": list(vectors), "x": vectors[:, 0]}).to_parquet())
+    assert read_column(table, "v").values.tolist() == vectors.tolist()
+    assert table.numbers("x").tolist() == [0.5, 0.25, 1]

@@ -250,7 +250,7 @@ def test_each_format_is_held_to_the_limits(read, monkeypatch, unit):
 
 
 def test_small_files_that_unpack_hugely_are_refused_unread(read, monkeypatch):
-    monkeypatch.setattr(openpyxl, "load_workbook", None)
+    monkeypatch.setattr("kernelucb.tables.workbook.CalamineWorkbook", None)
     monkeypatch.setattr(parquet, "ParquetFile", None)
     bomb = repacked(workbook(A=[HEADER]), b"<sheetData>", b"<sheetData>" + b" " * 20_000_000)
     with pytest.raises(ValueError, match="200 times its size"):

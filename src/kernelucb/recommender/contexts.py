@@ -13,8 +13,16 @@ from kernelucb._types import Floats
 from kernelucb.fitting.frame import Frame
 from kernelucb.tables.dates import may_swap, read_dates
 from kernelucb.tables.frames import as_frame
+from kernelucb.tables.grid import StoredNumber, StoredText
 from kernelucb.tables.kinds import Column, Kind, as_dates, holds_numbers, read_vectors
-from kernelucb.tables.numerals import evident_mark, is_missing, unit_key, unit_of, without_unit
+from kernelucb.tables.numerals import (
+    evident_mark,
+    is_missing,
+    parse_number,
+    unit_key,
+    unit_of,
+    without_unit,
+)
 from kernelucb.tables.table import Table
 from kernelucb.text import listed, plural, quoted
 
@@ -90,7 +98,7 @@ class ContextColumns:
             names = [name.removesuffix(RENAMED) for name in table.names]
             values = [
                 [cell or None for cell in table.text(header)]
-                if name in as_text
+                if name in as_text and StoredText not in map(type, table.columns[header])
                 else _typed(table, header)
                 for name, header in zip(names, table.names, strict=True)
             ]
@@ -172,11 +180,21 @@ def _first_two(date: str) -> list[int]:
 def _typed(table: Table, name: str) -> list[Any]:
     """A column without a rule: numbers, lists of them, or else text."""
     cells = table.text(name)
+    if any(cell and type(cell) is StoredText for cell in table.columns[name]):
+        return list(map(_as_exported, table.columns[name]))
     if holds_numbers(table.columns[name]) and not all(map(str.isalpha, filter(None, cells))):
         return [None if math.isnan(x) else x for x in table.numbers(name, strict=False).tolist()]
     if (vectors := read_vectors(cells, [*dict.fromkeys(filter(None, cells))])) is not None:
         return [None if math.isnan(row[0]) else row for row in vectors.tolist()]
     return [cell or None for cell in cells]
+
+
+def _as_exported(cell: str) -> Any:
+    """An export says of each cell whether it is text."""
+    if type(cell) is StoredNumber:
+        return parse_number(cell, ".")
+    vectors = None if type(cell) is StoredText else read_vectors([cell], [cell])
+    return str(cell) or None if vectors is None else vectors[0].tolist()
 
 
 def _values(table: Table, name: str, rule: ColumnRule) -> list[Any]:

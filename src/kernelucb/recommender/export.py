@@ -1,19 +1,19 @@
 """A service's decisions as a log, from which `compare` and `score` can judge policies."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from kernelucb._atomic import atomic
+from kernelucb._atomic import atomic, write_text
 from kernelucb.recommender import records
 from kernelucb.recommender.contexts import RENAMED
 from kernelucb.recommender.state_file import StateFile
-from kernelucb.tables.decision_logs import FIRST, LAST, OF_DECISION
-from kernelucb.tables.grid import as_cell, name_key
-from kernelucb.tables.writing import write_csv
+from kernelucb.tables.exported import FIRST, LAST, OF_DECISION, TEXT_COLUMNS, line_of
+from kernelucb.tables.grid import StoredText, as_cell, name_key
 
 _QUERY = """SELECT d.id, items.id, reward, d.propensity, d.decided, d.request, d.place,
     first.eligible, d.context FROM decisions AS d JOIN items ON number = d.item
@@ -35,18 +35,37 @@ def decision_log(state: StateFile) -> pd.DataFrame:
     cells = {}
     for name in names:
         kind = columns.rules[name].kind if columns.rules else None
-        clashes = name_key(name) in map(name_key, FIRST)
+        is_ours = name_key(name) in ("", *map(name_key, (*FIRST, *(n + OF_DECISION for n in LAST))))
+        clashes = is_ours or name.endswith(RENAMED)
         cells[name + RENAMED if clashes else name] = _cells([c.get(name) for c in contexts], kind)
     taken = set(map(name_key, cells))
     last = own[[*LAST]].rename(columns=lambda name: name + OF_DECISION if name in taken else name)
-    return pd.concat([own[[*FIRST]], pd.DataFrame(cells, own.index), last], axis=1)
+    return pd.concat([own[[*FIRST]], pd.DataFrame(cells, own.index, dtype=object), last], axis=1)
 
 
 def write_log(log: pd.DataFrame, path: Path) -> None:
-    if path.suffix.lower() != ".parquet":
-        return write_csv(log, path)
+    if path.suffix.lower() == ".parquet":
+        return _write_parquet(log, path)
+    rows = log.astype(object).where(log.notna(), None).itertuples(False, None)
+    write_text(path, "".join(map(line_of, [list(log), *rows])))
+
+
+def _write_parquet(log: pd.DataFrame, path: Path) -> None:
+    """A column of Parquet has one type, so one that is not all numbers is written as text."""
+    import pyarrow
+    from pyarrow import parquet
+
+    columns, only_text = {}, []
+    for name in list(log)[len(FIRST) : -len(LAST)]:
+        kinds = set(map(type, log[name].dropna()))
+        only_text += [name] if StoredText in kinds and kinds <= {str, StoredText} else []
+        cell = float if kinds <= {int, float} else lambda value: str(as_cell(value))
+        columns[name] = [None if value is None else cell(value) for value in log[name]]
+    plain = pd.DataFrame({name: columns.get(name, log[name]) for name in log})
+    table = pyarrow.Table.from_pandas(plain, preserve_index=False)
+    about = table.schema.metadata | {TEXT_COLUMNS: json.dumps(only_text)}
     with atomic(path) as partial:
-        log.to_parquet(partial, index=False)
+        parquet.write_table(table.replace_schema_metadata(about), partial)
 
 
 def _named(numbers: str, ids: dict[int, str]) -> str:
@@ -54,9 +73,11 @@ def _named(numbers: str, ids: dict[int, str]) -> str:
 
 
 def _cells(values: list[Any], kind: str | None) -> list[Any]:
-    """Numbers, or else text throughout, since a column of Parquet has one type."""
+    """A column's values. Text that could be taken for something else is marked as text."""
     if kind == "date":
         return [None if x is None else str(np.datetime64(round(x), "s")) for x in values]
-    if not any(isinstance(value, str | list) for value in values):
-        return values
-    return [None if value is None else str(as_cell(value)) for value in values]
+    is_mixed = len({type(value) for value in values} - {type(None)}) > 1
+    return [
+        StoredText(value) if type(value) is str and (is_mixed or re.search(r"\d", value)) else value
+        for value in values
+    ]

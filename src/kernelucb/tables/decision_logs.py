@@ -3,12 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
+from kernelucb.tables.exported import FIRST, LAST, OF_DECISION
 from kernelucb.tables.table import Table
-
-# What `Recommender.export` writes before the context's columns, and after them.
-FIRST = "decision_id", "action", "reward", "propensity"
-LAST = "time", "request", "place", "eligible"
-OF_DECISION = " (decision)"  # added to one of the last if a context's column has its name
 
 
 def exported_column(table: Table, name: str) -> str | None:

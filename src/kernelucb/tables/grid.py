@@ -9,10 +9,17 @@ from decimal import Decimal
 from typing import NamedTuple
 
 LOOK_AHEAD = 100  # rows searched for the header
+_SPACES = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\u200b"
 
 
 class StoredNumber(str):
     """A cell that the file holds as a number, so that its decimal point is not in doubt."""
+
+    __slots__ = ()
+
+
+class StoredText(str):
+    """A cell that the file holds as text, whatever it looks like."""
 
     __slots__ = ()
 
@@ -44,7 +51,7 @@ class Grid:
 
 def tidy(text: str) -> str:
     """Strip surrounding spaces, and give each accented letter one spelling (Unicode NFC)."""
-    return unicodedata.normalize("NFC", text.strip().strip("\u200b"))
+    return unicodedata.normalize("NFC", text.strip(_SPACES))
 
 
 def as_cell(value: object) -> str:

@@ -78,12 +78,8 @@ def items_of(
     return items, notes
 
 
-def item_features(fields: list[Fields]) -> Features:
-    """Return a row of features for each item, and notes on how each column was read.
-
-    If no column is usable, the frame has none. That is not an error, since items can still
-    be ranked by their own rewards.
-    """
+def item_columns(fields: list[Fields]) -> dict[str, Column]:
+    """Decide what each of the items' columns holds."""
     cells = _aligned(fields)
     prose = [name for name in cells if name_key(name) in PROSE]
     columns: dict[str, Column] = {}
@@ -95,7 +91,16 @@ def item_features(fields: list[Fields]) -> Features:
             columns[name] = as_words("text", folders)  # nested folders share words
         elif name not in prose:
             columns[name] = read_fields(name, cells[name])
-    features = features_of(columns, len(fields))
+    return columns
+
+
+def item_features(fields: list[Fields]) -> Features:
+    """Return a row of features for each item, and notes on how each column was read.
+
+    If no column is usable, the frame has none. That is not an error, since items can still
+    be ranked by their own rewards.
+    """
+    features = features_of(item_columns(fields), len(fields))
     if not features.frame.shape[1]:
         alone = "no column describes the items, so each is judged by its own rewards alone"
         features.notes.append(alone)

@@ -10,6 +10,7 @@ import numpy as np
 from kernelucb._checks import LARGEST
 from kernelucb._types import Floats
 from kernelucb.tables.dates import may_swap, read_dates
+from kernelucb.tables.grid import StoredText
 from kernelucb.tables.labels import whole_number
 from kernelucb.tables.numerals import is_missing, is_number, without_unit
 from kernelucb.tables.table import UNNAMED, Table
@@ -101,10 +102,11 @@ def holds_urls(cells: list[str]) -> bool:
 
 
 def holds_numbers(cells: list[str]) -> bool:
-    """Return whether most of the values are numbers, and none is a code such as 007."""
+    """Return whether most values are numbers, and neither codes like 007 nor stored as text."""
     present = [cell for cell in without_unit(cells) if not is_missing(cell)]
     distinct = list(dict.fromkeys(present))
-    if any(re.fullmatch(r"0\d+", cell) for cell in distinct):
+    is_text = 2 * sum(type(cell) is StoredText for cell in cells) > len(present)
+    if is_text or any(re.fullmatch(r"0\d+", cell) for cell in distinct):
         return False
     return _mostly(present, is_number) and _mostly(distinct, is_number)
 

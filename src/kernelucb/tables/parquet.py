@@ -1,12 +1,14 @@
 """Read a Parquet file's columns as cells of text."""
 
+import json
 from pathlib import Path
 from typing import Any
 
 import pyarrow
 from pyarrow import compute, parquet, types
 
-from kernelucb.tables.grid import as_cell
+from kernelucb.tables.exported import TEXT_COLUMNS
+from kernelucb.tables.grid import StoredText, as_cell
 from kernelucb.tables.limits import check_shape, check_size
 
 _BATCH = 256  # rows unpacked between two checks of the size
@@ -27,6 +29,7 @@ def read_parquet(path: Path, data: bytes) -> tuple[list[str], list[list[str]]]:
         delta = {at for at, chunk in chunks if any("DELTA" in name for name in chunk.encodings)}
         table = _unpacked(path, data, set(range(about.num_columns)) - delta, bool(delta))
         columns = _range_index(table)
+        as_text = json.loads((table.schema.metadata or {}).get(TEXT_COLUMNS, "[]"))
         while any(types.is_struct(field.type) for field in table.schema):
             table = table.flatten()  # the field b of a record a becomes the column a.b
         for name, column in zip(table.column_names, table.columns, strict=True):
@@ -37,6 +40,9 @@ def read_parquet(path: Path, data: bytes) -> tuple[list[str], list[list[str]]]:
                 raise ValueError(f"{path.name}: {problem}; correct it, or drop it") from None
     except (pyarrow.ArrowException, OSError) as error:
         raise ValueError(f"{path.name} is damaged, or is not Parquet; write it again") from error
+    for name, cells in columns:
+        if name in as_text:
+            cells[:] = map(StoredText, cells)
     return [name for name, _ in columns], [cells for _, cells in columns]
 
 

@@ -13,13 +13,13 @@ from kernelucb._types import Floats
 from kernelucb.tables import layout, numerals
 from kernelucb.tables.content import ZIP, read_bytes
 from kernelucb.tables.delimited import read_delimited
+from kernelucb.tables.exported import FIRST, read_export, unguarded
 from kernelucb.tables.grid import LOOK_AHEAD, name_key, tidy
 from kernelucb.tables.limits import check_shape
 from kernelucb.tables.numerals import MARKS, is_missing, parse_number, without_unit
-from kernelucb.text import FORMULA, listed, quoted
+from kernelucb.text import listed, quoted
 
 UNNAMED = "unnamed column"
-_GUARD = re.compile(f"^'(?={FORMULA})")
 _OTHER_FORMATS = {
     b"\xd0\xcf\x11\xe0": "an xls or password-protected workbook; save it as plain xlsx or CSV",
     b"SQLite format 3": "a database, not a table; check the order of the arguments",
@@ -184,8 +184,10 @@ def read_table(
         header, cells = read_parquet(path, data)
         table = Table(path, {}, range(1, len(cells[0]) + 1 if cells else 0), decimal=decimal)
     else:
-        names = () if no_header else required
-        if data.startswith(ZIP):
+        names: Sequence[str] = () if no_header else required
+        if not (no_header or encoding) and (grid := read_export(data)):
+            names = FIRST
+        elif data.startswith(ZIP):
             from kernelucb.tables.workbook import read_workbook
 
             grid = read_workbook(path, data, names, sheet)
@@ -197,10 +199,7 @@ def read_table(
         header = header + [""] * (width - len(header))
         cells = [[r.cells[at] if at < len(r.cells) else "" for r in rows] for at in range(width)]
         if header[:1] == ["decision_id"]:  # a service's log, which guards against formulas
-            header, *cells = (
-                [_GUARD.sub("", cell) if cell[:1] == "'" else cell for cell in each]
-                for each in (header, *cells)
-            )
+            header, *cells = (list(map(unguarded, each)) for each in (header, *cells))
         numbers = [row.number for row in rows]
         table = Table(path, {}, numbers, grid.notes + notes, decimal, grid.separator, grid.sheet)
     _add_columns(table, header, cells, required)
@@ -216,9 +215,9 @@ def _add_columns(
     table: Table, header: list[str], cells: list[list[str]], required: Sequence[str]
 ) -> None:
     """Add the columns to the table, giving a distinct name to any unnamed or repeated one."""
-    source = _source(table.path, table.sheet)
+    source, is_export = _source(table.path, table.sheet), tuple(header[: len(FIRST)]) == FIRST
     for number, (title, column) in enumerate(zip(header, cells, strict=True), 1):
-        name = " ".join(tidy(title).split())
+        name = str(title) if is_export else " ".join(tidy(title).split())
         if not name and not any(column):
             continue
         name = name or f"{UNNAMED} {number}"

@@ -12,7 +12,8 @@ import scipy
 from kernelucb._types import Floats, Ints, State
 from kernelucb.study.datasets._availability import FALSE_ALARM, row_times
 from kernelucb.tables.dates import read_dates
-from kernelucb.tables.decision_logs import FIRST, exported_column
+from kernelucb.tables.decision_logs import exported_column
+from kernelucb.tables.exported import FIRST
 from kernelucb.tables.grid import as_cell
 from kernelucb.tables.kinds import Column, ignored
 from kernelucb.tables.labels import unified
