@@ -6,13 +6,22 @@ from collections.abc import Iterable
 
 # Control characters, line separators, the overrides of writing direction, and lone surrogates.
 _UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]+")
+# What stands between an address's user and its host. It may hold an @, or a / that was not escaped.
+_PASSWORD = re.compile(
+    r'(://[^/?#\s":\[]{0,200}:)(?:[^/?#\s"]{1,200}|(?!\d*[/?#])[^@\s"]{1,200})(?=@)'
+)
 # A spreadsheet would run such text as a formula, so in our CSV it has one more apostrophe.
 FORMULA = r"'*\s*[-=+@]"
 
 
 def printable(text: str) -> str:
-    """Replace each run of characters that could control a terminal with one space."""
-    return _UNSAFE.sub(" ", text)
+    """Mask passwords, and put a space for each run of characters that could control a terminal."""
+    return _UNSAFE.sub(" ", masked(text))
+
+
+def masked(text: str) -> str:
+    """The text with *** for the password of each address in it."""
+    return _PASSWORD.sub(r"\1***", text)
 
 
 def tell(notes: Iterable[str]) -> None:
@@ -23,6 +32,7 @@ def tell(notes: Iterable[str]) -> None:
 
 def quoted(text: str) -> str:
     """Put a user's text in quotes, shortened if need be to fit in a message."""
+    text = masked(text)
     return f'"{text}"' if len(text) <= 80 else f'"{text[:77]}..."'
 
 

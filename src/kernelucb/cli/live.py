@@ -1,7 +1,6 @@
 """The live commands' arguments, and the handlers of those that work on items."""
 
 import argparse
-import json
 import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Any
 
 from kernelucb.cli import articles, contexts
 from kernelucb.cli.options import add_file_options, add_table_options
-from kernelucb.cli.output import print_suggestions
+from kernelucb.cli.output import print_json, print_suggestions
 from kernelucb.recommender import embeddings
 from kernelucb.recommender.additions import add_items, create_state
 from kernelucb.recommender.articles import store
@@ -221,7 +220,7 @@ def _status(arguments: argparse.Namespace) -> None:
         "mean_reward": sum(rewards) / len(rewards) if rewards else None,
     } | further
     if arguments.json:
-        print(json.dumps({**figures, "features": notes}, indent=2))
+        print_json({**figures, "features": notes})
         return
     for name, value in figures.items():
         if value is not None:

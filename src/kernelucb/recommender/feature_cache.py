@@ -4,6 +4,7 @@ import io
 import json
 import re
 import sqlite3
+from collections.abc import Iterable
 from contextlib import suppress
 
 from kernelucb import _archive
@@ -13,9 +14,9 @@ from kernelucb.recommender.state_file import StateFile
 from kernelucb.tables.features import Features
 from kernelucb.tables.fields import Fields, text_of
 from kernelucb.tables.grid import name_key
-from kernelucb.tables.items import PROSE, item_features
+from kernelucb.tables.items import PROSE, item_columns, item_features
 
-VERSION = 3  # raise this whenever a change to the code gives the same items different features
+VERSION = 4  # raise this whenever a change to the code gives the same items different features
 
 
 def current_features(state: StateFile) -> Features:
@@ -48,7 +49,12 @@ def computed(state: StateFile, fields: list[Fields]) -> Features:
     features = item_features(fields)
     if (source := embeddings.source_of(state)) is None:
         return features
-    texts, share = list(map(_in_words, fields)), features.frame.weight or 1.0
+    in_text = [name_key(n) for n, column in item_columns(fields).items() if column.kind == "text"]
+    names = dict.fromkeys([*PROSE, "folder", *in_text])
+    texts, share = [_in_words(each, names) for each in fields], features.frame.weight or 1.0
+    if not any(texts):
+        note = "embeddings: none, as no column is read as text; to embed one, call it title"
+        return Features(features.frame, [*features.notes, note])
     frame = features.frame.with_block(embeddings.vectors(state, source, texts), share)
     return Features(frame, [*features.notes, f"embeddings: {source.source}"])
 
@@ -64,8 +70,8 @@ def store(state: StateFile, features: Features, digest: str) -> None:
         run("INSERT INTO features VALUES (?, ?, ?, ?)", row)
 
 
-def _in_words(fields: Fields) -> str:
+def _in_words(fields: Fields, names: Iterable[str]) -> str:
     cells = {name_key(name): text_of(cell) for name, cell in fields.items()}
     site = re.match(r"\w+://(?:www\.)?([^/?#]*)|", cells.get("url", ""))
-    parts = [site and site[1], *(cells.get(name) for name in (*PROSE, "folder"))]
+    parts = [site and site[1], *map(cells.get, names)]
     return " ".join(filter(None, parts))

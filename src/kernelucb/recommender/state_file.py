@@ -22,10 +22,11 @@ from kernelucb.recommender.schema import APPLICATION_ID, SCHEMA, UPGRADES, VERSI
 from kernelucb.tables.fields import Fields, is_field
 from kernelucb.tables.items import Item
 from kernelucb.tables.labels import whole_number
-from kernelucb.text import quoted
+from kernelucb.text import masked, quoted
 
 SomeSetting = TypeVar("SomeSetting")
 
+_OLDEST_SQLITE = "3.24"  # which brought ON CONFLICT ... DO UPDATE
 _WAIT_SECONDS = 60  # how long to wait for another writer
 _DISK_ADVICE = "check the free space, and the permissions of the file and its folder"
 _DAMAGED = "it is damaged or cut short, so restore a copy"
@@ -208,8 +209,8 @@ class StateFile:
 
 
 def _value_of(item: str) -> str:
-    """The same for 1 and 1.0, and for True and true."""
-    return item.lower() if item.lower() in ("true", "false") else whole_number(item)
+    """The same for 1 and 1.0, for True and true, and for an address as it is printed."""
+    return item.lower() if item.lower() in ("true", "false") else whole_number(masked(item))
 
 
 def _shown(value: Any) -> str:
@@ -233,6 +234,7 @@ def _taken(path: Path) -> ValueError:
 @contextmanager
 def memory_state(path: Path) -> Iterator[StateFile]:
     """Yield an empty state in memory, which messages call by this path."""
+    _check_sqlite()
     with closing(sqlite3.connect(":memory:", isolation_level=None)) as connection:
         connection.executescript(SCHEMA)
         (state := StateFile(connection, path)).upgrade()
@@ -268,6 +270,7 @@ def connect(path: Path) -> StateFile:
         raise ValueError(f"{path} does not exist; make it with kernelucb init or create")
     if not path.is_file():
         raise _foreign(path)
+    _check_sqlite()
     address = f"{path.resolve().as_uri()}?mode=rw"
     db = sqlite3.connect(
         address, timeout=_WAIT_SECONDS, isolation_level=None, check_same_thread=False, uri=True
@@ -280,6 +283,12 @@ def connect(path: Path) -> StateFile:
         db.close()
         raise
     return state
+
+
+def _check_sqlite() -> None:
+    if sqlite3.sqlite_version_info < tuple(map(int, _OLDEST_SQLITE.split("."))):
+        problem = f"this Python has SQLite {sqlite3.sqlite_version}, and {_OLDEST_SQLITE} is needed"
+        raise ValueError(f"{problem}; install a newer Python or SQLite")
 
 
 def _check(state: StateFile) -> None:

@@ -107,7 +107,10 @@ def test_a_feeds_text_stays_text_and_only_web_links_are_opened(subscribe, server
     printed = shell("suggest", "--articles") + read(shell, monkeypatch, "os" * 9)
     assert printed.replace("\n", "").isprintable()
     assert "not http or https" in printed
-    assert opened == ["https://a.example/%E2%80%AE%20$(id)"]
+    assert sorted(link.partition("#")[0] for link in opened) == [
+        *[server.url("a")] * 2,  # for the two entries whose own links are unsafe
+        "https://a.example/%E2%80%AE%20$(id)",
+    ]
 
 
 @given(st.sampled_from(["", "http://", "HTTPS://a", "ftp://", " http://a.b/"]), st.text())

@@ -1,27 +1,32 @@
 """Download one feed, within limits on time, size and redirects."""
 
 import asyncio
+import functools
+import ssl
 import time
+from collections.abc import Iterator
+from contextlib import aclosing
 from email.utils import mktime_tz, parsedate_tz
 from importlib.metadata import version
 from typing import NamedTuple
+from urllib.request import getproxies
 
-import aiohttp
+import httpx2
 
 MOST_SECONDS = 20.0  # for the whole download, however steadily it drips
 MOST_BYTES = 10_000_000  # when unpacked
 MOST_REDIRECTS = 5
 LONGEST_RETRY = 30 * 86400.0  # seconds for which a server's Retry-After is honoured
 _ACCEPT = "application/atom+xml, application/rss+xml, application/xml;q=0.9, */*;q=0.5"
-_PROBLEMS = {  # the first that fits is used
+_PROBLEMS = {  # the first that fits the error, or one of its causes, is used
     TimeoutError: "it took more than {seconds:g} s",
-    aiohttp.TooManyRedirects: f"it redirects more than {MOST_REDIRECTS} times",
-    aiohttp.NonHttpUrlClientError: "it leads to an address that is not http or https",
-    aiohttp.InvalidURL: "its address is not valid",
-    aiohttp.ClientSSLError: "its secure connection failed",
-    aiohttp.ClientConnectorError: "its server cannot be reached",
+    httpx2.InvalidURL: "its address is not valid",
+    httpx2.ProxyError: "the proxy refuses it",
+    ssl.SSLError: "its secure connection failed",
+    httpx2.ConnectError: "its server{or_proxy} cannot be reached",
     Exception: "its server's answer is broken or cut short",
 }
+_tls = functools.cache(ssl.create_default_context)
 
 
 class FeedError(Exception):
@@ -47,7 +52,7 @@ class Document(NamedTuple):
 
     body: bytes
     url: str
-    content_type: str
+    charset: str | None  # as the server declares it
     validators: Validators
 
 
@@ -55,42 +60,69 @@ def download(url: str, known: Validators) -> Document | None:
     """Return the feed, or None if it has not changed. Any failure raises FeedError."""
     try:
         return asyncio.run(_get(url, known))
-    except (aiohttp.ClientError, OSError, ValueError) as error:
-        problem = next(text for kind, text in _PROBLEMS.items() if isinstance(error, kind))
-        raise FeedError(problem.format(seconds=MOST_SECONDS)) from error
+    except FeedError:
+        raise
+    except Exception as error:  # those of SOCKS, TLS and host names are not the client's own
+        causes = list(_causes(error))
+        problem = next(
+            text for kind, text in _PROBLEMS.items() if any(isinstance(c, kind) for c in causes)
+        )
+        or_proxy = ", or the proxy," if getproxies().keys() & {"http", "https", "all"} else ""
+        raise FeedError(problem.format(seconds=MOST_SECONDS, or_proxy=or_proxy)) from error
 
 
-def _retry_at(response: aiohttp.ClientResponse) -> float:
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    while error:
+        yield error
+        error = error.__cause__ or error.__context__
+
+
+async def _get(url: str, known: Validators) -> Document | None:
+    """Redirects are followed here, since the client would read their bodies whatever their size."""
+    headers = {"User-Agent": f"kernelucb/{version('kernelucb')}", "Accept": _ACCEPT}
+    conditions = zip(("If-None-Match", "If-Modified-Since"), known, strict=True)
+    headers |= {name: value for name, value in conditions if value}
+    async with asyncio.timeout(MOST_SECONDS), _client() as client:
+        request = client.build_request("GET", url, headers=httpx2.Headers(headers, "utf-8"))
+        for _ in range(MOST_REDIRECTS + 1):
+            if request.url.scheme not in ("http", "https"):
+                raise FeedError("it leads to an address that is not http or https")
+            async with aclosing(await client.send(request, stream=True)) as response:
+                if response.next_request is None:
+                    return await _document(response)
+                request = response.next_request
+    raise FeedError(f"it redirects more than {MOST_REDIRECTS} times")
+
+
+def _client() -> httpx2.AsyncClient:
+    """It takes its proxies from the environment."""
+    try:
+        return httpx2.AsyncClient(timeout=None, verify=_tls())
+    except (httpx2.InvalidURL, ValueError) as error:
+        advice = "correct ALL_PROXY, HTTP_PROXY, HTTPS_PROXY or NO_PROXY"
+        raise FeedError(f"a proxy's address is not valid; {advice}") from error
+
+
+async def _document(response: httpx2.Response) -> Document | None:
+    if response.status_code == 304:
+        return None
+    if not response.is_success:
+        problem = f"its server answers with status {response.status_code}"
+        raise FeedError(problem, _retry_at(response))
+    body = bytearray()
+    async for chunk in response.aiter_bytes():
+        body += chunk
+        if len(body) > MOST_BYTES:
+            raise FeedError(f"it is larger than {MOST_BYTES // 10**6} MB")
+    given = (response.headers.get(name, "") for name in ("ETag", "Last-Modified"))
+    validators = Validators(*(value if value.isprintable() else None for value in given))
+    return Document(bytes(body), str(response.url), response.charset_encoding, validators)
+
+
+def _retry_at(response: httpx2.Response) -> float:
     """Retry-After holds a number of seconds, or a date. Anything else means no wait."""
     value, now = response.headers.get("Retry-After", "").strip(), time.time()
     if value.isdecimal():
         return now + min(float(value), LONGEST_RETRY)
     date = parsedate_tz(value)
     return min(mktime_tz(date), now + LONGEST_RETRY) if date and date[0] < 9999 else 0.0
-
-
-async def _get(url: str, known: Validators) -> Document | None:
-    """aiohttp itself refuses every scheme but http and https, in redirects too."""
-    headers = {"User-Agent": f"kernelucb/{version('kernelucb')}", "Accept": _ACCEPT}
-    conditions = zip(("If-None-Match", "If-Modified-Since"), known, strict=True)
-    headers |= {name: value for name, value in conditions if value}
-    async with (
-        asyncio.timeout(MOST_SECONDS),
-        aiohttp.ClientSession(trust_env=True) as session,
-        session.get(url, headers=headers, max_redirects=MOST_REDIRECTS + 1) as response,
-    ):
-        if response.status == 304:
-            return None
-        if not 200 <= response.status < 300:
-            raise FeedError(
-                f"its server answers with status {response.status}", _retry_at(response)
-            )
-        body = bytearray()
-        async for chunk in response.content.iter_chunked(1 << 16):
-            body += chunk
-            if len(body) > MOST_BYTES:
-                raise FeedError(f"it is larger than {MOST_BYTES // 10**6} MB")
-        given = (response.headers.get(name, "") for name in ("ETag", "Last-Modified"))
-        validators = Validators(*(value if value.isprintable() else None for value in given))
-        content_type = response.headers.get("Content-Type", "application/xml")
-        return Document(bytes(body), str(response.url), content_type, validators)

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from kernelucb.recommender.articles import store
-from kernelucb.recommender.articles.download import FeedError, Validators, download
+from kernelucb.recommender.articles.download import Document, FeedError, Validators, download
 from kernelucb.recommender.articles.identity import web_link
-from kernelucb.recommender.articles.parsing import FeedEntry, parse
+from kernelucb.recommender.articles.parsing import parse
 from kernelucb.recommender.engine import Engine
 from kernelucb.recommender.state_file import StateFile
 from kernelucb.recommender.suggestions import check_count
@@ -101,12 +101,23 @@ def _liked(rewards: list[tuple[int, float]]) -> list[int]:
 
 
 def fetch(state: StateFile, urls: list[str]) -> Iterator[Outcome]:
-    """Download these feeds, a few at a time. Each is stored as it comes, in one transaction."""
+    """Download these feeds, a few at a time. Each is stored as it comes, in one transaction.
+
+    They are parsed in the caller's thread, where the limit on its time can interrupt the parser.
+    """
     query = "SELECT url, etag, modified FROM feeds"
     known = {url: Validators(*given) for url, *given in state.connection.execute(query)}
     with ThreadPool(_AT_ONCE) as pool:  # unlike an executor, it does not hold up a Ctrl-C
         jobs = [(url, known.get(url, Validators())) for url in urls]
-        for url, validators, entries, error in pool.imap_unordered(_read, jobs):
+        for url, answer in pool.imap_unordered(_answer, jobs):
+            validators, entries, error = known.get(url, Validators()), None, None
+            try:  # a feed that has failed or has not changed keeps its validators
+                if isinstance(answer, FeedError):
+                    raise answer
+                if answer:
+                    entries, validators = parse(url, answer), answer.validators
+            except FeedError as failure:
+                error = failure
             with state.transaction(write=True):
                 new = 0 if entries is None else store.add(state, url, entries, time.time())
                 outcome = Outcome(url, new, str(error) if error else None)
@@ -114,17 +125,11 @@ def fetch(state: StateFile, urls: list[str]) -> Iterator[Outcome]:
             yield outcome
 
 
-def _read(
-    job: tuple[str, Validators],
-) -> tuple[str, Validators, list[FeedEntry] | None, FeedError | None]:
-    """A feed that has failed or has not changed gives no entries, and keeps its validators."""
-    url, known = job
+def _answer(job: tuple[str, Validators]) -> tuple[str, Document | FeedError | None]:
     try:
-        if document := download(url, known):
-            return url, document.validators, parse(url, document), None
+        return job[0], download(*job)
     except FeedError as error:
-        return url, known, None, error
-    return url, known, None, None
+        return job[0], error
 
 
 def _note(state: StateFile, outcome: Outcome, validators: Validators, retry_at: float) -> None:

@@ -5,20 +5,23 @@ import hashlib
 import io
 import re
 from collections import Counter
-from html.parser import HTMLParser
 from typing import Any, NamedTuple
 from urllib.parse import urldefrag
 
 import feedparser
 
 from kernelucb.recommender.articles import identity
+from kernelucb.recommender.articles.deadline import OutOfTime, cpu_limit
 from kernelucb.recommender.articles.download import MOST_BYTES, Document, FeedError
+from kernelucb.recommender.articles.markup import first_words
+from kernelucb.recommender.articles.xml_text import xml_text
 from kernelucb.tables.grid import tidy
 from kernelucb.text import printable
 
+MOST_SECONDS = 8.0  # of CPU time, for one feed
 _MOST_ENTRIES = 2000
-_INLINE = {"a", "abbr", "b", "code", "em", "i", "span", "strong", "sub", "sup", "u"}
-_LONGEST_TITLE, _LONGEST_SUMMARY, _LONGEST_MARKUP = 300, 500, 20_000  # characters
+_LONGEST_TITLE, _LONGEST_SUMMARY = 300, 500  # characters
+_MEDIA_PREFIX = re.compile(r"""xmlns:(\w+)=["']http://search\.yahoo\.com/mrss""")
 
 
 class FeedEntry(NamedTuple):
@@ -33,31 +36,42 @@ class FeedEntry(NamedTuple):
 
 def parse(feed: str, document: Document) -> list[FeedEntry]:
     """Return the entries of the feed with this id. If it is ill-formed, those that have a link."""
-    plain = document.body.replace(b"\0", b"")  # so that UTF-16 is searched too
-    entities = re.findall(rb"<!\s*ENTITY([^>]*)", plain)
-    if max(map(len, entities), default=0) * plain.count(b"&") > MOST_BYTES:
-        raise FeedError("its XML entities would make it too large")
-    headers = {"content-location": document.url, "content-type": document.content_type}
-    try:  # it would take bytes for a file's name; and we keep no HTML that needs cleaning
-        options = {"sanitize_html": False, "resolve_relative_uris": False}
-        parsed = feedparser.parse(
-            io.BytesIO(document.body.lstrip()), response_headers=headers, **options
-        )
-        ill_formed = parsed.bozo and not isinstance(
-            parsed.bozo_exception, feedparser.ThingsNobodyCaresAboutButMe
-        )
-        for (
-            each
-        ) in parsed.entries:  # it makes a link of any id, by joining it to the feed's address
-            if each.get("guidislink") and each.link.partition("?")[0].encode() not in plain:
-                del each["link"]
-        listed = [each for each in parsed.entries if _link(each) or not ill_formed]
-        entries = _entries(feed, identity.web_link(parsed.feed.get("link", "")), listed)
+    try:
+        with cpu_limit(MOST_SECONDS):
+            return _parsed(feed, xml_text(document), document.url)
+    except OutOfTime:
+        raise FeedError(f"it takes more than {MOST_SECONDS:g} s to parse") from None
+    except FeedError:
+        raise
     except Exception as error:  # feedparser lets errors of many kinds through
         raise FeedError("it cannot be parsed") from error
-    if not entries and (ill_formed or not parsed.get("version")):
+
+
+def _parsed(feed: str, xml: str, url: str) -> list[FeedEntry]:
+    entities = re.findall(r"<!\s*ENTITY([^>]*)", xml)
+    if max(map(len, entities), default=0) * xml.count("&") > MOST_BYTES:
+        raise FeedError("its XML entities would make it too large")
+    parsed = feedparser.parse(
+        io.BytesIO(_with_captions_apart(xml).encode()),  # it would take text for a file's name
+        response_headers={"content-location": url, "content-type": "application/xml"},
+        sanitize_html=False,  # we keep no HTML
+        resolve_relative_uris=False,
+    )
+    for each in parsed.entries:  # it makes a link of any id, by joining it to the feed's address
+        is_made = each.get("link") not in [link.get("href") for link in each.get("links", [])]
+        if each.get("guidislink") and is_made and each.link.partition("?")[0] not in xml:
+            del each["link"]
+    listed = [each for each in parsed.entries if _link(each) or not parsed.bozo]
+    entries = _entries(feed, identity.web_link(parsed.feed.get("link", "")), listed)
+    if not entries and (parsed.bozo or not parsed.get("version")):
         raise FeedError("it is not a well-formed RSS or Atom feed")
     return entries
+
+
+def _with_captions_apart(xml: str) -> str:
+    """Rename Media RSS's descriptions, since feedparser takes them for those of the entries."""
+    prefixes = "|".join({"media", *_MEDIA_PREFIX.findall(xml)})
+    return re.sub(rf"<(/?)(?:{prefixes}):description\b[^<>]*?(/?)>", r"<\1mediacaption\2>", xml)
 
 
 def _entries(feed: str, site: str | None, listed: list[Any]) -> list[FeedEntry]:
@@ -69,15 +83,18 @@ def _entries(feed: str, site: str | None, listed: list[Any]) -> list[FeedEntry]:
     marks = [f"{title} {_published(each)}" for title, each in zip(titles, listed, strict=True)]
     shared_links, shared_ids = _shared(links, marks), _shared(ids, marks)
     for each, link, id, title in zip(listed, links, ids, titles, strict=True):
-        texts = map(_text, [each.get("summary_detail"), *each.get("content", [])])
+        caption = {
+            "value": each.get("mediacaption", ""),
+            "type": "text/html",
+        }  # all that a video has
+        texts = map(_text, [each.get("summary_detail"), *each.get("content", []), caption])
         summary, published = next(filter(None, texts), "")[:_LONGEST_SUMMARY], _published(each)
         id = "" if id in shared_ids else id
         if not (link or title or summary):
             continue
         if not link or link == site or link in shared_links:
-            mark = hashlib.sha256(ascii(id or (title, published or summary)).encode()).hexdigest()[
-                :10
-            ]
+            own = ascii(id or (title, published or summary))
+            mark = hashlib.sha256(own.encode()).hexdigest()[:10]
             link = f"{urldefrag(link or site or identity.web_link(feed) or '').url}#{mark}"
         keys = identity.keys(feed, link, id, f"{title} {summary}", published)
         entries.append(FeedEntry(link, title or summary[:100], summary, published, keys))
@@ -102,31 +119,9 @@ def _published(entry: Any) -> float | None:
     return float(calendar.timegm(moment)) if moment and 1970 < moment.tm_year < 2500 else None
 
 
-class _Words(HTMLParser):
-    """Collects the text that a browser would show."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.parts: list[str] = []
-        self._hidden = False
-
-    def handle_starttag(self, tag: str, attrs: Any) -> None:
-        self.handle_endtag(tag)
-        self._hidden = tag in ("script", "style")
-
-    def handle_endtag(self, tag: str) -> None:
-        self._hidden = False
-        self.parts.append("" if tag in _INLINE else " ")
-
-    def handle_data(self, data: str) -> None:
-        self.parts.append("" if self._hidden else data)
-
-
 def _text(detail: Any) -> str:
     """A title or a summary as one line of plain text."""
-    text = detail["value"][:_LONGEST_MARKUP] if detail else ""
+    text = detail["value"] if detail else ""
     if detail and "html" in detail["type"]:
-        (parser := _Words()).feed(text.replace("<![", "&lt;![") + "\n")
-        parser.close()
-        text = "".join(parser.parts)
+        text = first_words(text, _LONGEST_SUMMARY)
     return " ".join(tidy(printable(text)).split())

@@ -7,7 +7,7 @@ from kernelucb import _checks
 from kernelucb.recommender import embeddings
 from kernelucb.recommender.articles import identity
 from kernelucb.recommender.state_file import StateFile
-from kernelucb.text import quoted
+from kernelucb.text import masked, quoted
 
 if TYPE_CHECKING:
     from kernelucb.recommender.articles.parsing import FeedEntry
@@ -71,8 +71,9 @@ def pin(state: StateFile, urls: Sequence[str], pinned: bool) -> None:
     """Pin or unpin all of these feeds, or none."""
     state.upgrade()
     with state.transaction(write=True):
-        for url in urls:
-            state.number(url)
+        for number in map(state.number, urls):
+            query = "SELECT id FROM items WHERE number = ?"
+            (url,) = state.connection.execute(query, [number]).fetchone()
             if not identity.web_link(url):
                 raise ValueError(
                     f"{quoted(url)} is no http or https address, so it is never fetched"
@@ -103,7 +104,7 @@ def add(state: StateFile, feed: str, entries: "Sequence[FeedEntry]", now: float)
             insert = "INSERT INTO articles VALUES (NULL, ?, ?, ?, ?, ?, ?, 0)"
             number, count = run(insert, (feed, *entry[:4], now)).lastrowid, count + 1
         state.connection.executemany(
-            "INSERT INTO seen VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET listed = ?4",
+            "INSERT INTO seen VALUES (?1, ?2, ?3, ?4) ON CONFLICT (key) DO UPDATE SET listed = ?4",
             [(key, feed, number, now) for key in entry.keys],
         )
     run(
@@ -138,6 +139,8 @@ def record(state: StateFile, link: str, reward: float) -> bool:
     with state.transaction(write=True):
         query = "SELECT ifnull(articles.feed, seen.feed), number FROM seen LEFT JOIN articles"
         query += " ON number = article WHERE key = ?"
+        private = run("SELECT link FROM articles WHERE link LIKE '%:%:%@%'")  # printed with ***
+        link = next((whole for (whole,) in private.fetchall() if masked(whole) == link), link)
         found = run("SELECT feed, number FROM articles WHERE link = ?", [link]).fetchone()
         if found := found or run(query, [identity.link_key(safe)]).fetchone():
             insert = "INSERT INTO rewards (item, reward, article) VALUES (?, ?, ?)"

@@ -1,0 +1,186 @@
+"""Feeds, servers and proxies as people really have them."""
+
+import json
+
+import pytest
+from feeds import articles, feed, item
+
+from kernelucb.benchmark.feed_server import serving
+from kernelucb.recommender.articles import parsing
+from kernelucb.recommender.articles.download import Document, FeedError, Validators
+from kernelucb.text import masked
+
+SITE = "https://site.example"
+MEDIA = b'<rss xmlns:m="http://search.yahoo.com/mrss/"'
+
+
+def entries(body, charset=None):
+    return parsing.parse("feed", Document(body, f"{SITE}/posts/feed", charset, Validators()))
+
+
+def atom(entry):
+    return f'<feed xmlns="http://www.w3.org/2005/Atom"><entry>{entry}</entry></feed>'.encode()
+
+
+@pytest.mark.parametrize("id", ["tag:site.example,2025:1", "urn:uuid:1", "17", f"{SITE}/?p=1"])
+@pytest.mark.parametrize("href", ["a", "/posts/a", "https:&#x2F;&#x2F;site.example/posts/a"])
+def test_an_entry_keeps_its_link_wherever_its_id_stands(id, href):
+    parts = [f"<id>{id}</id>", "<title>A</title>", f'<link href="{href}"/>']
+    for order in (parts, parts[::-1]):
+        assert entries(atom("".join(order)))[0].link == f"{SITE}/posts/a"
+
+
+def test_a_permanent_guid_is_the_link_only_of_an_entry_without_one():
+    guid = f"<guid>{SITE}/?p=1</guid>"
+    both, alone = (f"<item>{guid}<title>A</title>{more}</item>" for more in ("<link>a</link>", ""))
+    assert [entries(feed(each))[0].link for each in (both, alone)] == [
+        f"{SITE}/posts/a",
+        f"{SITE}/?p=1",
+    ]
+
+
+def described(html):
+    return f"<description><![CDATA[{html}]]></description>"
+
+
+PHOTO = "<m:content url='a.jpg'><m:description>Photo: Agency</m:description></m:content>"
+
+
+@pytest.mark.parametrize(
+    "more",
+    [
+        PHOTO + described("The text."),
+        described("The text.") + PHOTO,
+        PHOTO.replace("Photo: Agency", "The text."),
+        described(
+            "<figure><img src='a'><figcaption>Photo: <i>A</i></figcaption></figure>The text."
+        ),
+        described(f"<img src='data:image/png;base64,{'iVBO' * 20_000}'><p>The text.</p>"),
+        described(f"<style>{'p {color: red} ' * 9000}</style>The text."),
+        described("The text.<a href='https://site.example/cut-off"),
+    ],
+    ids=range(7),
+)
+def test_the_summary_is_the_entrys_own_words(more):
+    body = feed(item("A", f"{SITE}/a", more=more)).replace(b"<rss", MEDIA)
+    assert entries(body)[0].summary == "The text."
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "shift_jis", "gb2312"])
+@pytest.mark.parametrize("in_header", [False, True])
+def test_a_broken_byte_spoils_only_its_own_place(encoding, in_header):
+    text = feed(item("日本の", f"{SITE}/1"), item("本@ ok", f"{SITE}/2")).decode()
+    head = "" if in_header else f'<?xml version="1.0" encoding="{encoding}"?>'
+    body = (head + text).encode(encoding).replace(b"@", "本".encode(encoding)[:1])
+    first, second = entries(body, encoding if in_header else None)
+    assert (first.title, second.title[0], second.title[-2:]) == ("日本の", "本", "ok")
+
+
+def test_a_feed_that_declares_the_wrong_encoding_is_still_read():
+    text = feed(item("Café à Zürich", f"{SITE}/1")).decode()
+    assert entries(text.encode("cp1252"), "utf-8")[0].title == "Café à Zürich"
+
+
+@pytest.mark.parametrize(
+    ("reference", "shown"),
+    [
+        ("&#55357;&#56832;", "a😀b"),
+        ("&#xD83D;", "a\ufffdb"),
+        ("&#99999999999999999999;", "a\ufffdb"),
+        ("&#0;&#x1b;", "a b"),
+        ("&amp;#55357;", None),
+        ("&#x;", None),
+    ],
+)
+def test_an_odd_character_reference_costs_no_entry(reference, shown):
+    titles = ["One", f"a{reference}b", "Three"]
+    found = entries(feed(*(item(title, f"{SITE}/{at}") for at, title in enumerate(titles))))
+    assert [each.title for each in found] == ["One", shown or found[1].title, "Three"]
+
+
+def test_a_feed_that_is_slow_to_parse_is_given_up(monkeypatch):
+    monkeypatch.setattr(parsing, "MOST_SECONDS", 0.1)
+    slow = item("A", f"{SITE}/a", more="".join(f"<category>{n}</category>" for n in range(30_000)))
+    with pytest.raises(FeedError, match=r"more than 0\.1 s to parse"):
+        entries(feed(slow))
+
+
+ONE = feed(item("A", f"{SITE}/a"))
+
+
+def test_a_long_header_is_no_fault(subscribe):
+    def respond(request):
+        request.send_response(200)
+        request.send_header("Content-Security-Policy", "x" * 60_000)
+        request.end_headers()
+        request.wfile.write(ONE)
+
+    assert "1 new article" in subscribe({"a": respond})("fetch")
+
+
+@pytest.fixture
+def no_proxies(server, monkeypatch):
+    for name in ("http_proxy", "https_proxy", "all_proxy", "no_proxy"):
+        monkeypatch.delenv(name, raising=False)
+        monkeypatch.delenv(name.upper(), raising=False)
+
+
+@pytest.mark.usefixtures("no_proxies")
+@pytest.mark.parametrize("name", ["ALL_PROXY", "http_proxy"])
+@pytest.mark.parametrize("scheme", ["http://", ""])
+def test_the_environments_proxy_is_used(subscribe, server, monkeypatch, name, scheme):
+    shell = subscribe({"a": ONE})
+    with serving() as proxy:
+        proxy.pages[server.url("a")[1:]] = ONE
+        monkeypatch.setenv(name, f"{scheme}127.0.0.1:{proxy.server_port}")
+        assert "1 new article" in shell("fetch")
+    assert (len(proxy.answers), server.answers) == (1, [])
+
+
+@pytest.mark.usefixtures("no_proxies")
+def test_a_proxy_that_cannot_be_used_is_named_and_never_bypassed(subscribe, server, monkeypatch):
+    shell = subscribe({"a": ONE})
+    monkeypatch.setenv("ALL_PROXY", "gopher://127.0.0.1:1")
+    assert shell.run("fetch") == 1
+    assert "correct ALL_PROXY" in shell.err
+    assert server.answers == []
+
+
+def test_a_password_is_sent_but_never_printed(shell, server):
+    def private(request):
+        is_known = request.headers["Authorization"] == "Basic bWU6czNjcmV0"
+        request.send_response(200 if is_known else 401)
+        request.end_headers()
+        request.wfile.write(feed(item("A", "/post"), item("No link")))
+
+    server.pages["a"] = private
+    urls = [server.url(path).replace("//", "//me:s3cret@") for path in ("a", "gone")]
+    printed = shell("init", shell.file("\n".join(["id", *urls])))
+    for command in (
+        "fetch",
+        "status",
+        "status --json",
+        "suggest",
+        "suggest --json",
+        "suggest --articles",
+    ):
+        shell.run(*command.split())
+        printed += shell.out + shell.err
+    assert "me:***@" in printed
+    assert "s3cret" not in printed + json.dumps(articles(shell))
+    for shown in (*shell.suggest(), *articles(shell)):
+        shell("record", shown, 1)
+    assert shell.status()["rewards"] == 4
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("see https://a:p@ss@b.example/x", "see https://a:***@b.example/x"),
+        ("https://a:p/w@b.example", "https://a:***@b.example"),
+        ("https://b.example:8080/@user", None),
+        ("http://[::1]:80/a@b", None),
+    ],
+)
+def test_only_a_password_is_masked(text, shown):
+    assert masked(text) == (shown or text)
