@@ -25,7 +25,7 @@ dependencies:
   - pypdf>=5
   - pytest>=8
   - pytest-xdist>=3.6
-  - python-calamine>=0.5
+  - python-calamine>=0.5.4
   - pyyaml>=6
   - regex>=2024.4
   - ruff>=0.11

@@ -147,7 +147,9 @@ def test_learn_credits_the_action_and_never_takes_a_context_for_its_own_column(s
     shell = saved("reward,y\n5,True\n9,False\n", label="y")
     shell("learn", shell.file("reward,y\n7,true\n"))
     shell("learn", shell.file("reward (context),action,reward,y\n8,False,0,True\n"))
-    stored = sql(shell, "SELECT item, reward, is_label, context ->> 'reward' FROM rewards")
+    stored = sql(
+        shell, "SELECT item, reward, is_label, json_extract(context, '$.reward') FROM rewards"
+    )
     assert stored[2:] == [(0, 1, 1, 7), (1, 0, 0, 8)]
     both = shell.file("reward (context),id,reward,y\n8,False,0,True\n")
     assert "name its column with --id" in shell.fails("learn", both)
@@ -156,7 +158,7 @@ def test_learn_credits_the_action_and_never_takes_a_context_for_its_own_column(s
 def test_numbers_and_dates_in_doubt_follow_the_first_table_or_are_refused(saved):
     shell = saved("x;seen;y\n3.370,5;25/01/2024;a\n12,5;03/11/2024;b\n", label="y")
     shell("record", "a", 1, "--cell", "x=1.200", "--cell", "seen=")
-    assert sql(shell, "SELECT context ->> 'x' FROM rewards")[-1] == (1200,)
+    assert sql(shell, "SELECT json_extract(context, '$.x') FROM rewards")[-1] == (1200,)
     american = shell.file("x,seen\n1,02/13/2024\n1,03/02/2024\n")
     assert 'row 3: seen "03/02/2024"' in shell.fails("suggest", "--context", american)
     assert len(chosen(shell, "--context", shell.file("x,seen\n1,02/13/2024\n,\n2,\n"))) == 2

@@ -270,4 +270,14 @@ def test_the_reward_of_a_deleted_item_does_not_pass_to_a_new_one(shell):
 def test_a_known_column_is_updated_even_if_it_looks_like_a_row_counter(shell):
     shell("init", shell.file("id,rank\na,7\nb,3\nc,9\nd,3\n"))
     shell("add", shell.file("id,rank\na,1\nb,2\nc,3\nd,4\n"))
-    assert edit(shell, "SELECT fields ->> 'rank' FROM items") == [(1,), (2,), (3,), (4,)]
+    assert edit(shell, "SELECT json_extract(fields, '$.rank') FROM items") == [
+        (1,),
+        (2,),
+        (3,),
+        (4,),
+    ]
+
+
+def test_too_old_an_sqlite_is_named_and_the_state_is_not_blamed(feeds, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 23, 1))
+    assert "3.24 is needed; install a newer Python or SQLite" in feeds.fails("status")

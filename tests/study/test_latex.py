@@ -40,6 +40,7 @@ def test_the_best_reward_is_the_highest(tmp_path):
 
 
 def test_only_a_label_has_maths():
+    assert escaped("e\u0301 d̃") == r"é $\tilde{d}$"
     assert escaped("$a_b$ ε") == r"\$a\_b\$ $\varepsilon$"
     assert escaped("$γ_b$ a_b", has_maths=True) == r"$\gamma _b$ a\_b"
     assert for_matplotlib(r"$\eta$ at $5") == r"$\eta$ at \$5"

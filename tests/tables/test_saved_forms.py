@@ -203,3 +203,8 @@ def test_half_precision_vectors_in_parquet_are_vectors(read):
     table = read(pd.DataFrame({"v": list(vectors), "x": vectors[:, 0]}).to_parquet())
     assert read_column(table, "v").values.tolist() == vectors.tolist()
     assert table.numbers("x").tolist() == [0.5, 0.25, 1]
+
+
+def test_nul_bytes_that_pad_a_field_are_dropped(read):
+    assert read(b'id,size\na\0\0,3\n"b\0",8\0\n', encoding="utf-8").columns == COLUMNS
+    assert read(b"id,size\na\0\0,3\nb,8\n").columns == COLUMNS

@@ -16,6 +16,7 @@ from kernelucb.tables.limits import LIMITS, check_size
 from kernelucb.text import rows_like
 
 _SEPARATORS = "\t;,|"  # the first wins a tie, being least likely to occur in a value
+_PADDING = re.compile(r'(?<!\0)\0++(?=[\t;,|"\n])')  # which fills a field of fixed width
 _SAMPLE = 2_000_000  # characters examined to find the separator
 
 
@@ -23,8 +24,9 @@ def read_delimited(path: Path, data: bytes, required: Sequence[str], encoding: s
     """Split a text file into rows of cells. The `required` names help to find the separator."""
     text, notes = decode(path, data, encoding)
     text = text.rstrip("\0\x1a")  # padding, and the end-of-file mark of DOS
-    if "\0" in text:
-        raise ValueError(f"{path.name} is not a text file; save it as CSV, xlsx, Parquet or OPML")
+    if "\0" in text and "\0" in (text := _PADDING.sub("", text)):
+        line, advice = text.count("\n", 0, text.index("\0")) + 1, "save it as CSV, xlsx or Parquet"
+        raise ValueError(f"{path.name} is not a text file, as line {line} has a NUL byte; {advice}")
     if fenced := re.fullmatch(r"(?s)\s*```\w*(\n.*\n)```\s*", text):  # pasted from Markdown
         text = fenced[1]
     if _is_markup(text):

@@ -48,6 +48,7 @@ _OTHER, _BOLD, _SPACED_MATHS = 6.8, 1.17, 1.5
 
 def escaped(text: str, prose: bool = False, has_maths: bool = False) -> str:
     """In our own `prose`, x^(y) is a power. In a label, maths stands between dollar signs."""
+    text = unicodedata.normalize("NFC", text)  # pdfLaTeX knows é, but no combining accent
     parts = (EXPONENT if prose else MATHS).split(text) if prose or has_maths else [text]
     plain = [_SPECIAL.sub(lambda match: _ESCAPES[match[0]], part) for part in parts]
     if prose:
