@@ -10,7 +10,8 @@ from kernelucb.study.pipeline.specs import Tables
 
 def main(spec: Tables, files: Files) -> None:
     table = sweep_table(read_tables(files.inputs), spec.swept)
-    across = REGRETS if "pseudo_regret_mean" in table else REWARDS
+    kinds = [each for each in (REGRETS, REWARDS) if f"{each.value}_mean" in table]
+    across = kinds[0] if len(kinds) == 1 else None  # logs beside other datasets need both
     write_table(table, files.outputs, spec.labels, across, spec.width)
 
 

@@ -85,6 +85,16 @@ def test_a_policy_takes_parameters_of_its_own():
     assert (policy.policy(0).norm_bound, policy.policy(0).explore) == (2.0, "first")
 
 
+def test_a_policy_that_plays_nothing_is_not_the_reference():
+    given = {"datasets": ["rbf_fresh"], "policies": ["kernel_bandit", "lin_ucb", "uniform"]}
+    described = Descriptions(Plan(given, ROOT))
+    assert next(iter(described.labels)) == "lin_ucb"
+    assert (
+        "over that of tuned LinUCB, with its range across the datasets."
+        in described.captions["ranking"]
+    )
+
+
 def test_a_label_says_where_the_parameters_came_from():
     entries = [{"name": f"eta_{i}", "kind": "kernel_ucb", "eta": i} for i in (1, 2)]
     plan = Plan({"policies": ["kernel_ucb", "gp_ucb", "uniform", *entries]}, ROOT)

@@ -2,6 +2,7 @@
 
 import sys
 from functools import cache
+from string import ascii_lowercase
 
 import numpy as np
 import pandas as pd
@@ -41,7 +42,9 @@ ROUNDS = 25
 @pytest.fixture(scope="module")
 def world(tmp_path_factory):
     folder, rng = tmp_path_factory.mktemp("own"), np.random.default_rng(0)
-    words = np.array([f"word{letter}{other}" for letter in "abcdefgh" for other in "stuvwxyz"])
+    words = np.array(
+        [f"word{letter}{other}" for letter in ascii_lowercase for other in ascii_lowercase]
+    )
     table = pd.DataFrame({"x": rng.normal(size=300), "y": rng.choice([*"abc"], 300), "p": 1 / 3})
     table["text"] = [" ".join(rng.choice(words, 8)) for _ in table.index]
     table["r"] = ((table["x"] > 0) == (table["y"] == "a")).astype(int)
@@ -89,8 +92,10 @@ def test_each_built_in_policy_chooses_alike_as_a_users(world, dataset):
 @pytest.mark.parametrize("dataset", ["digits", "labelled", "labelled text"])
 def test_a_users_policy_sees_the_row_beside_each_class(world, dataset):
     environment = world(dataset)[1]
+    assert sparse.issparse(environment.dataset.data["contexts"]) == dataset.endswith("text")
     data, count = environment.dataset.data, environment.dataset.n_arms
     episode = Experiment(environment, "d", "kernelucb:KernelUCB", 3).episode(0)
+    assert len(episode.arms(2)) == count
     arms = sparse.csr_array(as_arms(episode.arms(2), None).contexts).toarray()
     rows = sparse.csr_array(data["contexts"]).toarray()
     (row,) = np.flatnonzero((rows == arms[0, :-count]).all(axis=1))

@@ -100,3 +100,15 @@ def test_a_table_away_from_the_corner_keeps_its_row_numbers(read):
 def test_a_value_in_the_far_corner_is_refused_before_the_sheet_is_loaded(read):
     with pytest.raises(ValueError, match=r"t\.xlsx: more than 25,000,000 cells"):
         read(ZZ1000000="stray")
+
+
+def test_another_sheet_may_be_too_large(tmp_path):
+    book = openpyxl.Workbook()
+    book.active["A1"] = book.active["ZZ600000"] = "note"
+    data = book.create_sheet("Data")
+    for row in ROWS:
+        data.append(row)
+    book.save(tmp_path / "t.xlsx")
+    assert read_table(tmp_path / "t.xlsx", ["id"]).text("id") == ["a", "b"]
+    with pytest.raises(ValueError, match=r'cells.*the sheet "Sheet"'):
+        read_table(tmp_path / "t.xlsx", ["absent"])

@@ -4,7 +4,7 @@ ranking: >-
   least on each dataset, as a geometric mean across datasets, with its 95% interval. The tick is
   its worst dataset.
   {% if some_sit_out %}Some policies cannot play every dataset, and count only those that they play.{% endif %}
-  The last panel has a run's median CPU time in this study, over that of {{ reference }}, with its range across the datasets.
+  The last panel has a run's median CPU time in this study, over that of {{ reference }}, with its range across the datasets{% if some_sit_out %} that both play{% endif %}.
   {% if "tuned" in origins %}Tuning is not counted.{% endif %}
 comparison: >-
   Which policy has the least regret on each dataset? Pseudo-regret at the horizon, further left being better.
@@ -17,7 +17,8 @@ regret: >-
   Bands are 95% intervals over seeds.
 sweep: >-
   How much does this setting matter? The result at the horizon for each of its values, as a mean over seeds
-  that all values share, with its 95% interval. The sweep's table has the paired differences from the first value.
+  that all values share, with its 95% interval.
+  {% if has_regret %}The sweep's table has the paired differences in regret from the first value.{% endif %}
 horizons: >-
   How fast does regret grow with the horizon? Each point is a set of runs that knew their horizon{% if "tuned" in origins %},
   with any tuning done again for it{% endif %}. A seed's shorter runs meet the first rounds of its longest. The slope is that of a straight line
@@ -57,7 +58,7 @@ tables:
   paired: each policy's pseudo-regret less the reference policy's, seed by seed
   offline: each policy's value on the later half of each log, and its gain over the best constant choice
   replay: the mean reward and the number of matched rounds on each log
-  sweep: the result for each value of a setting, and its paired difference from the first value's
+  sweep: the result for each value of a setting
   horizons: pseudo-regret at each horizon, its paired growth since the one before, and the fitted slope
   slopes: the exponent with which each policy's regret grows with the horizon
   tuned: the parameters that tuning picked

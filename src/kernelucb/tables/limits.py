@@ -15,11 +15,15 @@ LIMITS = {
 }
 
 
+class TooLarge(ValueError):
+    """A file, or one of its sheets, is over a limit."""
+
+
 def check_size(path: Path, amount: int, unit: str, advice: str = "use a part of it") -> None:
     """Raise if `amount` is over the limit for `unit`, which is a key of `LIMITS`."""
     if amount > LIMITS[unit]:
         limit = f"more than {LIMITS[unit]:,} {unit}, which is the limit"
-        raise ValueError(f"{path.name}: {limit}; {advice}")
+        raise TooLarge(f"{path.name}: {limit}; {advice}")
 
 
 def check_shape(path: Path, rows: int, columns: int) -> None:

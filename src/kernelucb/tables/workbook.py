@@ -3,7 +3,7 @@
 import io
 import zipfile
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, partial
 from pathlib import Path
 from xml.etree.ElementTree import ParseError
@@ -11,7 +11,7 @@ from xml.etree.ElementTree import ParseError
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from kernelucb.tables.grid import LOOK_AHEAD, Grid, Merge, Row, as_cell, has_names, name_key
-from kernelucb.tables.limits import check_unpacked
+from kernelucb.tables.limits import TooLarge, check_unpacked
 from kernelucb.tables.sheet_survey import survey
 from kernelucb.text import listed, quoted
 
@@ -30,7 +30,7 @@ def read_workbook(path: Path, data: bytes, required: Sequence[str], sheet: str |
             title = _by_name(path, titles, sheet)
         else:
             visible = (each.name for each in sheets if each.visible == SheetVisibleEnum.Visible)
-            title = _by_content(path, {name: read(name) for name in visible}, required) or titles[0]
+            title = _by_content(path, list(visible), read, required) or titles[0]
         grid = read(title)
     except (*_DAMAGE, OSError, RuntimeError, ValueError) as error:
         if isinstance(error, ValueError) and str(error).startswith(path.name):
@@ -51,19 +51,25 @@ def _by_name(path: Path, titles: list[str], wanted: str) -> str:
     raise ValueError(f"{path.name} has no sheet {quoted(wanted)}; give --sheet: {listed(titles)}")
 
 
-def _by_content(path: Path, visible: dict[str, Grid], required: Sequence[str]) -> str | None:
+def _by_content(
+    path: Path, visible: list[str], read: Callable[[str], Grid], required: Sequence[str]
+) -> str | None:
     """Return the title of the one sheet that has the required columns.
 
     If none has them, take the one that looks like a table. If several qualify, the user must
     choose.
     """
-    tops = {
-        title: [[*filter(None, row.cells)] for row in grid.rows[:LOOK_AHEAD]]
-        for title, grid in visible.items()
-    }
+    tops, too_large = {}, []
+    for title in visible:
+        try:
+            tops[title] = [[*filter(None, row.cells)] for row in read(title).rows[:LOOK_AHEAD]]
+        except TooLarge as error:
+            too_large.append(TooLarge(f"{error} (the sheet {quoted(title)})"))
     filled = [title for title, top in tops.items() if any(top)]
     wide = [title for title in filled if any(len(row) > 1 for row in tops[title])]
     named = [t for t in filled if required and any(has_names(row, required) for row in tops[t])]
+    if too_large and not (named if required else wide):
+        raise too_large[0]
     if len(titles := named or wide or filled) > 1:
         raise ValueError(f"{path.name} has several tables; choose with --sheet: {listed(titles)}")
     return titles[0] if titles else None

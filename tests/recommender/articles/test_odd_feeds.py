@@ -133,6 +133,8 @@ def test_the_environments_proxy_is_used(subscribe, server, monkeypatch, name, sc
     with serving() as proxy:
         proxy.pages[server.url("a")[1:]] = ONE
         monkeypatch.setenv(name, f"{scheme}127.0.0.1:{proxy.server_port}")
+        if name != "ALL_PROXY":  # which then does not apply, and so may be of any kind
+            monkeypatch.setenv("ALL_PROXY", "socks4://127.0.0.1:1")
         assert "1 new article" in shell("fetch")
     assert (len(proxy.answers), server.answers) == (1, [])
 
@@ -144,6 +146,22 @@ def test_a_proxy_that_cannot_be_used_is_named_and_never_bypassed(subscribe, serv
     assert shell.run("fetch") == 1
     assert "correct ALL_PROXY" in shell.err
     assert server.answers == []
+
+
+def test_a_login_from_netrc_and_a_cookie_follow_a_redirect(subscribe, tmp_path, monkeypatch):
+    def respond(request):
+        seen.append([request.headers[name] for name in ("Authorization", "Cookie")])
+        request.send_response(200 if seen[1:] else 302)
+        request.send_header("Set-Cookie", "consent=yes")
+        request.send_header("Location", "/a")
+        request.end_headers()
+        request.wfile.write(ONE)
+
+    seen, path = [], tmp_path / "netrc"
+    path.write_text("machine 127.0.0.1 login me password s3cret\n")
+    monkeypatch.setenv("NETRC", str(path))
+    subscribe({"a": respond})("fetch")
+    assert seen == [["Basic bWU6czNjcmV0", None], ["Basic bWU6czNjcmV0", "consent=yes"]]
 
 
 def test_a_password_is_sent_but_never_printed(shell, server):

@@ -2,14 +2,17 @@
 
 import asyncio
 import functools
+import os
 import ssl
 import time
 from collections.abc import Iterator
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from email.utils import mktime_tz, parsedate_tz
+from http.cookiejar import CookieJar
 from importlib.metadata import version
+from netrc import NetrcParseError
 from typing import NamedTuple
-from urllib.request import getproxies
+from urllib.request import getproxies, proxy_bypass
 
 import httpx2
 
@@ -80,26 +83,40 @@ def _causes(error: BaseException | None) -> Iterator[BaseException]:
 async def _get(url: str, known: Validators) -> Document | None:
     """Redirects are followed here, since the client would read their bodies whatever their size."""
     headers = {"User-Agent": f"kernelucb/{version('kernelucb')}", "Accept": _ACCEPT}
+    headers["Accept-Encoding"] = "gzip, deflate"
     conditions = zip(("If-None-Match", "If-Modified-Since"), known, strict=True)
     headers |= {name: value for name, value in conditions if value}
-    async with asyncio.timeout(MOST_SECONDS), _client() as client:
-        request = client.build_request("GET", url, headers=httpx2.Headers(headers, "utf-8"))
+    request, cookies = (
+        httpx2.Request("GET", url, headers=httpx2.Headers(headers, "utf-8")),
+        CookieJar(),
+    )
+    async with asyncio.timeout(MOST_SECONDS):
         for _ in range(MOST_REDIRECTS + 1):
             if request.url.scheme not in ("http", "https"):
                 raise FeedError("it leads to an address that is not http or https")
-            async with aclosing(await client.send(request, stream=True)) as response:
+            async with (
+                _client(request.url, cookies) as client,
+                aclosing(await client.send(request, stream=True)) as response,
+            ):
                 if response.next_request is None:
                     return await _document(response)
                 request = response.next_request
     raise FeedError(f"it redirects more than {MOST_REDIRECTS} times")
 
 
-def _client() -> httpx2.AsyncClient:
-    """It takes its proxies from the environment."""
+def _client(url: httpx2.URL, cookies: CookieJar) -> httpx2.AsyncClient:
+    """With the one proxy that applies, so that a variable for other addresses cannot stop it."""
+    proxies, login = {} if proxy_bypass(url.netloc.decode()) else getproxies(), None
+    if proxy := proxies.get(url.scheme) or proxies.get("all"):
+        proxy = proxy.replace("socks://", "socks5://") if "://" in proxy else f"http://{proxy}"
+    with suppress(OSError, NetrcParseError):
+        login = None if url.userinfo else httpx2.NetRCAuth(os.environ.get("NETRC"))
     try:
-        return httpx2.AsyncClient(timeout=None, verify=_tls())
+        return httpx2.AsyncClient(
+            auth=login, cookies=cookies, verify=_tls(), proxy=proxy, timeout=None, trust_env=False
+        )
     except (httpx2.InvalidURL, ValueError) as error:
-        advice = "correct ALL_PROXY, HTTP_PROXY, HTTPS_PROXY or NO_PROXY"
+        advice = "correct ALL_PROXY, HTTP_PROXY or HTTPS_PROXY"
         raise FeedError(f"a proxy's address is not valid; {advice}") from error
 
 

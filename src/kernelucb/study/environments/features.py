@@ -31,6 +31,8 @@ def beside_actions(episode: Episode, contexts: Matrix, actions: Matrix) -> Episo
         """An arm keeps its row among all the actions, also when only some are on offer."""
         arms = as_arms(episode.arms(t), None)
         every = features(arms._pool.contexts)
-        return every if arms._rows is None else as_arms(every, None)._take(arms._rows)
+        if arms._rows is not None:
+            return as_arms(every, None)._take(arms._rows)
+        return every if dense else as_arms(every, None)  # a sparse matrix has no `len`
 
     return replace(episode, arms=offer, offers=None)

@@ -19,8 +19,11 @@ class Descriptions:
 
     def __init__(self, plan: Plan) -> None:
         self._plan, self._config = plan, plan.config
-        self._origins = {name: plan.config.origin_of(e) for name, e in plan.policies.items()}
-        self.styles = entry_styles((e, self._origins[name]) for name, e in plan.policies.items())
+        self._playing = {name for dataset in plan.played for name in plan.policies_on(dataset)}
+        # The first is the reference, so one that can play no dataset comes last.
+        entries = sorted(plan.policies.values(), key=lambda entry: entry.name not in self._playing)
+        self._origins = {entry.name: plan.config.origin_of(entry) for entry in entries}
+        self.styles = entry_styles((entry, self._origins[entry.name]) for entry in entries)
         self.labels: dict[str, str] = {name: look["label"] for name, look in self.styles.items()}
         # The ranking is over the datasets that are open to all policies.
         self._groups = {
@@ -33,9 +36,8 @@ class Descriptions:
     def sweeps(self) -> dict[str, dict[str, State]]:
         """For each entry with a list that plays some dataset, its variants' values."""
         found: dict[str, dict[str, State]] = {}
-        playing = {name for d in self._plan.played for name in self._plan.policies_on(d)}
         for name, entry in self._plan.policies.items():
-            if entry.swept and name in playing:
+            if entry.swept and name in self._playing:
                 found.setdefault(entry.written_name, {})[name] = entry.swept
         return found
 
@@ -45,9 +47,10 @@ class Descriptions:
         plan, written = self._plan, read_yaml(self._plan.root / "workflow/report/captions.yaml")
         everywhere = set(plan.policies).intersection(*map(plan.policies_on, self._groups))
         facts = {
-            "origins": set(self._origins.values()),
+            "origins": {self._origins[name] for name in self._playing},
+            "has_regret": bool(plan.with_regret),
             "reference": in_a_sentence(as_text(next(iter(self.labels.values())))),
-            "some_sit_out": everywhere != set(plan.policies),
+            "some_sit_out": not self._playing <= everywhere,
             "filled": {"tuned", "self-tuned"},
             "open": {"theory", "fixed", "none"},
             "spectrum_rounds": f"{max(self._config.bound_horizons):,}",

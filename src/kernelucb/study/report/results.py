@@ -1,5 +1,6 @@
 """A run's results for notebooks: whole, in part, or the copy in `reference/`."""
 
+import json
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -88,7 +89,7 @@ class Results:
         spec = self._plan.simulate(dataset, policy, "0-0")
         best: Any = {}
         if (path := self.folder / "tuning" / dataset / f"{policy}.json").is_file():
-            best = read_yaml(path)
+            best = json.loads(path.read_bytes())
         elif spec.tuned and len(self._tuned):
             rows = self._tuned.query("dataset == @dataset and policy == @policy")
             best = next(iter(rows.to_dict("records")), {})
