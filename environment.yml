@@ -7,7 +7,6 @@ dependencies:
   - click>=8.1
   - feedparser>=6.0.11
   - hypothesis>=6.100
-  - import-linter>=2.3
   - ipykernel>=6.29
   - jinja2>=3.1
   - jsonschema>=4.20
@@ -36,6 +35,7 @@ dependencies:
   - pip:
       - chardet>=7.7
       - httpx2[socks]>=2.0
+      - import-linter>=2.3
       - snakemake>=9.27,<10
       - snakemake-executor-plugin-slurm>=2.0
       - typst>=0.15
