@@ -43,6 +43,7 @@ class Factor:
         self.operations += len(right) * right.size // 2
         rows, columns = len(right), right.size // len(right)
         if rows >= 3 * _PANEL and columns >= 3 and not transposed:
+            # With AVX2, panels pay only for a few columns against a large factor.
             if _AVX512 or (columns <= 6 and rows >= 8 * _PANEL):
                 self._make_panels(rows)
                 if rows < _PANEL * (len(self._panels) + 1):

@@ -49,7 +49,7 @@ def read_export(data: bytes) -> Grid | None:
 
 
 def unguarded(cell: str) -> str:
-    """Without the apostrophe that keeps a spreadsheet from running it."""
+    """Without the apostrophe that marks text which looks like a formula or a vector."""
     return type(cell)(cell[1:]) if cell[:1] == "'" and _TO_GUARD.match(cell, 1) else cell
 
 
