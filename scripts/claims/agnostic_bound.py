@@ -134,9 +134,11 @@ def decide(evidence: pd.DataFrame) -> list[Part]:
             *theirs[theirs["arms"] == arms][["information_gain", "over_root"]].to_numpy().T
         )
         text = f"On {arms}, SupKernelUCB's regret has exponent {root:.2f} in d̃."
-        exponents.append(Part(f"SupKernelUCB on {arms}", at_most(root, 0.6), text))
+        name, numbers = f"SupKernelUCB on {arms}", {"exponent": f"{root:.2f}"}
+        exponents.append(Part(name, at_most(root, 0.6), text, numbers=numbers))
         text = f"GP-UCB's has exponent {linear:.2f} in I."
-        exponents.append(Part(f"GP-UCB on {arms}", at_least(linear, 0.9, margin=0.3), text))
+        name, numbers = f"GP-UCB on {arms}", {"exponent": f"{linear:.2f}"}
+        exponents.append(Part(name, at_least(linear, 0.9, margin=0.3), text, numbers=numbers))
     short = evidence.dropna(subset="seed")
     regret = short.pivot(index="seed", columns="policy", values="pseudo_regret")
     difference = mean_interval(regret[PRINTED] - regret[RIVAL])
@@ -147,6 +149,7 @@ def decide(evidence: pd.DataFrame) -> list[Part]:
             holds(factor.min() > 1),
             f"GP-UCB's worst case is at least {number(factor.min())} times SupKernelUCB's.",
             False,
+            {"factor": number(factor.min())},
         ),
         Part(
             f"lower regret at T = {number(short['horizon'].max())}",

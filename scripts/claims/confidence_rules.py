@@ -116,14 +116,14 @@ def tabulate(evidence: pd.DataFrame) -> pd.DataFrame:
 
 
 CAPTION = """What does a guarantee cost? All rules see the same rewards, from arms that AMM-UCB
-chose, with B = 2, R = 0.5 and δ = 0.05. Left: the arms' mean half-width by round. Right: the share
-of runs in which some interval missed in some round; the dashed line is δ. Bands and bars are 95%
-intervals."""
+chose. The norm is 2, the noise's standard deviation 0.5, and δ = 0.05. Left: the arms' mean
+half-width by round. Right: the share of runs in which some interval missed in some round; the
+dashed line is δ. Bands and bars are 95% intervals."""
 
 
 def draw(figure: Any, evidence: pd.DataFrame) -> None:
     figure.set_size_inches(style.WIDTH, 2.9)
-    left, right = figure.subplots(1, 2)
+    left, right = figure.subplots(1, 2, gridspec_kw={"wspace": 0.08})
     widths = with_intervals(listed_rows(evidence), ["policy", "round"], ["half_width"])
     table = tabulate(evidence)
     for y, row in enumerate(table.to_dict("records")):

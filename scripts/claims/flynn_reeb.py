@@ -18,7 +18,8 @@ SOURCE = "Flynn and Reeb"
 STATEMENT = """In Flynn and Reeb's own setting, tighter confidence bounds lower regret: from IGP-UCB
 to OFUL, AMM-UCB and DMM-UCB."""
 DATA = """their experiment with the RBF kernel of length scale 0.5: 100 fresh arms a round in the
-unit cube, T = 1,000, B = 10, R = 0.1, δ = 0.01 and γ = R², on ten instances"""
+unit cube, a norm of 10, noise with a standard deviation of 0.1, T = 1,000 and δ = γ = 0.01, on ten
+instances"""
 
 
 def measure(context: ClaimContext) -> pd.DataFrame:

@@ -25,8 +25,8 @@ from kernelucb.study.simulation.instances import lower_bound_instance
 from kernelucb.study.simulation.long_runs import PRINTED, long_run
 from kernelucb.theory import exploration_rate
 
-STATEMENT = """With the linear kernel and ‖θ*‖ ≤ 1, SupKernelUCB's regret matches the lower bound
-Ω(√(dT)), up to logarithms."""
+STATEMENT = """With the linear kernel, ‖θ*‖ ≤ 1 and γ = 1, SupKernelUCB's regret matches the lower
+bound Ω(√(dT)), up to logarithms."""
 DATA = "the lower bound's own instances, with changing contexts, at the worst gap for each T and d"
 
 # Pairs of T and d. The levels' thresholds halve, so regret has steps in the length of a block; the

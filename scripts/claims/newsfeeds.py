@@ -100,9 +100,8 @@ def tabulate(evidence: pd.DataFrame) -> pd.DataFrame:
 
 
 CAPTION = """Do contexts help, and does the non-linear kernel? Each rival's pseudo-regret less
-KernelUCB's, paired by seed, with 95% intervals. Right of zero favours KernelUCB. A dataset's four
-bars are repetitions of the whole experiment, tuning included. Real feeds come 20 to a round, unless
-their label says "all"."""
+KernelUCB's, paired by seed, with 95% intervals. Right of zero favours KernelUCB. The four bars of a
+row are repetitions of the whole experiment, tuning included."""
 
 
 def draw(figure: Any, evidence: pd.DataFrame) -> None:
@@ -120,4 +119,10 @@ def draw(figure: Any, evidence: pd.DataFrame) -> None:
         axes.plot(rows["difference_mean"], y, "o", color=color, markersize=2.5)
         axes.axvline(0, color=palette.BLACK, linewidth=0.8)
         axes.set(xlabel=f"{style.kind_label(rival)}\nless KernelUCB", ylim=(len(names) - 0.5, -0.5))
-    grid[0].set_yticks(range(len(names)), map(dataset_title, names))
+    offered = evidence.groupby("original")["n_arms"].first()
+    grid[0].set_yticks(range(len(names)), [_label(name, offered[name]) for name in names])
+
+
+def _label(name: str, offered: int) -> str:
+    title = dataset_title(name)
+    return title if name.endswith(("_all", "_embedded")) else f"{title}, {offered:,} on offer"

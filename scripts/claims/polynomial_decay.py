@@ -11,7 +11,7 @@ from kernelucb.study.claims.context import ClaimContext
 from kernelucb.study.claims.limits import corrected_decay_limit, printed_decay_limit
 from kernelucb.study.claims.search import Between, search
 from kernelucb.study.claims.spectra import power_spectrum
-from kernelucb.study.claims.verdicts import Part, searched
+from kernelucb.study.claims.verdicts import Part, holds, searched
 from kernelucb.theory import effective_dimension
 
 STATEMENT = "If λᵢ ≤ C·i^(−α) for some α > 1, then d̃ ≤ 1 + (C/(γ ln T))^(1/α)."
@@ -68,17 +68,19 @@ MEANINGS = {
 }
 
 RULE = """The search maximises (d̃ − 1) ÷ (the limit − 1), since d̃ is never below 1, on the largest
-spectrum that the assumption allows. A limit is contradicted if one spectrum exceeds it, and
-otherwise supported."""
+spectrum that the assumption allows. A limit is contradicted if one spectrum exceeds it, in the
+search or in the figure, and otherwise supported."""
 
 
 def decide(evidence: pd.DataFrame) -> list[Part]:
-    return [
-        searched(
-            evidence, name, "(d̃ − 1) ÷ (the limit − 1)", as_printed=name == "the printed limit"
-        )
-        for name in SEARCHES
+    drawn = tabulate(evidence)
+    above = (drawn["effective_dim"] > drawn["printed"]).sum()
+    text = f"Of the figure's {len(drawn)} spectra, {above} exceed the printed limit."
+    ratio = "(d̃ − 1) ÷ (the limit − 1)"
+    searches = [
+        searched(evidence, name, ratio, as_printed=name == "the printed limit") for name in SEARCHES
     ]
+    return [*searches, Part("the figure's spectra", holds(above == 0), text)]
 
 
 def tabulate(evidence: pd.DataFrame) -> pd.DataFrame:

@@ -113,6 +113,7 @@ ROOT_RATE = together(
     change("pseudo_regret", "n_arms ** 0.05", "sweep == 'n_arms'"),
     change("ratio", 30.0),
 )
+LOW_SPECTRA = change("effective_dim", 1, "stage == 'example'")
 RULES = ("IGP-UCB", "OFUL", "AMM-UCB", "DMM-UCB")
 RULES_HOLD = together(passes(*RULES), breaks("two standard deviations"))
 DOCTORS = [  # claim, part ("" for the whole), doctor, honest verdict, doctored verdict
@@ -129,8 +130,9 @@ DOCTORS = [  # claim, part ("" for the whole), doctor, honest verdict, doctored 
     ("subspace", "", breaks("searched subspaces"), S, C),
     ("subspace", "regret ignores", change("pseudo_regret", "dimension * 1.0"), None, C),
     ("subspace", "regret ignores", change("pseudo_regret", "subspace * 1.0"), None, S),
-    ("polynomial_decay", "", passes("the printed limit"), None, S),
-    ("polynomial_decay", "", breaks("the printed limit"), None, C),
+    ("polynomial_decay", "", passes("the printed limit"), C, C),
+    ("polynomial_decay", "", together(LOW_SPECTRA, passes("the printed limit")), C, S),
+    ("polynomial_decay", "", together(LOW_SPECTRA, breaks("the printed limit")), C, C),
     ("polynomial_decay", "the printed limit for", breaks("the printed limit for α ≥ 2"), S, C),
     ("polynomial_decay", "the limit with", breaks("the limit with C/(α − 1) for C"), S, C),
     ("theorem_1", "", NO_VIOLATION, C, S),

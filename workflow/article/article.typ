@@ -37,13 +37,13 @@
 }
 
 #pad(x: 1cm, y: 0.3em, text(size: 9.5pt)[
-  *Abstract.* KernelUCB lets a bandit learn from the similarity of its arms, and its analysis by Valko et al. (UAI 2013) is widely cited for a
-  regret bound that needs no knowledge of the reward's norm. We ask whether the theorem holds, and whether the method works. The theorem is false as
-  printed: its confidence intervals omit the bias of ridge regression, and on two arms the policy can ignore the better one for ever. If a bound on the
-  norm is known, one more term mends it, and the paper's rate survives. If none is known, we give two policies that keep that rate, each at a price, and
-  prove that some price must be paid: no such policy has the printed bound. The method fares better than its theorem. Kernel bandits have been dismissed on
-  a benchmark of real tables, but there a kernel bandit that tunes itself makes fewer mistakes on average than tuned tree and linear bandits, and no more than a neural
-  one, though it takes longer. One command rebuilds this article, with a test that could fail for each of the paper's statements.
+  *Abstract.* KernelUCB lets a bandit learn from the similarity of its arms. Its analysis by Valko et al. (UAI 2013) gives a regret bound that
+  needs no knowledge of the norm of the mean reward. We ask whether that theorem holds, and whether the method works. The theorem is false as
+  printed: the algorithm's confidence intervals omit the bias of ridge regression, and on two arms it can ignore the better one for the whole horizon. If a bound on the
+  norm is known, one more term mends it, and the paper's rate survives. If none is known, we give two policies that keep the rate in the horizon, each at a price, and
+  prove that no such policy has the printed bound on every instance. The method fares better than its theorem. Over six real tables from a standard
+  benchmark, a kernel bandit that tunes itself makes fewer mistakes on average than our tuned tree and linear bandits, and no more than a neural
+  one, though it takes longer. One command rebuilds this article, and repeats every experiment that needs no download.
 ])
 
 = Introduction
@@ -52,30 +52,30 @@ A reader has more news feeds than time to try them. If feeds with similar words 
 then one article says something about many feeds. Valko et al. @valko model this as a contextual
 bandit whose mean reward lies in a reproducing kernel Hilbert space (RKHS), and propose KernelUCB. Their
 Theorem~1 bounds the regret of a variant, SupKernelUCB, by $tilde(O)(sqrt(tilde(d) T))$, where $T$ is
-the horizon and $tilde(d)$ an effective dimension of the played contexts. The bound grows linearly with the norm of the mean reward, which
+the horizon and $tilde(d)$ an effective dimension of the played contexts. The bound grows linearly with the mean reward's norm in that space, which
 the policy is not told.
 
-Neither the paper nor its poster has an experiment. To replicate them is therefore to build the
-algorithms from their description, and to try to break each statement. We make three contributions.
+Neither the paper nor the poster that came with it @poster has an experiment. To replicate them is therefore to build the
+algorithms from their description, and to try to break their statements. We make three contributions.
 
 + *Theorem~1 is false as printed, and we correct it.* @counter has a counterexample with two arms, and finds the step that fails. @corrected proves the paper's
-  rate for a policy that is given a bound on the norm. Most of the paper's other statements hold (@others).
-+ *We settle what can be had without a known norm* (@free). With a known worst-case information gain, regret is linear in the norm. With nothing known, it is
-  quadratic, and a lower bound shows that this cannot be avoided.
-+ *The method works on real data.* We compare it with its successors (@comparison), try it on the news feeds that motivate it (@feeds), and build a kernel bandit with
-  no settings that holds its own against neural and tree bandits (@learner).
+  rate for a policy that is given a bound on the norm. Most of the paper's other statements hold, some under a condition that we add (@others).
++ *We show what can be had without a known norm* (@free). One policy has regret linear in the norm, but must know a worst-case measure of dimension. Another needs to know
+  nothing, and has regret quadratic in the norm. A lower bound, for the linear kernel and very many arms, shows that at the paper's rate the square cannot be avoided.
++ *We test the method in practice.* We compare it with its successors on mostly synthetic data (@comparison), and try it with more feeds than rounds (@feeds). We then build a kernel bandit
+  that needs no tuning, and which holds its own against neural and tree bandits on real tables (@learner).
 
-One command, `./run snakemake --cores all`, generates the data, plays the runs and typesets this article, whose measured numbers are read from that run.
-The real tables of @learner#if run.real_feeds [ and the real feeds of @feeds] need a download, and a command of their own. Brackets hold 95% intervals.
+In the code that comes with this article, `./run snakemake --cores all` generates the data, plays the runs and typesets these pages, whose measured numbers are read from that run.
+The experiments on real tables and on real feeds need a download, and a command of their own. Brackets hold 95% intervals.
 
 = Related work
 
 *Elimination by levels.* Auer @auer introduced the construction that SupKernelUCB uses: it sorts the rounds into levels whose rewards are independent, so that
-a plain concentration inequality applies. Chu et al. @chu carried it over to ridge regression, for a norm of at most $1$, and Valko et al. @valko to kernels and any norm. It is that last
-extension to any norm which fails. A comment in Janz's code @janz already suspects the paper's dependence on the norm. We found no published erratum, but did not search widely.
+a plain concentration inequality applies. Chu et al. @chu carried it over to ridge regression, with a norm of at most $1$ and a regularisation of $1$. Valko et al. @valko extend it to kernels, and
+to any norm and regularisation. It is this second extension that fails. A comment in Janz's code @janz already suspects the paper's dependence on the norm. We found no published erratum, but did not search widely.
 For fixed arms, later elimination methods rest on experimental design @camilleri or on a few batches @li.
 
-*Upper confidence bounds.* The practical policies do not eliminate. GP-UCB @srinivas is KernelUCB with a growing exploration rate. Abbasi-Yadkori et al. @abbasi gave intervals
+*Upper confidence bounds.* The practical policies do not eliminate. GP-UCB @srinivas, which rests on a Gaussian process (GP), is KernelUCB with a growing exploration rate. Abbasi-Yadkori et al. @abbasi gave intervals
 that hold for dependent rewards, and which include the bias term that Theorem~1 lacks. Chowdhury and Gopalan @chowdhury and Flynn and Reeb @flynn give such intervals for kernels. All of these need a
 bound on the norm.
 
@@ -94,29 +94,34 @@ no column is scaled. @learner returns to that benchmark.
 
 = Limitations
 
-*The theory.* Our proofs have been checked by simulation and by other language models, and by no person. A search that finds no
+*The theory.* Our proofs have been read by other language models, and by no person. A search that finds no
 violation is no proof, and a simulation supports an asymptotic statement only over the range that it
-covers. The bounds, ours included, exceed $T$ at ordinary horizons, so the policies of Theorems~2 to~4 are of no practical use as they stand.
+covers. The tests were not registered in advance, and one family of instances for the rate was redesigned after inconclusive fits.
+The bounds, ours included, exceed $T$ at ordinary horizons, and so say nothing there.
 
 *The comparison.* The horizon of @comparison is #horizon rounds. That is far too short for the
 guarantees of the elimination methods to matter, so nothing here speaks against their rates. The
-synthetic rewards are of our own design, and the policies start from the kernel that generated them.
+synthetic rewards are of our own design, and most come from the very kernel that tuning starts from.
 Tuning has a simulator and many runs, which a deployed policy has not. It is itself noisy, and the
-intervals are conditional on its outcome; nor are they corrected for the number of comparisons. A
-dataset that is read from files has one instance, so tuning sees the same items as the reported runs,
-in other orders and with other noise. The learner's constants were partly chosen on tuning instances of the
-same families as the default datasets. The rules that need a bound on the norm are given one number
-for all datasets, though on some the norm is unknown or infinite. The neural and tree bandits are our own implementations.
+intervals are conditional on its outcome; nor are they corrected for the number of comparisons. Real data
+have one instance, so tuning sees the same items as the reported runs,
+in other orders and with other noise. Our learner's constants were partly chosen on other instances of that section's
+datasets. The confidence rules are given one bound on the norm
+for all datasets, though on some the norm is unknown or infinite.
+
+*The tables.* The neural and tree bandits are our own implementations, on our encoding, so their figures are not comparable with published ones. The intervals are over seeds
+on these six tables, and do not extend to other tables.
 
 *The feeds.* The poster's feeds are not public. Ours are generated#if run.real_feeds [, or come from one collection of links, with simulated readers and model-labelled topics]. No
 person's clicks were used.
 
 = Conclusion
 
-The rate $sqrt(tilde(d) T)$ for which the paper is cited stands, but not its promise that the norm need not be known. Whoever builds on Theorem~1 should assume a bound on the norm and add the
-bias term, as Theorem~2 does, or use one of the two policies that do without. A bound that is linear in an unknown norm and depends only on the played contexts is not to be had.
-For practice the lesson is a different one. The exploration rates of theory are far too cautious at ordinary horizons, while a kernel bandit with a good encoding, whose settings are tuned or fitted to the
-rewards, is a strong baseline on real tables. It is open whether a learner that fits its own kernel in this way can have a regret bound.
+The paper's rate of $sqrt(tilde(d) T)$ stands, but its guarantee for the printed algorithm does not. Whoever builds on Theorem~1 should assume a bound on the norm and add the
+bias term, as Theorem~2 does, or use one of the two policies that do without. At that rate, no policy can be linear in an unknown norm for all kernels and numbers of arms.
+
+For practice the lesson is a different one. At ordinary horizons, the settings of theory cost several times the regret of tuned ones. A kernel bandit whose settings are tuned, or fitted to the
+rewards, is a strong baseline on real tables. There the credit goes to the regression, since greedy play on it did as well. It is open whether a learner that fits its own kernel in this way can have a regret bound.
 
 #{
   set text(size: 9pt)

@@ -14,23 +14,25 @@
 #if plays("gp_ucb") [GP-UCB @srinivas is KernelUCB with an $eta$ that grows with the round.]
 #if run.kinds.any(kind => ":" in kind) [This run also has policies of its own, which are not described here.]
 #let rules = (oful: [OFUL @abbasi], igp: [IGP-UCB @chowdhury], amm: [AMM-UCB @flynn], dmm: [DMM-UCB @flynn]).pairs().filter(((kind, _)) => plays(kind))
-#if rules.len() > 0 [In #listed(rules.map(pair => pair.last())), the intervals are set from the data, given the noise's scale and a bound $B$ on the norm.]
+#if rules.len() > 0 [The _confidence rules_ #listed(rules.map(pair => pair.last())) set their intervals from the data, given the noise's scale and a bound $B$ on the norm.]
 #if plays("thompson_sampling") [Thompson sampling @chowdhury plays the best arm of one joint draw from the
 posterior.]
 #if plays("square_cb") [SquareCB @foster plays an arm the less often the further its estimate is behind.]
 #if plays("phased_elimination") [Phased elimination @li explores in a few batches, and needs fixed arms.]
+#if plays("lin_ucb") [LinUCB @chu is KernelUCB with the linear kernel.]
 #if plays("greedy") [Greedy has $eta = 0$.]
 #if plays("context_free") [The context-free UCB ignores the contexts.]
 #if plays("stay") [One baseline stays with an arm until its first reward of $0$, and then picks a new one at random.]
-#if plays("auto_kernel_ucb") [AutoKernelUCB is ours, with the learner of @learner. It is not told the
+#if plays("auto_kernel_ucb") [AutoKernelUCB is ours: it is KernelUCB with a kernel that is fitted to the rewards, as in @learner. It is not told the
 dataset's kernel, and has no guarantee.]
-#if plays("kernel_bandit") [KernelBandit (@learner) plays the datasets whose arms are fixed or are
+#if plays("kernel_bandit") [KernelBandit, the learner of @learner, needs actions that keep their identity, so it plays only the datasets whose arms are fixed or are
 classes.]
+
 Every policy that takes a kernel gets $(1 + k) \/ 2$#if plays("lin_ucb") [, LinUCB included], so each can learn a constant, from a
 prior mean of zero. #if run.comparison.policies.values().any(each => each.parameters == "theory") [A policy with _theory's settings_ is not tuned, and takes $eta$ from its own theorem, with
 $delta = #config.delta$.]
 #let rule = config.policies.find(policy => "noise" in policy and "norm_bound" in policy)
-#if rule != none [The rules are told a noise scale of #rule.noise and $B = #rule.norm_bound$.]
+#if rule != none [The confidence rules are told a noise scale of #rule.noise and $B = #rule.norm_bound$.]
 
 *Data.* @datasets lists the datasets. Each has #config.seeds seeds of #horizon rounds, and a seed draws its own instance wherever
 the data are generated. On one seed all policies meet the same arms, and one random number a round decides
@@ -43,7 +45,7 @@ across datasets come from leaving out one seed at a time.
   let kept = range(names.len()).filter(row => real == none or row < real)
   run.tables.datasets.map(column => column + (cells: kept.map(row => column.cells.at(row))))
 }
-#figure(from-run(few), placement: auto, caption: [The datasets.]) <datasets>
+#figure(from-run(few), placement: auto, caption: [The datasets. Fixed arms keep their contexts, while fresh contexts are drawn anew in each round.]) <datasets>
 
 #if tuning.winners > 0 [
   *Tuning.* A tuned policy gets #tuning.runs.map(str).join(" to ", last: " or ") runs on each dataset, on seeds
@@ -53,7 +55,7 @@ across datasets come from leaving out one seed at a time.
   policy has them.#if plays("square_cb") [ SquareCB's rate stands in for $eta$.]
   #if config.tuning.at("screening_runs", default: 0) > 0 [A Gaussian process over the grid, with a slight
   preference for its middle, screens it for four finalists, and successive halving picks among them.]
-  Of the #tuning.winners winners, #tuning.on_an_edge lie on an edge of the grid, where $eta = 0$ counts as none.
+  Of the #tuning.winners winners, #tuning.on_an_edge lie on an edge of the grid, not counting $eta = 0$, which is a natural limit.
 ]
 
 == Results
@@ -74,8 +76,9 @@ across datasets come from leaving out one seed at a time.
   #if with("theory").len() > 1 [
     #let (first, last) = (with("theory").first(), with("theory").last())
     With theory's settings, regret runs from #first.mean times the best, for #first.label, to #last.mean times, for #last.label. These settings must cover the worst reward that the assumptions allow,
-    which tuning need not.
+    which tuning need not.#if "uniform" in policies [ For comparison, uniform play has #policies.uniform.mean times the best.]
   ]
+
   #if "auto_kernel_ucb" in policies [
     #let auto_ucb = policies.auto_kernel_ucb
     A deployed policy has no simulator on which to tune. AutoKernelUCB needs none, and has #said(auto_ucb.over_reference) times the regret of tuned #reference.label, or #auto_ucb.worst times on its worst dataset.

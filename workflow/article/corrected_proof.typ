@@ -12,7 +12,7 @@ with which arms alive, depends on what the levels before $s$ hold. Whether it is
 for which arm, depends on level $s$'s widths, and so on its earlier contexts but not on its rewards. So
 reveal the rewards level by level, for all $T$ rounds at once. The rounds and arms of level~1 are fixed.
 Those of level $s$ are fixed once the rewards of the earlier levels are revealed, and none of them is a
-revealed round. Each level's rounds are chosen from rewards that are already revealed, never from another. So by (b), level $s$'s rewards
+revealed round. No reward that is still hidden has any part in that choice. So by (b), level $s$'s rewards
 are still independent, with means $f$.
 
 _2. Every interval holds._ Fix a round, an arm with features $phi.alt$, and a level. Let $Phi$ and $y$ be
@@ -55,3 +55,8 @@ bound.
 _7. The information gain._ As $k(x, x) <= 1$, the eigenvalues sum to at most $T$. By concavity the first
 $dim$ terms of $2 I$ sum to at most $dim ln(1 + T \/ (dim gamma))$. The others sum to at most
 $sum_(i > dim) lambda_i \/ gamma <= dim ln T$. So $I <= dim l$. #qed
+
+*The counterexample with noise.* Let the two arms of @counter pay $0$ or $1$, with the same means, and let $eta >= eta_0 + sqrt(gamma) \/ 2$.
+The worse arm's bias is $gamma \/ (2 (n + gamma)) <= sqrt(gamma) width \/ 2$. By part~2, which needs the rewards to be bounded, its
+noise is at most $eta_0 width$ with probability $1 - delta \/ 2$. So its score stays at least $1\/2$, and the proposition's
+argument applies.

@@ -12,16 +12,16 @@
 = More feeds than rounds <feeds>
 
 The poster's case for kernels is that they can learn with more arms than rounds. #if run.feeds.len() == 0 [This run does not test that.] else [We set tuned KernelUCB against baselines that ignore the contexts, and against LinUCB. Tuning is noisy, so each experiment is done
-four times over, tuning included, on independent random numbers. We count a win only if all four intervals show it. A difference in pseudo-regret is one in the expected number of liked articles, out of #horizon.]
+four times over, tuning included, on independent random numbers. We count a win only if all four intervals show it. A reward is a like, so we report differences in pseudo-regret as likes gained, out of #horizon articles.]
 
 #if run.feeds.len() > 0 [#claim-figure("newsfeeds") <feed-figure>]
 
 #if "context_free" in generated and "lin_ucb" in generated [
-  *Generated feeds* are non-linear by construction, so they can show only that the poster's case is possible (@feed-figure). Over the four repetitions, KernelUCB gains #saves(generated.context_free) likes on the context-free UCB,
+  *Generated feeds* each mix a few topics, and a feed's context comes from its words. The reader likes certain blends of two topics, but neither topic alone. The reward is thus non-linear by construction, so these feeds can show only that the poster's case is possible (@feed-figure). Over the four repetitions, KernelUCB gains #saves(generated.context_free) likes on the context-free UCB,
   #if "stay" in generated [#saves(generated.stay) on staying with a feed until its first dislike, ]and #saves(generated.lin_ucb) on LinUCB. By our rule, the poster's statement is #verdict("newsfeeds") on them.
 ]
 
-#if not run.real_feeds [This run does not have the real feeds, which need a download.]
+#if not run.real_feeds [The code can repeat this on real feeds. They need a download, and are not in this copy.]
 #if ("context_free", "stay", "lin_ucb").all(rival => rival in all) [
   *Real feeds.* Our feeds are the web sites in a public collection of links @dary. A feed's context is the TF-IDF of its address and its first two titles, and its later posts are the articles. Each of #all.stay.readers
   simulated readers likes one topic, or popular posts. Many feeds keep wholly to one topic, so if a post could be read again and again, the task would be to find one of those and stay there. We therefore let a post be read once, and

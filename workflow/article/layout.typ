@@ -17,6 +17,7 @@
   show "d̃": $tilde(d)$
   show "ᵢ": sub(typographic: false, [i])
   show "'": "’"
+  show " = ": "\u{a0}=\u{a0}"
   words
 }
 // A number that a claim measured.
@@ -27,7 +28,7 @@
   set text(size: size)
   set par(justify: false)
   table(
-    columns: columns, align: align, stroke: none, inset: (x: gap, y: 2.4pt),
+    columns: columns, align: align, stroke: none, inset: (x: gap, y: 2.8pt),
     table.hline(stroke: 0.8pt),
     table.header(..header.map(cell => table.cell(align: bottom, cell))),
     table.hline(stroke: 0.4pt),

@@ -34,8 +34,8 @@ played contexts' gain, and so their $dim$, but has the square of the norm. Its c
 
 == The printed bound cannot be had without the norm
 
-Could a cleverer policy have both the linear norm and the played contexts' $dim$? At the rate $sqrt(T)$, it could not. The reason is that a short arm adds
-almost nothing to $dim$ when it is played, so a policy whose regret is bounded through $dim$ cannot afford to try very many of them.
+Could a cleverer policy have both the linear norm and the played contexts' $dim$? At the rate $sqrt(T)$, it could not. The reason is that an arm with a short context adds
+almost nothing to $dim$ when it is played, so a policy whose regret is bounded through $dim$ cannot afford to try very many such arms.
 
 #statement[Theorem 5][Fix $T >= 2$, $N$, $gamma$ and $delta < 1\/2$. Suppose that a single policy, which is not told the norm, has for every $B$ a regret $R(T) <= F(B) sqrt(dim T)$, with probability at least $1 - delta$, on every
 instance with $N$ arms, the linear kernel on $RR^N$, and $size <= B$. The factor $F$ may depend on $T$, $N$, $gamma$ and $delta$, but not on $dim$. Take any $Delta in (0, 1]$, and put $n_0 = 2 F(1\/2) sqrt(T) \/ Delta$ and $epsilon^2 = gamma ln T \/ (sqrt(2) n_0)$.
@@ -52,9 +52,11 @@ $(1 - delta)(1 - n_0 \/ M) > delta$. Now let $a$ pay $Delta$. The norm is then a
 They have $dim = 1$, and regret at least $Delta T \/ 2$. They are too likely for all of them to break the bound, so $F(B) >= Delta sqrt(T) \/ 2$. Multiplying by $F(1\/2)$, and
 using $B^2 - 1\/4 = Delta F(1\/2) sqrt(8 T) \/ (gamma ln T)$, gives the claim. #qed
 
-As $Delta$ varies, this covers every $B$ from $1\/2$ up to the order of $T^(1\/4)$. If $F(1\/2)$ is only a power of logarithms, as in Theorem~1, then over that range $F(B)$ must grow
-as $B^2$, up to logarithms, which is what Theorem~4 has. The instance needs about $T \/ (gamma B^2)$ arms, which Theorem~1 allows, as it has $N$ only in a logarithm. For a few fixed arms,
-Theorem~3 applies with $Gamma = max{1, N / 2 ln(1 + T \/ (N gamma))}$. Theorem~5 says nothing of one given kernel with $k(x, x) = 1$, such as the RBF kernel.
+Given enough arms, and as $Delta$ varies, this covers every $B$ with $0 < B^2 - 1\/4 <= F(1\/2) sqrt(8 T) \/ (gamma ln T)$ for which $epsilon <= 1$. If $F(1\/2)$ is only a power of logarithms, as in Theorem~1, then over that range $F(B)$ must grow
+as $B^2$, up to logarithms, which is what Theorem~4 has. The instance needs a little more than $n_0 = sqrt(32) F(1\/2)^2 T \/ ((B^2 - 1\/4) gamma ln T)$ arms, which Theorem~1 allows, as it has $N$ only in a logarithm.
+
+Theorem~5 leaves three cases alone. For a few fixed arms, Theorem~3 applies with $Gamma = max{1, N / 2 ln(1 + T \/ (N gamma))}$, and is linear in the norm. For one given kernel with $k(x, x) = 1$, such as the RBF kernel, we have no lower bound.
+And we do not know whether a policy that is not told $Gamma$ can have the bound of Theorem~3.
 
 #if supported("norm_free_lower_bound") [
   #let found = part("norm_free_lower_bound", "a computed instance").numbers

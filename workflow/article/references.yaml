@@ -4,6 +4,17 @@ valko:
   author: ["Valko, Michal", "Korda, Nathaniel", "Munos, Rémi", "Flaounas, Ilias", "Cristianini, Nello"]
   date: 2013
   parent: {type: proceedings, title: Conference on Uncertainty in Artificial Intelligence}
+poster:
+  type: misc
+  title: "Poster of the same title: publications/valko2013finite.poster.pdf in github.com/misovalko/misovalko.github.io"
+  author: ["Valko, Michal", "Korda, Nathaniel", "Munos, Rémi", "Flaounas, Ilias", "Cristianini, Nello"]
+  date: 2013
+bietti:
+  type: article
+  title: A contextual bandit bake-off
+  author: ["Bietti, Alberto", "Agarwal, Alekh", "Langford, John"]
+  date: 2021
+  parent: {type: periodical, title: Journal of Machine Learning Research, volume: 22}
 code:
   type: misc
   title: "KernelUCB, MATLAB code: projects/kernelucb in github.com/misovalko/misovalko.github.io"

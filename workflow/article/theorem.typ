@@ -6,14 +6,14 @@
 
 In each of $T$ rounds, at most $N$ arms are on offer, each with a context $x$. The policy plays one,
 and sees its reward, whose mean is $f(x) = phi.alt(x)^top theta^*$ for the features $phi.alt$ of a kernel
-$k$ with $k(x, x) <= 1$. The _regret_ $R(T)$ is the best arm's reward less the played arm's, summed
+$k$ with $k(x, x) <= 1$. By _the norm_ we mean $size$. The _regret_ $R(T)$ is the best arm's reward less the played arm's, summed
 over the rounds. The _pseudo-regret_ is the same sum in means. With the Gram matrix $K$ of the
 contexts played so far, their rewards $y$, their kernel values $k_x$ with $x$, and a regularisation
 $gamma > 0$, kernel ridge regression has the mean and the width
 $ mean (x) = k_x^top (K + gamma "Id")^(-1) y, quad
   width (x) = gamma^(-1\/2) sqrt(k(x, x) - k_x^top (K + gamma "Id")^(-1) k_x). $
-*KernelUCB* plays the arm with the highest _score_ $mean + eta width$. *SupKernelUCB* takes
-$eta = sqrt(2 ln(2 T N \/ delta))$, and keeps levels $s = 1, 2, dots$, each with its own samples and its
+*KernelUCB* plays the arm with the highest _score_ $mean + eta width$, for an exploration rate $eta$. *SupKernelUCB* takes
+$eta = sqrt(2 ln(2 T N \/ delta))$, where $delta$ is the chance of failure that is allowed, and keeps levels $s = 1, 2, dots$, each with its own samples and its
 own regression. A round starts at $s = 1$ with every arm alive.
 
 + If $eta width <= 1 \/ sqrt(T)$ for all live arms, play the best score, and store the outcome nowhere.
@@ -52,21 +52,21 @@ The played contexts span one direction, so $dim = 1$. Let $gamma = 1$ and $delta
 $epsilon = 0.01$ the condition holds up to $T =$~#example.last, and the bound is below $T \/ 2$ from
 $T =$~#example.first on, so the theorem fails at every horizon between these. (The paper's proof ends by
 dividing $delta$ by $1 + ln T$. With that slightly larger $eta$, the range ends at
-#example.last_with_smaller_delta.) For a family that works at every large $T$, let
+#example.last_with_smaller_delta.)
+
+For a family of instances that breaks the bound at every large $T$, let
 $epsilon = 1 \/ (8 eta)$. Then $size approx 8 eta$ grows only as $sqrt(ln T)$, so the bound is
 $O(sqrt(T) ln^2 T)$, while the regret is $T \/ 2$. The instance has to change with $T$: since $eta$
-grows without limit, any one instance comes under the corollary of @corrected in the end. Noise
-changes little. Let the rewards be $0$ or $1$, and $eta >= eta_0 + sqrt(gamma) \/ 2$, with $eta_0$ as in Theorem~2.
-The other arm's bias is $gamma \/ (2 (n + gamma)) <= sqrt(gamma) width \/ 2$, and by part~2 of that theorem's proof, which needs bounded rewards, its
-noise is at most $eta_0 width$ with probability $1 - delta \/ 2$. So its score stays at least $1\/2$, and the same
-argument applies.
+grows without limit, it becomes large enough for any one instance in the end (@corrected). The argument also holds with noisy
+rewards, as the end of @corrected-proof shows.
 
-*The step that fails.* The paper extends the analysis of Chu et al. @chu to norms above $1$. Its
-Lemma~1 duly widens the interval to $(eta (1 + size) + sqrt(gamma) size) width$. But the algorithm still
+*The step that fails.* Valko et al. know that a large norm needs a wider interval, and their
+Lemma~1 duly has $(eta (1 + size) + sqrt(gamma) size) width$. But their algorithm still
 eliminates by $eta width$, and Lemma~7, which says that the best arm survives, needs the interval that the
 algorithm uses. Here the best arm's estimate is off by $1$, while $eta width <= 1\/8$. The error is in the
 dependence on $sqrt(gamma) size$, and not in the rate in $T$ and $dim$, which is the paper's main contribution.
-The advice $gamma = 1 \/ size$ does not escape it. With that $gamma$, $epsilon \/ sqrt(gamma)$ is about
+
+Where the norm is known, the paper advises $gamma = 1 \/ size$, for a regret of $tilde(O)(sqrt(size dim T))$. That does not escape the error. With that $gamma$, $epsilon \/ sqrt(gamma)$ is about
 $sqrt(epsilon)$, so the proposition applies once $size$ is a little over $64 eta^2$. That norm is
 $O(ln T)$, so the advice promises $tilde(O)(sqrt(T))$, and the regret is $T \/ 2$.
 
@@ -75,15 +75,15 @@ $O(ln T)$, so the advice promises $tilde(O)(sqrt(T))$, and the regret is $T \/ 2
 *By simulation.* #for each in run.claims.theorem_1.parts.filter(each => each.verdict == "vacuous") [For
 #said(each.part), the bound exceeds $T$ on every instance of @map, so no policy could break it. That may be why the error went unnoticed.]
 Long horizons are within reach because, while the contexts stay the same, the first wide arm remains
-the chosen one for a number of rounds that does not depend on the rewards. Those rounds are one step
-with one binomial draw, which is exact. @long lists five instances that we built to break the bound. We also ran a plain grid over four kernels, the
+the chosen one for a number of rounds that does not depend on the rewards. We simulate those rounds together,
+with one binomial draw, which is exact. @long lists five instances that we built to break the bound. We also ran a plain grid over four kernels (linear, radial basis function or RBF, Matérn, and one that makes all arms orthogonal), the
 number of arms, fixed or changing contexts, the norm and $gamma$: #measured("theorem_1", "the grid", "broken") of its
 #measured("theorem_1", "the grid", "instances") instances break the bound at $T = 10^15$. A random search, which started from ordinary values and tried
 #measured("theorem_1", "all instances", "tried") instances, found one whose regret is #measured("theorem_1", "all instances", "ratio") times the bound in fresh runs.
 
 #figure(from-run(run.tables.counterexamples, gap: 6pt), caption: [Five instances that meet every
-assumption. Each policy is set against its own bound, and the ratio is the largest of its runs. The
-first instance is that of the proposition, with $epsilon = 0.01$, and the next two vary it. The fourth has two close arms
+assumption, played with rewards of 0 or 1. The printed policy and the corrected one of @corrected are each set against their own bound, and the ratio is the largest of the runs. The
+first instance has the contexts and means of the proposition, with $epsilon = 0.01$, and the next two vary it. The fourth has two close arms
 with different rewards, and the last has two blocks of rounds with different contexts.]) <long>
 
 = A corrected theorem <corrected>
@@ -93,7 +93,7 @@ The missing term is the bias of ridge regression, which is up to $sqrt(gamma) si
   set enum(numbering: "(a)")
   [
     + the contexts of all $T$ rounds are fixed before play starts (they may be random);
-    + given the contexts, each round has a vector of rewards, one an arm, that is independent of the other
+    + given the contexts, each round has a reward for every arm, and these form a vector that is independent of the other
       rounds'; they lie in $[0, 1]$ and have means $f$; and the played arm's is seen before the next round;
     + step~3 chooses among the wide arms by the contexts, its own level's widths, and a random number
       drawn for that round independently of all rewards, and by nothing else;
@@ -123,12 +123,13 @@ $8 sqrt(12) eta sqrt(l dim T)$, which is larger. #qed
 
 For $T >= 100$, $N >= 2$ and $delta <= 0.05$, that limit lies between #example.safe_share$eta$ and
 $eta \/ 2$. Between it and the counterexamples we have no proof either way. Nor have we one for the printed
-$eta$ with rewards of both signs, whose noise needs $2 eta_0 > eta$.
+$eta$ with rewards in $[-1, 1]$. Their noise would call for a rate of $2 eta_0$, which exceeds $eta$.
 
 #let corrected(name, key) = measured("theorem_1_corrected", name, key)
 *By simulation.* Theorem~2 faced the same instances and the same search. On the counterexamples and the grid,
 #corrected("the listed instances", "broken") of #corrected("the listed instances", "runs") runs break it. A bound above $T$ cannot be broken, so
 the telling runs are the #run.corrected_runs.count whose bound is below $T$. There, regret is at most #said(run.corrected_runs.largest) of the bound.
+On the worst instance that the search found, regret is #corrected("all instances", "ratio") of the bound, and #corrected("long horizons", "ratio") if the search keeps to $T >= 10^12$.
 #if supported("theorem_1_corrected") [The search is able to find violations: it catches uniform play, a policy that is told $1 - r$ for each reward $r$,
 and a bound $B$ that is a hundred times too small.]
 The corrected bound also says something sooner. For 50 random arms, the RBF kernel and $size = 1$, it is below $T$ from

@@ -3,8 +3,9 @@ ranking: >-
   Which policy should I use? Further left is better. A dot is a policy's pseudo-regret over the
   least on each dataset, as a geometric mean across datasets, with its 95% interval. The tick is
   its worst dataset.
-  {% if some_sit_out %}Some policies cannot play every dataset, and count only those that they play.{% endif %}
-  The last panel has a run's median CPU time in this study, over that of {{ reference }}, with its range across the datasets{% if some_sit_out %} that both play{% endif %}.
+  {% if origins - filled and origins - open %}Filled dots are policies that are tuned or tune themselves.{% endif %}
+  {% if some_sit_out %}A policy that cannot play every dataset counts only those that it plays, and is marked with their number.{% endif %}
+  The panel on the right has a run's median CPU time in this study, over that of {{ reference }}, with its range across the datasets{% if some_sit_out %} that both play{% endif %}.
   {% if "tuned" in origins %}Tuning is not counted.{% endif %}
 comparison: >-
   Which policy has the least regret on each dataset? Pseudo-regret at the horizon, further left being better.

@@ -157,11 +157,16 @@ def ranking(figure: Any, table: pd.DataFrame) -> None:
     widths = [3] * len(groups) + [2]
     *grid, cost = figure.subplots(1, len(widths), sharey=True, width_ratios=widths)
     for axes, (group, rows) in zip(grid, groups, strict=True):
+        most = rows["datasets"].max()
         for row in rows.to_dict("records"):
             y, look = places[row["policy"]], row["look"]
             style.dot(axes, y, row, "relative_regret", look)
             axes.plot(row["worst_relative_regret"], y, "|", color=look["color"], markersize=6)
-        axes.set(title=f"{GROUP_TITLES[group]} ({rows['datasets'].max()})")
+            if row["datasets"] < most:
+                end = np.fmax(row["worst_relative_regret"], row["relative_regret_high"])
+                beside = {"xytext": (4, 0), "textcoords": "offset points", "va": "center"}
+                axes.annotate(f"on {row['datasets']}", (end, y), fontsize=8, **beside)
+        axes.set(title=f"{GROUP_TITLES[group]} ({most})")
         _ratio_axis(axes, "regret ÷ the best policy's")
     for row in first.dropna(subset="time").itertuples():
         span = {"time_mean": row.time, "time_low": row.least_time, "time_high": row.most_time}

@@ -4,7 +4,7 @@ import textwrap
 from typing import Any
 
 import pandas as pd
-from matplotlib.ticker import NullLocator
+from matplotlib.ticker import LogLocator, NullLocator
 
 from kernelucb.study.analysis import style
 from kernelucb.study.analysis.labels import split_label
@@ -34,7 +34,10 @@ def sweep(figure: Any, table: pd.DataFrame) -> None:
             look = {"color": PALETTE[at % len(PALETTE)], "marker": _MARKERS[at % len(_MARKERS)]}
             look |= {"linestyle": "-" if is_numeric else "", "label": label}
             axes.plot(line["place"], line[f"{value}_mean"], **look)
-            axes.vlines(line["place"], line[f"{value}_low"], line[f"{value}_high"], look["color"])
+            ends = line[f"{value}_low"], line[f"{value}_high"]
+            axes.vlines(line["place"], *ends, look["color"], alpha=0.6)
+            for end in ends:  # so that an interval shows also where another lies over it
+                axes.plot(line["place"], end, "_", color=look["color"])
         if is_numeric and values.min() > 0 and values.max() >= 10 * values.min():
             axes.set_xscale("log")
         if not is_numeric or (len(values) <= 6 and axes.get_xscale() == "log"):
@@ -62,6 +65,9 @@ def horizons(figure: Any, table: pd.DataFrame) -> None:
     axes.set(xscale="log", xlabel="horizon T", ylabel="pseudo-regret at T")
     if len(means := table.loc[table["pseudo_regret_mean"] > 0, "pseudo_regret_mean"]):
         axes.set(yscale="log", ylim=(means.min() / 2, 1.5 * table["pseudo_regret_high"].max()))
+        axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        axes.yaxis.set_minor_locator(NullLocator())
+        axes.yaxis.set_major_formatter(lambda value, position: number(value, 5))
     ticks = table["horizon"].unique()
     axes.set_xticks(ticks, [number(tick, 5) for tick in ticks])
     axes.xaxis.set_minor_locator(NullLocator())

@@ -144,6 +144,7 @@ def _contest(summary: pd.DataFrame) -> State:
         "rounds": f"{int(own['rounds'].max()):,}",
         "ratios": {policy: "{:.2f} [{:.2f}, {:.2f}]".format(*ends) for policy, *ends in ratios},
         "seconds": {policy: number(each, 2) for policy, each in across["cpu_seconds_mean"].items()},
+        "clearly_worse": across.index[across["ratio_low"] > 1].tolist(),
         "tables": own["table"].nunique(),
         "ranges": {
             policy: [f"{rows['ratio_mean'].min():.2f}", f"{rows['ratio_mean'].max():.2f}"]
