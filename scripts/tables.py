@@ -8,6 +8,7 @@ from kernelucb.study.analysis import summaries
 from kernelucb.study.analysis.across import REGRETS, REWARDS, Across
 from kernelucb.study.analysis.csv_files import read_tables
 from kernelucb.study.analysis.ranking import ranking_table, relative_times
+from kernelucb.study.analysis.readable import labels_in
 from kernelucb.study.analysis.summaries import replay_table
 from kernelucb.study.analysis.sweeps import with_values
 from kernelucb.study.analysis.table_files import write_table
@@ -52,8 +53,8 @@ def main(spec: Tables, files: Files) -> None:
     }
     for name, table in tables.items():
         shown = with_values(table, spec.swept) if name in (*ACROSS, "ranking") else table
-        paths = files.outputs_named(f"{name}.*")
-        write_table(shown, paths, spec.labels, ACROSS.get(name), spec.width, PRINTED.get(name))
+        paths, labels = files.outputs_named(f"{name}.*"), labels_in(name, spec.labels)
+        write_table(shown, paths, labels, ACROSS.get(name), spec.width, PRINTED.get(name))
 
 
 if __name__ == "__main__":

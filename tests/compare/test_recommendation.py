@@ -41,6 +41,12 @@ def test_a_policy_that_cannot_be_saved_is_named_first_if_it_is_ahead():
     assert behind.startswith("Use LinUCB.")
 
 
+def test_it_warns_when_rows_came_more_than_once():
+    again, once = (recommended(labels(rows), 3, 30, 10, 15, 66).text for rows in (95, 100))
+    assert again.endswith("remembered them. To rule that out, set the horizon to 95.")
+    assert "remembered" not in once
+
+
 def test_the_words_turn_with_the_numbers():
     clear = recommended(labels(1000), 3, 30, 10, 15, 66)
     assert (clear.kind, clear.parameters["gamma"]) == ("lin_ucb", 2)

@@ -53,6 +53,7 @@ across datasets come from leaving out one seed at a time.
   #(searched("gamma", $gamma$) + searched("eta", $eta$) + searched("eta_over_root_gamma", $eta \/ sqrt(gamma)$)
     + searched("length_scale_factor", [a factor on the length scale])).join(", ", last: " and "), as far as the
   policy has them.#if plays("square_cb") [ SquareCB's rate stands in for $eta$.]
+  #if run.kinds.any(kind => ":" in kind) [A policy of this run's own may add settings to the grid.]
   #if config.tuning.at("screening_runs", default: 0) > 0 [A Gaussian process over the grid, with a slight
   preference for its middle, screens it for four finalists, and successive halving picks among them.]
   Of the #tuning.winners winners, #tuning.on_an_edge lie on an edge of the grid, not counting $eta = 0$, which is a natural limit.

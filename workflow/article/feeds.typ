@@ -21,7 +21,7 @@ four times over, tuning included, on independent random numbers. We count a win 
   #if "stay" in generated [#saves(generated.stay) on staying with a feed until its first dislike, ]and #saves(generated.lin_ucb) on LinUCB. By our rule, the poster's statement is #verdict("newsfeeds") on them.
 ]
 
-#if not run.real_feeds [The code can repeat this on real feeds. They need a download, and are not in this copy.]
+#if run.feeds.len() > 0 and not run.real_feeds [The code can repeat this on real feeds. They need a download, and are not in this copy.]
 #if ("context_free", "stay", "lin_ucb").all(rival => rival in all) [
   *Real feeds.* Our feeds are the web sites in a public collection of links @dary. A feed's context is the TF-IDF of its address and its first two titles, and its later posts are the articles. Each of #all.stay.readers
   simulated readers likes one topic, or popular posts. Many feeds keep wholly to one topic, so if a post could be read again and again, the task would be to find one of those and stay there. We therefore let a post be read once, and

@@ -15,7 +15,7 @@ A statement with several parts gets the weakest of their verdicts. We did not te
 #if theirs.len() > 0 [
   #let count(verdict) = theirs.filter(claim => claim.verdict == verdict).len()
   #let amended = ("regret_rate", "lower_bound", "information_gain", "rbf_growth", "newsfeeds").filter(supported)
-  Of the #theirs.len() statements in @verdicts, #count("supported") are supported and #count("contradicted") contradicted.
+  @verdicts has the verdicts: #count("supported") of #theirs.len() supported, and #count("contradicted") contradicted.
   #if amended.len() > 0 [Of those that are supported, #amended.len() have a condition or an allowance of ours, which the table states: #listed(amended.map(raw)).]
   The code has each statement's test, raw evidence and figure, and the proofs of the smaller results.
 

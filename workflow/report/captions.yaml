@@ -31,7 +31,7 @@ bound: >-
   "datasets" says why.
 spectra: >-
   How many directions do the played contexts really span? The eigenvalues of their Gram matrix,
-  from separate runs of {{ "SupKernelUCB" if has_theorem else "uniform play" }} for {{ spectrum_rounds }} rounds, with the effective dimension
+  from separate runs of {{ "SupKernelUCB" if has_theorem else "uniform play" }} for {{ spectrum_rounds }} rounds{% if has_logs %}, or until a log runs out{% endif %}, with the effective dimension
   at γ = 1. The faster they fall, the smaller it is.
 sensitivity: >-
   How much do γ and η matter? KernelUCB's pseudo-regret at the horizon over a grid, darker being
@@ -39,7 +39,7 @@ sensitivity: >-
 offline: >-
   Which policy would have earned most on the log's later half, having learnt from the earlier one?
   Doubly robust estimates of the mean reward, further right being better, beside what the logging
-  policy earned. Bars are conservative 95% intervals.
+  policy earned. These are the built-in policies that can be saved, whichever the run has. Bars are conservative 95% intervals.
 replay: >-
   Which policy would have earned most? Its mean reward in the logged rounds where it picked the
   logged action, further right being better. Bars are conservative 95% intervals; if they all

@@ -154,11 +154,17 @@ def _against_the_commonest_class(
     gain = around(100 * (right - constant), 100 * math.sqrt(variance), len(losses) - 1)
     always = f"always choosing {quoted(printable(dataset.data['names'][counts.argmax()]))}"
     opening = f"Use {name}." if gain.low > 0 else f"No policy clearly beats {always}."
+    repeats = ""
+    if horizon > (rows := counts.sum()):
+        repeats = (
+            f" But the table's {rows:,} rows came more than once, so a policy may only have "
+            f"remembered them. To rule that out, set the horizon to {rows:,}."
+        )
     return (
         f"{opening} Starting from nothing, and told only whether each choice was right, "
         f"{'it' if gain.low > 0 else name} was right in {right:.0%} of {horizon:,} rounds. The "
         f"best constant choice, {always}, is right in {constant:.0%}. "
-        f"{_how_sure(gain, 'that', ' percentage points')}"
+        f"{_how_sure(gain, 'that', ' percentage points')}{repeats}"
     ), bool(gain.low > 0)
 
 

@@ -25,6 +25,15 @@ class ShownColumn(NamedTuple):
     is_heading: bool = False  # its cells name groups of rows
 
 
+def labels_in(table: str, labels: dict[str, str]) -> dict[str, str] | None:
+    """A config's labels, unless that table's policies are not the config's, whatever their names.
+
+    >>> labels_in("offline", {"kernel_ucb": "KernelUCB, tuned"}) is None
+    True
+    """
+    return None if table.startswith(("claim_", "bound", "offline")) else labels
+
+
 def readable(table: pd.DataFrame, labels: Mapping[str, str] | None = None) -> list[ShownColumn]:
     """`labels` gives the policies' names in words. Without it, they are taken for kinds."""
     columns = []

@@ -13,7 +13,7 @@ from markupsafe import Markup, escape
 from kernelucb._types import State
 from kernelucb.study.analysis.names import dataset_title
 from kernelucb.study.analysis.notation import EXPONENT
-from kernelucb.study.analysis.readable import readable
+from kernelucb.study.analysis.readable import labels_in, readable
 from kernelucb.study.pipeline import provenance
 from kernelucb.study.pipeline.specs import Report
 from kernelucb.study.report.findings import findings
@@ -39,9 +39,8 @@ def render(files: list[Path], spec: Report, config: str) -> str:
         return {p.suffix[1:]: quote(f"{folder}/{p.name}") for p in found}
 
     def table(name: str) -> State:
-        labels = None if name.startswith(("claim_", "bound")) else spec.labels
         shown = run.tables[name].drop(columns="notes", errors="ignore")
-        return _table(shown, labels) | {"links": links("tables", name)}
+        return _table(shown, labels_in(name, spec.labels)) | {"links": links("tables", name)}
 
     def figure(name: str) -> State:
         data = base64.b64encode((results / f"figures/{name}.png").read_bytes()).decode()
