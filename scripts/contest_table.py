@@ -8,7 +8,7 @@ from kernelucb.study.pipeline.job import Files, run
 from kernelucb.study.pipeline.specs import Spec
 from kernelucb.study.real_tables.players import LABELS
 
-MISTAKES = Across("mistakes", "Mean mistakes", by="table")
+MISTAKES = Across("mistakes", "Mean mistakes", by=("table",))
 
 
 def main(spec: Spec, files: Files) -> None:

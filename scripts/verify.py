@@ -5,6 +5,7 @@ from pathlib import Path
 from kernelucb.study.pipeline.job import Files, run
 from kernelucb.study.pipeline.reference import differences, update
 from kernelucb.study.pipeline.specs import Verify
+from kernelucb.text import counted
 
 REFERENCE = Path(__file__).parents[1] / "reference"
 
@@ -19,7 +20,8 @@ def main(spec: Verify, files: Files) -> None:
         shown = "\n  ".join(found[:40])
         if len(found) > 40:
             shown += f"\n  ... and {len(found) - 40} more"
-        raise ValueError(f"{what} differs from the reference in {len(found)} places:\n  {shown}")
+        places = counted(len(found), "place")
+        raise ValueError(f"{what} differs from the reference in {places}:\n  {shown}")
     print(f"Verified: {what} matches the reference in all {checked:,} cells and figures.")
 
 

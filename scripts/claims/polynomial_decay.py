@@ -44,6 +44,7 @@ def _limits(alpha: float, C: float, gamma: float, horizon: int) -> dict[str, Any
         "alpha": alpha,
         "C": spectrum[0],
         "gamma": gamma,
+        "horizon": horizon,
         "effective_dim": effective_dimension(spectrum, gamma, horizon=horizon),
         "printed": printed_decay_limit(spectrum[0], alpha, gamma, horizon),
         "corrected": corrected_decay_limit(spectrum[0], alpha, gamma, horizon),
@@ -84,12 +85,13 @@ def decide(evidence: pd.DataFrame) -> list[Part]:
 
 
 def tabulate(evidence: pd.DataFrame) -> pd.DataFrame:
-    columns = ["alpha", "C", "gamma", "effective_dim", "printed", "corrected"]
+    columns = ["alpha", "C", "gamma", "horizon", "effective_dim", "printed", "corrected"]
     return evidence.loc[evidence["stage"] == "example", columns]
 
 
-CAPTION = """Does d̃ stay under the limits? C = 1,000, γ = 1 and T = 10⁴, with exact values. Below α
-= 2 it crosses the printed limit, which lacks the factor 1/(α − 1) of the tail's integral."""
+CAPTION = """Does d̃ stay under the limits? C is at most 1,000, γ = 1 and T = 10⁴, with exact
+values. Below α = 2 it crosses the printed limit, which lacks the factor 1/(α − 1) of the tail's
+integral."""
 
 
 def draw(figure: Any, evidence: pd.DataFrame) -> None:

@@ -47,6 +47,17 @@ def test_it_warns_when_rows_came_more_than_once():
     assert "remembered" not in once
 
 
+def test_a_tie_with_ones_own_policy_and_runs_without_noise_are_told():
+    regrets = {"kernel_ucb": [10, 10, 10], "ours": [5, 12, 16], "worse": [50, 51, 52]}
+    totals = pd.DataFrame(regrets).rename_axis(index="seed", columns="policy").stack()
+    totals = totals.reset_index(name="pseudo_regret").assign(horizon=100)
+    kinds = {"kernel_ucb": "kernel_ucb", "ours": "mine:A", "worse": "mine:B"}
+    items = Dataset({}, 2, {"means": np.array([0.0, 1.0]), "names": ["a", "b"]}, "")
+    text = from_runs(items, totals, kinds, dict.fromkeys(kinds, PARAMETERS["kernel_ucb"])).text
+    assert "The gain over a random choice is 0.4 in every run" in text
+    assert text.endswith("These runs do not separate it from ours.")
+
+
 def test_the_words_turn_with_the_numbers():
     clear = recommended(labels(1000), 3, 30, 10, 15, 66)
     assert (clear.kind, clear.parameters["gamma"]) == ("lin_ucb", 2)

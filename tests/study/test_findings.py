@@ -107,6 +107,14 @@ def test_the_findings_turn_with_the_numbers():
     assert "do not separate" in said(totals((10, 10), (10, 10)))
 
 
+def test_a_tie_over_all_is_not_told_as_a_tie_on_each_dataset():
+    opposite, alike = said(totals((10, 40), (40, 10))), said(totals((10, 10), (10, 10)))
+    assert "As a geometric mean over them, the data do not separate" in opposite
+    assert "On some single datasets they do" in opposite
+    assert "do not separate" in alike
+    assert "single datasets" not in alike
+
+
 def test_a_loss_is_told_with_what_its_repetitions_found():
     ends = {"difference_low": [-9, 1, 2, -3], "difference_high": [-1, 5, 6, -1]}
     table = pd.DataFrame({"dataset": ["b", "b--1", "b--2", "b--3"], "policy": "theirs"} | ends)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from latex import overfull_boxes
 
-from kernelucb.study.analysis.across import REGRETS, REWARDS
+from kernelucb.study.analysis.across import REGRETS, REWARDS, means_column
 from kernelucb.study.analysis.labels import for_matplotlib
 from kernelucb.study.analysis.latex_text import escaped
 from kernelucb.study.analysis.table_files import write_table
@@ -37,6 +37,12 @@ def test_policies_stand_by_datasets_with_the_best_in_bold(tmp_path):
 def test_the_best_reward_is_the_highest(tmp_path):
     write_table(means("reward"), [tmp_path / "t.tex"], LABELS, REWARDS)
     assert r"C & \textbf{50 $\pm$ 5} & 0.12" in (tmp_path / "t.tex").read_text()
+
+
+def test_no_interval_is_rounded_to_nothing():
+    means, halves = np.array([0.388, 0.943, 7]), np.array([0.3, 0.043, 0])
+    rows = pd.DataFrame({"x_mean": means, "x_low": means - halves, "x_high": means + halves})
+    assert means_column("", rows, "x").cells == ["0.4 ± 0.3", "0.94 ± 0.04", "7.0 ± 0.0"]
 
 
 def test_only_a_label_has_maths():

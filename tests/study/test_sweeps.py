@@ -49,6 +49,19 @@ def test_lists_make_a_labelled_variant_for_each_combination():
     assert len({look["color"] for look in Descriptions(made).styles.values()}) == 4
 
 
+def test_built_in_kinds_keep_their_colours_and_ones_own_get_others():
+    own = [{"name": "p", "kind": "sweeper:listy", "rate": [0.1, 0.2, 0.3]}]
+    built_in = ["kernel_ucb", "kernel_ucb_theory", "lin_ucb", "uniform"]
+
+    def colours(policies):
+        made = Plan({"policies": policies, "datasets": ["rbf_fixed"], "claims": []}, ROOT)
+        return [look["color"] for look in Descriptions(made).styles.values()]
+
+    mixed = colours(own + built_in)
+    assert mixed[3:] == colours(built_in)
+    assert len(set(mixed)) == 6  # KernelUCB has one, for its two styles of line
+
+
 def test_a_list_that_the_parameter_takes_is_one_value():
     (entry,) = plan("sweeper:listy", layers=[8, 8], weights=[1, 2]).policies.values()
     assert entry.parameters == {"layers": [8, 8], "weights": [1, 2]}

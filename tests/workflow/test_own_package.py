@@ -90,6 +90,9 @@ def test_the_report_speaks_of_this_run_alone(results):
 def test_its_tables_compile_with_their_maths(results, tmp_path):
     assert r"$\varepsilon$-greedy" in (results / "tables/regret.tex").read_text()
     assert overfull_boxes(sorted(results.glob("tables/*.tex")), tmp_path) == []
+    printed = ("regret", "paired", "sweep_greedy", "horizons", "slopes")
+    paths = [results / f"tables/{name}.tex" for name in printed]
+    assert overfull_boxes(paths, tmp_path, in_floats=True) == []
 
 
 def test_editing_a_module_that_the_policy_imports_reruns_its_runs_alone(folder):

@@ -71,7 +71,7 @@ across datasets come from leaving out one seed at a time.
 #if reference != none and reference.parameters == "tuned" [
   #let level = with("tuned").filter(each => each.is_level and each.datasets == reference.datasets and each != reference)
   As a geometric mean over #reference.datasets datasets, tuned #reference.label has #said(reference.over_best) times the regret of each dataset's best policy.
-  #if level.len() > 0 [The data do not separate it from tuned #listed(level.map(each => each.label)).]
+  #if level.len() > 0 [By that measure, the data do not separate it from tuned #listed(level.map(each => each.label)).]
   On #run.comparison.lost of the datasets, some other policy beats it by a paired interval. That count rests on one tuning, and is not corrected for the number of comparisons.
 
   #if with("theory").len() > 1 [

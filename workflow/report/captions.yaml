@@ -7,6 +7,7 @@ ranking: >-
   {% if some_sit_out %}A policy that cannot play every dataset counts only those that it plays, and is marked with their number.{% endif %}
   The panel on the right has a run's median CPU time in this study, over that of {{ reference }}, with its range across the datasets{% if some_sit_out %} that both play{% endif %}.
   {% if "tuned" in origins %}Tuning is not counted.{% endif %}
+  {% if has_own_policies %}On tables and feeds the built-in kernel policies look up their kernel's values, which flatters their time beside yours.{% endif %}
 comparison: >-
   Which policy has the least regret on each dataset? Pseudo-regret at the horizon, further left being better.
   {% if origins - filled and origins - open %}Filled dots are policies that are tuned or tune themselves.{% endif %}
@@ -62,7 +63,7 @@ tables:
   sweep: the result for each value of a setting
   horizons: pseudo-regret at each horizon, its paired growth since the one before, and the fitted slope
   slopes: the exponent with which each policy's regret grows with the horizon
-  tuned: the parameters that tuning picked
+  tuned: the parameters that tuning picked, beside any that the config pinned
   datasets: what each dataset is, how it was read, and why a bound is missing
   sensitivity: KernelUCB's pseudo-regret over γ and η
   bound: the runs that were set against the printed and the corrected bound, the controls included

@@ -75,6 +75,7 @@ def from_runs(
         rivals = usable
     if default and kinds[best] != SELF_TUNED:
         text += " With its settings for this table, it is clearly ahead of KernelBandit."
+    rivals = [*rivals, *(p for p in losses if ":" in kinds[p] and p != leader)]  # the user's own
     if level := [policy for policy in rivals if policy != best and not beats(best, policy)]:
         names = " or ".join(dict.fromkeys(map(name, level)))
         text += f" These runs do not separate it from {names}."
@@ -190,6 +191,8 @@ def _against_the_best_item(
 
 
 def _how_sure(gain: Interval, over: str, unit: str = "") -> str:
+    if math.isclose(gain.low, gain.high):
+        return f"The gain over {over} is {number(gain.mean)}{unit} in every run, with no noise."
     verdict = "the gain is clear" if gain.low > 0 else "it may be chance"
     verdict = "it is clearly a loss" if gain.high < 0 else verdict
     mean, low, high = interval_parts(*gain)

@@ -1,7 +1,7 @@
 """A comparison as a paper prints it: policies down, datasets across, and the best in bold."""
 
 from collections.abc import Mapping
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -18,7 +18,8 @@ class Across(NamedTuple):
     value: str
     meaning: str
     best: Literal["least", "most"] | None = "least"
-    by: str = "dataset"
+    by: tuple[str, ...] = ("dataset",)  # each of their combinations is a column
+    decimals: int = 0  # at least
 
 
 REGRETS = Across("pseudo_regret", "Mean pseudo-regret at the horizon")
@@ -37,19 +38,26 @@ def policies_by_datasets(
     if any(origins):
         headings = [parts[policy][1].capitalize() or "Nothing to tune" for policy in policies]
         columns.insert(0, ShownColumn("Settings", headings, False, is_heading=True))
-    for name, rows in table.groupby(across.by, sort=False):
+    for keys, rows in table.groupby(list(across.by), sort=False):
         own = rows.drop_duplicates("policy").set_index("policy").reindex(policies)
-        title = dataset_title(name) if across.by == "dataset" else name
-        columns.append(means_column(title, own, across.value, across.best))
+        title = ", ".join(map(_title, across.by, keys))
+        columns.append(means_column(title, own, across.value, across.best, across.decimals))
     return columns
 
 
+def _title(column: str, key: Any) -> str:
+    if column == "horizon":
+        return f"T={key:,}"
+    return dataset_title(key) if column == "dataset" else str(key)
+
+
 def means_column(
-    header: str, rows: pd.DataFrame, value: str, best: str | None = "least"
+    header: str, rows: pd.DataFrame, value: str, best: str | None = "least", decimals: int = 0
 ) -> ShownColumn:
     """Means ± half their intervals. The best mean's interval decides the decimals.
 
-    Intervals that are not symmetric are given by their ends.
+    A cell whose interval would then read as 0 gets more. Intervals that are not symmetric are given
+    by their ends.
     """
     mean, low, high = (rows[f"{value}_{end}"].to_numpy(float) for end in ("mean", "low", "high"))
     known, half = ~np.isnan(mean), high - mean
@@ -59,10 +67,19 @@ def means_column(
     bold = tuple(np.flatnonzero(mean == mean[top]).tolist()) if best and known.sum() > 1 else ()
     if not np.allclose((mean - low)[known], half[known], rtol=1e-3):
         return ShownColumn(header, list(map(interval, mean, low, high)), True, bold=bold)
-    finest = half[top] or half[known].max() or 1.0
-    decimals = 0 if finest >= 1 else max(1, -int(np.floor(np.log10(finest))))
-    cells = [
-        "" if np.isnan(middle) else f"{middle:z,.{decimals}f} ± {margin:,.{decimals}f}"
-        for middle, margin in zip(mean, half, strict=True)
-    ]
-    return ShownColumn(header, [cell.replace("-", "−") for cell in cells], True, bold=bold)
+    decimals = max(decimals, _decimals(half[top] or half[known].max()))
+    cells = [_cell(*each, decimals) for each in zip(mean, half, strict=True)]
+    return ShownColumn(header, cells, True, bold=bold)
+
+
+def _cell(mean: float, margin: float, decimals: int) -> str:
+    if np.isnan(mean):
+        return ""
+    if round(margin, decimals) == 0:
+        decimals = max(decimals, _decimals(margin))
+    return f"{mean:z,.{decimals}f} ± {margin:,.{decimals}f}".replace("-", "−")
+
+
+def _decimals(margin: float) -> int:
+    """As many as show its first digit. One of 0, or of a rounding error, needs none."""
+    return max(0, -int(np.floor(np.log10(margin)))) if margin > 1e-9 else 0

@@ -4,6 +4,8 @@ import re
 
 # As in Pandoc, the maths touches both signs and no digit follows, so "$5 or $6" is text.
 MATHS = re.compile(r"\$([^\s$](?:[^$]*[^\s$])?)\$(?!\d)")
+_GROUP = r"{(?:[^{}]|{[^{}]*})*}"
+_ACCENTED = re.compile(r"(\\(?:hat|tilde|bar|dot|vec))(?![A-Za-z])\s*({[^{}]*}|\\[A-Za-z]+|\w)")
 ENDINGS = {"tuned": ", tuned", "theory": ", theory's settings", "fixed": ", fixed settings"}
 
 
@@ -34,8 +36,10 @@ def as_text(label: str) -> str:
 
     >>> as_text(r"$\alpha$-greedy, for $5 or $6")
     'α-greedy, for $5 or $6'
+    >>> as_text(r"$e^{\hat\mu/\tau}$ and $\frac{a}{b + c_{1}}$")
+    'e^(μ̂/τ) and a/(b + c_1)'
     """
-    return MATHS.sub(lambda maths: re.sub(r"\\[A-Za-z]+|\\.|[{}]", _symbol, maths[1]), label)
+    return MATHS.sub(lambda maths: _maths_as_text(maths[1]), label)
 
 
 def for_matplotlib(label: str) -> str:
@@ -55,6 +59,20 @@ def check_maths(label: str) -> None:
         except ValueError as error:
             cause = str(error).strip().splitlines()[-1]
             raise ValueError(f"the maths {maths[0]} in its label is not valid: {cause}") from None
+
+
+def _maths_as_text(maths: str) -> str:
+    """An accent follows its letter, and braces round several symbols become brackets."""
+    maths = re.sub(r"\\(?:math|text|operatorname)[a-z]*\s*{([^{}]*)}", r"\1", maths)
+    maths = _ACCENTED.sub(r"\2\1 ", maths)
+    maths = re.sub(rf"\\[dt]?frac\s*({_GROUP})\s*({_GROUP})", r"\1/\2", maths)
+    while (fewer := re.sub(r"(?<!\\){([^{}]*)(?<!\\)}", _group, maths)) != maths:
+        maths = fewer
+    return re.sub(r"\\[A-Za-z]+|\\.|[{}]", _symbol, maths)
+
+
+def _group(braces: re.Match[str]) -> str:
+    return braces[1] if re.fullmatch(r"\w*|\\[A-Za-z]+", braces[1]) else f"({braces[1]})"
 
 
 def _symbol(command: re.Match[str]) -> str:

@@ -43,6 +43,7 @@ _WORDS = {
     "effective_dim": "d̃",
     "theta_norm": "‖θ*‖",
     **{"alpha": "α", "gamma": "γ", "delta": "δ", "epsilon": "ε", "eta": "η"},
+    **{"beta": "β", "kappa": "κ", "lambda": "λ", "nu": "ν", "rho": "ρ", "sigma": "σ", "tau": "τ"},
 }
 
 

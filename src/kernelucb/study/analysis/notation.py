@@ -26,6 +26,10 @@ def number(value: float, digits: int = 3) -> str:
 def interval(mean: float, low: float, high: float) -> str:
     """An estimate and its interval, with as many decimals as the interval's width warrants.
 
+    An estimate below 10 keeps one, so that a wide interval still shows whether it covers 0 or 1.
+
+    >>> interval(1.88, 0.73, 4.85)
+    '1.9 [0.7, 4.8]'
     >>> interval(151.27, 83.1, 218.4), interval(1.2345, 1.21, 1.259), interval(-2.0, -2.0, -2.0)
     ('151 [83, 218]', '1.23 [1.21, 1.26]', '−2 [−2, −2]')
     """
@@ -37,6 +41,7 @@ def interval(mean: float, low: float, high: float) -> str:
 def interval_parts(mean: float, low: float, high: float) -> list[str]:
     """The three numbers of `interval`."""
     decimals = max(0, math.ceil(0.6 - math.log10(high - low))) if high > low else 9
+    decimals = max(decimals, int(abs(mean) < 10))
     plain = decimals < 5 and max(abs(low), abs(high)) < 1e5
     return [
         f"{value:z,.{decimals}f}".replace("-", "−") if plain else number(value)

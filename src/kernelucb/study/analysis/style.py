@@ -62,19 +62,28 @@ def kind_label(kind: str) -> str:
 def entry_styles(entries: Iterable[tuple[Any, str]]) -> dict[str, dict[str, Any]]:
     """The style of each of a config's policies, which come with the origins of their settings.
 
-    If two would have one label, the second goes by its name. If one line, it gets a new colour.
+    If two would have one label, the second goes by its name. A built-in kind keeps its colour, once
+    for each style of line. Any other policy keeps its own only if no policy has it yet.
     """
     styles: dict[str, dict[str, Any]] = {}
+    lines, unsettled = list[tuple[str, str]](), []
     for entry, origin in entries:
         look, ending = policy_style(entry.kind, origin), ENDINGS.get(origin, "")
         look["label"] = entry.title() + ending
         if any(other["label"] == look["label"] for other in styles.values()):
             look["label"] = entry.title(entry.written_name) + ending
-        taken = [
-            each["color"] for each in styles.values() if each["linestyle"] == look["linestyle"]
-        ]
-        look["color"] = min([look["color"], *EVERY], key=taken.count)
-        styles[entry.name] = look
+        styles[entry.name], line = look, (look["color"], look["linestyle"])
+        if entry.kind in built_in("policies") and line not in lines:
+            lines.append(line)
+        else:
+            unsettled.append(look)
+    for look in unsettled:
+        uses = {
+            color: (lines.count((color, look["linestyle"])), sum(color == c for c, _ in lines))
+            for color in [look["color"], *EVERY]
+        }
+        look["color"] = min(uses, key=uses.__getitem__)
+        lines.append((look["color"], look["linestyle"]))
     return styles
 
 

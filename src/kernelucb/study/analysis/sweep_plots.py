@@ -3,6 +3,7 @@
 import textwrap
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from matplotlib.ticker import LogLocator, NullLocator
 
@@ -40,7 +41,7 @@ def sweep(figure: Any, table: pd.DataFrame) -> None:
                 axes.plot(line["place"], end, "_", color=look["color"])
         if is_numeric and values.min() > 0 and values.max() >= 10 * values.min():
             axes.set_xscale("log")
-        if not is_numeric or (len(values) <= 6 and axes.get_xscale() == "log"):
+        if not is_numeric or _can_be_ticks(values, axes.get_xscale() == "log"):
             axes.set_xticks(list(places.values()), list(map(_tick, places)))
             axes.xaxis.set_minor_locator(NullLocator())
         axes.margins(x=0.1)
@@ -74,6 +75,12 @@ def horizons(figure: Any, table: pd.DataFrame) -> None:
     axes.set_title(dataset_title(table["dataset"].iloc[0]))
     options = {"title": "Slope [95%]", "frameon": False, "handlelength": 3, "alignment": "left"}
     figure.legend(loc="outside right upper", **options)
+
+
+def _can_be_ticks(values: pd.Series, is_logarithmic: bool) -> bool:
+    """Whether they lie far enough apart for their labels."""
+    places = np.sort(np.log(values) if is_logarithmic else values)
+    return len(places) <= 6 and bool((np.diff(places) >= np.ptp(places) / 8).all())
 
 
 def _tick(value: Any) -> str:

@@ -49,6 +49,7 @@ class Descriptions:
         facts = {
             "origins": {self._origins[name] for name in self._playing},
             "has_regret": bool(plan.with_regret),
+            "has_own_policies": any(":" in plan.policies[name].kind for name in self._playing),
             "has_logs": bool(plan.logs),
             "reference": in_a_sentence(as_text(next(iter(self.labels.values())))),
             "some_sit_out": not self._playing <= everywhere,

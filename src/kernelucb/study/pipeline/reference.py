@@ -89,7 +89,8 @@ def differences(results: Path, reference: Path, claim: str | None = None) -> tup
                 continue
             for column, value in row.items():
                 if not _close(value, got := rows[key].get(column), _scale(row, column)):
-                    found.append(f"{place}, {column}: expected {value}, got {got}")
+                    ours, theirs = (f"“{x}”" if " " in str(x) else x for x in (value, got))
+                    found.append(f"{place}, {column}: expected {ours}, got {theirs}")
     for name in figures:
         if (share := _changed_pixels(results / "figures" / name, reference / name)) > PIXELS:
             found.append(f"{name}: {share:.1%} of the pixels differ")

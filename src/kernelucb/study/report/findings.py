@@ -81,7 +81,14 @@ def _ranking(run: RunFiles, group: str, place: str) -> str:
     level = others.query("over_reference_low <= 1 <= over_reference_high")["policy"]
     if len(level):
         names = _listed(_name(run, policy) for policy in level)
-        text += f" The data do not separate {_name(run, run.reference)} from {names}."
+        opening = "The" if best["datasets"] == 1 else "As a geometric mean over them, the"
+        text += f" {opening} data do not separate {_name(run, run.reference)} from {names}."
+        pairs = run.tables["paired"]
+        apart = pairs["policy"].isin(level) & (
+            pairs["difference_low"] * pairs["difference_high"] > 0
+        )
+        if best["datasets"] > 1 and apart.any():
+            text += " On some single datasets they do, as the table “paired” shows."
     return text
 
 
