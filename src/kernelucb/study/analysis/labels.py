@@ -64,7 +64,7 @@ def check_maths(label: str) -> None:
 def _maths_as_text(maths: str) -> str:
     """An accent follows its letter, and braces round several symbols become brackets."""
     maths = re.sub(r"\\(?:math|text|operatorname)[a-z]*\s*{([^{}]*)}", r"\1", maths)
-    maths = _ACCENTED.sub(r"\2\1 ", maths)
+    maths = _ACCENTED.sub(r"\2\1\\,", maths)  # the thin space ends the command, and is dropped
     maths = re.sub(rf"\\[dt]?frac\s*({_GROUP})\s*({_GROUP})", r"\1/\2", maths)
     while (fewer := re.sub(r"(?<!\\){([^{}]*)(?<!\\)}", _group, maths)) != maths:
         maths = fewer

@@ -14,6 +14,7 @@ from kernelucb.study.analysis.notation import interval, number
 from kernelucb.study.palette import PALETTE
 
 _MARKERS = "os^Dv<>"
+_LONGEST_BESIDE = 32  # characters; longer labels would squeeze the plot, so they go below it
 
 
 def sweep(figure: Any, table: pd.DataFrame) -> None:
@@ -56,7 +57,9 @@ def sweep(figure: Any, table: pd.DataFrame) -> None:
 def horizons(figure: Any, table: pd.DataFrame) -> None:
     """One dataset's pseudo-regret against the horizon, with each policy's fitted slope."""
     policies = table.groupby("policy", sort=False)
-    figure.set_size_inches(style.WIDTH, max(3.0, 0.6 + 0.2 * len(policies)))
+    is_beside = max(len(look["label"]) for look in table["look"]) <= _LONGEST_BESIDE
+    legend = 0.6 + 0.2 * len(policies)
+    figure.set_size_inches(style.WIDTH, max(3.0, legend) if is_beside else 2.6 + legend)
     axes = figure.subplots()
     for _, rows in policies:
         look, first = rows["look"].iloc[0], rows.iloc[0]
@@ -74,7 +77,7 @@ def horizons(figure: Any, table: pd.DataFrame) -> None:
     axes.xaxis.set_minor_locator(NullLocator())
     axes.set_title(dataset_title(table["dataset"].iloc[0]))
     options = {"title": "Slope [95%]", "frameon": False, "handlelength": 3, "alignment": "left"}
-    figure.legend(loc="outside right upper", **options)
+    figure.legend(loc="outside right upper" if is_beside else "outside lower center", **options)
 
 
 def _can_be_ticks(values: pd.Series, is_logarithmic: bool) -> bool:

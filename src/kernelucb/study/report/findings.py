@@ -83,11 +83,8 @@ def _ranking(run: RunFiles, group: str, place: str) -> str:
         names = _listed(_name(run, policy) for policy in level)
         opening = "The" if best["datasets"] == 1 else "As a geometric mean over them, the"
         text += f" {opening} data do not separate {_name(run, run.reference)} from {names}."
-        pairs = run.tables["paired"]
-        apart = pairs["policy"].isin(level) & (
-            pairs["difference_low"] * pairs["difference_high"] > 0
-        )
-        if best["datasets"] > 1 and apart.any():
+        apart = run.tables["paired"].query("difference_low * difference_high > 0")["policy"]
+        if best["datasets"] > 1 and apart.isin(level).any():
             text += " On some single datasets they do, as the table “paired” shows."
     return text
 
