@@ -49,7 +49,8 @@ class SentenceModel:
         ids = np.array([self._tokenizer.encode(text).ids], np.int64)
         given = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
         inputs = {each.name: given[each.name] for each in self._session.get_inputs()}
-        mean = self._session.run(None, inputs)[0][0].mean(axis=0)
+        # Lengths that were 1 only to single precision would decide LinUCB's ties, by processor.
+        mean = self._session.run(None, inputs)[0][0].mean(axis=0, dtype=float)
         return mean / np.linalg.norm(mean)
 
 

@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 from feeds import articles, feed, item, sql
 
+from kernelucb import KernelUCB
+from kernelucb.kernels import Linear
 from kernelucb.recommender import embeddings
 from kernelucb.tables import sentence_model
 from kernelucb.tables.sentence_model import HUB_MODEL, SentenceModel
@@ -39,6 +41,12 @@ def test_the_cosines_are_those_that_the_models_makers_publish(embedded):
     assert (vectors @ vectors.T)[np.triu_indices(3, 1)] == pytest.approx(
         [0.6660, 0.1046, 0.1411], abs=2e-4
     )
+
+
+def test_untried_texts_tie_under_the_linear_kernel(embedded):
+    vectors = SentenceModel(HUB_MODEL)(TITLES)
+    first = {KernelUCB(Linear(), seed=seed).select(vectors).arm for seed in range(40)}
+    assert first == {0, 1, 2, 3}
 
 
 def test_meaning_counts_without_a_shared_word_and_each_text_is_embedded_once(subscribe, embedded):
