@@ -101,7 +101,8 @@ def tabulate(evidence: pd.DataFrame) -> pd.DataFrame:
 
 CAPTION = """Do contexts help, and does the non-linear kernel? Each rival's pseudo-regret less
 KernelUCB's, paired by seed, with 95% intervals. Right of zero favours KernelUCB. The four bars of a
-row are repetitions of the whole experiment, tuning included."""
+row are repetitions of the whole experiment, tuning included. Where a row is empty, that rival did
+not play. Each panel has its own scale."""
 
 
 def draw(figure: Any, evidence: pd.DataFrame) -> None:
@@ -118,6 +119,9 @@ def draw(figure: Any, evidence: pd.DataFrame) -> None:
         axes.hlines(y, rows["difference_low"], rows["difference_high"], color, linewidth=1.2)
         axes.plot(rows["difference_mean"], y, "o", color=color, markersize=2.5)
         axes.axvline(0, color=palette.BLACK, linewidth=0.8)
+        axes.grid(False, axis="y")
+        for row in range(1, len(names), 2):
+            axes.axhspan(row - 0.5, row + 0.5, color="0.95", linewidth=0, zorder=0)
         axes.set(xlabel=f"{style.kind_label(rival)}\nless KernelUCB", ylim=(len(names) - 0.5, -0.5))
     offered = evidence.groupby("original")["n_arms"].first()
     grid[0].set_yticks(range(len(names)), [_label(name, offered[name]) for name in names])

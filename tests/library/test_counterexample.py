@@ -102,3 +102,11 @@ def test_a_bad_norm_bound_is_named(bad):
         SupKernelUCB(Linear(), horizon=10, n_arms=2, norm_bound=bad)
     with pytest.raises(ValueError, match="norm_bound"):
         corrected_regret_bound(horizon=10, n_arms=2, information_gain=1, norm_bound=bad)
+
+
+def test_with_very_many_short_arms_the_printed_bound_is_below_what_any_policy_loses():
+    """One of 100·T orthogonal arms of squared length ln T/T pays 1, so regret is mostly T."""
+    T = 10**11
+    norm = math.sqrt(T / math.log(T))
+    bound = regret_bound(horizon=T, n_arms=100 * T, effective_dim=1, theta_norm=norm)
+    assert bound / T == pytest.approx(0.62, abs=0.005)

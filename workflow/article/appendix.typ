@@ -8,7 +8,7 @@
   standard deviations, which is not meant to. We also searched for the instance on which each rule comes closest to missing, and ran it afresh. There
   #listed(rules.map(each => [#each.part missed in #each.numbers.broken of #each.numbers.fresh runs])). The verdict on their guarantees is: #verdict("confidence_rules").
 
-  #claim-figure("confidence_rules", placement: none) <coverage>
+  #claim-figure("confidence_rules") <coverage>
 ]
 
 #if has("flynn_reeb") or has("matlab_demo") [= Other people's experiments]
@@ -23,7 +23,7 @@
 
 #if has("matlab_demo") [
   #let found = run.claims.matlab_demo.parts.first().numbers
-  *Valko et al.'s own code* @code has a demonstration: #said(run.claims.matlab_demo.data). We picked $gamma$ on a third of the instances, and judged it on the rest.
+  *Valko et al.’s own code* @code has a demonstration: #said(run.claims.matlab_demo.data). We picked $gamma$ on a third of the instances, and judged it on the rest.
   Uniform play has a regret of #found.uniform, and KernelUCB's differs from it by #said(found.change).
 ]
 
@@ -38,5 +38,5 @@ Each cell is the pseudo-regret after #horizon rounds: the mean of #run.config.se
   newsfeeds_embedded: [Pseudo-regret with all feeds on offer, and sentence embeddings as their contexts.],
 )
 #for regrets in run.regrets {
-  figure(from-run(regrets.columns, size: 8pt, gap: 3.2pt), caption: titles.at(regrets.task, default: [Pseudo-regret on the datasets of @comparison.]))
+  figure(from-run(regrets.columns, size: 8pt, gap: 4.5pt), caption: titles.at(regrets.task, default: [Pseudo-regret on the datasets of @comparison.]))
 }

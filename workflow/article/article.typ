@@ -15,7 +15,6 @@
   *#caption.supplement #context caption.counter.display().* #caption.body
 ]))
 #show math.equation.where(block: false): box
-#show heading.where(level: 1): title => { place.flush(); title } // a float stays in its section
 
 #align(center)[
   #text(size: 17pt, weight: "bold", title)
@@ -37,13 +36,13 @@
 }
 
 #pad(x: 1cm, y: 0.3em, text(size: 9.5pt)[
-  *Abstract.* KernelUCB lets a bandit learn from the similarity of its arms. Its analysis by Valko et al. (UAI 2013) gives a regret bound that
+  *Abstract.* KernelUCB lets a bandit learn from the similarity of its arms. Valko et al. (UAI 2013) bound the regret of a variant, SupKernelUCB, which
   needs no knowledge of the norm of the mean reward. We ask whether that theorem holds, and whether the method works. The theorem is false as
-  printed: the algorithm's confidence intervals omit the bias of ridge regression, and on two arms it can ignore the better one for the whole horizon. If a bound on the
-  norm is known, one more term mends it, and the paper's rate survives. If none is known, we give two policies that keep the rate in the horizon, each at a price, and
-  prove that no such policy has the printed bound on every instance. The method fares better than its theorem. Over six real tables from a standard
-  benchmark, a kernel bandit that tunes itself makes fewer mistakes on average than our tuned tree and linear bandits, and no more than a neural
-  one, though it takes longer. One command rebuilds this article, and repeats every experiment that needs no download.
+  printed: the variant's confidence intervals omit the bias of ridge regression, and on two arms it can ignore the better one for the whole horizon. If a bound on the
+  norm is known, one more term restores the paper's rate. If none is known, we give two policies that keep the rate in the horizon, each at a price, and
+  prove that with very many arms and the linear kernel some price must be paid. In practice the variant does poorly, but tuned KernelUCB is among the best policies that we compare. Over six real tables from a standard
+  benchmark, a kernel bandit that tunes itself is level with it. It makes fewer mistakes on average than our tuned tree and linear bandits, and no more than a neural
+  one, though it takes longer. One command repeats every experiment that needs no download, and typesets the results.
 ])
 
 = Introduction
@@ -51,7 +50,7 @@
 A reader has more news feeds than time to try them. If feeds with similar words are liked similarly,
 then one article says something about many feeds. Valko et al. @valko model this as a contextual
 bandit whose mean reward lies in a reproducing kernel Hilbert space (RKHS), and propose KernelUCB. Their
-Theorem~1 bounds the regret of a variant, SupKernelUCB, by $tilde(O)(sqrt(tilde(d) T))$, where $T$ is
+Theorem~1 bounds the regret of a variant, SupKernelUCB, by $tilde(O)(sqrt(tilde(d) T))$, where $tilde(O)$ hides logarithms, $T$ is
 the horizon and $tilde(d)$ an effective dimension of the played contexts. The bound grows linearly with the mean reward's norm in that space, which
 the policy is not told.
 
@@ -59,14 +58,14 @@ Neither the paper nor the poster that came with it @poster has an experiment. To
 algorithms from their description, and to try to break their statements. We make three contributions.
 
 + *Theorem~1 is false as printed, and we correct it.* @counter has a counterexample with two arms, and finds the step that fails. @corrected proves the paper's
-  rate for a policy that is given a bound on the norm. Most of the paper's other statements hold, some under a condition that we add (@others).
-+ *We show what can be had without a known norm* (@free). One policy has regret linear in the norm, but must know a worst-case measure of dimension. Another needs to know
-  nothing, and has regret quadratic in the norm. A lower bound, for the linear kernel and very many arms, shows that at the paper's rate the square cannot be avoided.
-+ *We test the method in practice.* We compare it with its successors on mostly synthetic data (@comparison), and try it with more feeds than rounds (@feeds). We then build a kernel bandit
-  that needs no tuning, and which holds its own against neural and tree bandits on real tables (@learner).
+  rate for a policy that is given a bound on the norm. We also test the other statements of the paper and the poster. Some pass as printed, some under a condition that we add, and a few fail (@others).
++ *We show what can be had without a known norm* (@free). One policy has regret linear in the norm, but must know a worst-case measure of dimension. Another needs no
+  such measure, and has a bound in the played contexts' $tilde(d)$ that is quadratic in the norm. For the linear kernel and very many arms, a lower bound shows that such a bound cannot be linear.
++ *We test the method in practice.* We compare it with earlier and later methods on mostly synthetic data (@comparison), and try it with more feeds than rounds (@feeds). We then build a kernel bandit
+  that needs no tuning, and which holds its own against our neural and tree bandits on six real tables (@learner).
 
-In the code that comes with this article, `./run snakemake --cores all` generates the data, plays the runs and typesets these pages, whose measured numbers are read from that run.
-The experiments on real tables and on real feeds need a download, and a command of their own. Brackets hold 95% intervals.
+In the code that comes with this article, `./run snakemake --cores all` generates the data, plays the runs, and typesets the article with that run's numbers.
+Two experiments need a download, and a command of their own. The results on real tables are stored with the code, and those on real feeds appear only in a copy whose run had them. Brackets hold 95% intervals.
 
 = Related work
 
@@ -76,11 +75,11 @@ to any norm and regularisation. It is this second extension that fails. A commen
 For fixed arms, later elimination methods rest on experimental design @camilleri or on a few batches @li.
 
 *Upper confidence bounds.* The practical policies do not eliminate. GP-UCB @srinivas, which rests on a Gaussian process (GP), is KernelUCB with a growing exploration rate. Abbasi-Yadkori et al. @abbasi gave intervals
-that hold for dependent rewards, and which include the bias term that Theorem~1 lacks. Chowdhury and Gopalan @chowdhury and Flynn and Reeb @flynn give such intervals for kernels. All of these need a
+that hold for dependent rewards, and which include the bias term that SupKernelUCB's lack. Chowdhury and Gopalan @chowdhury and Flynn and Reeb @flynn give such intervals for kernels. For a fixed reward function, all of these need a
 bound on the norm.
 
-*Unknown norms.* Gales et al. @gales do without that bound in linear bandits of finite dimension. Model selection has lower bounds of the same product form as ours, for an unknown dimension @zhu or
-policy class @marinov. We claim no priority, least of all for Theorem~3 with fixed arms.
+*Unknown norms.* Gales et al. @gales do without that bound in linear bandits of finite dimension. Model selection has lower bounds which, like ours, limit the product of two regrets, for an unknown dimension @zhu or
+policy class @marinov. We claim no priority, least of all for our Theorem~3 with fixed arms.
 
 *Benchmarks.* Zhang et al. @zhang compare neural bandits with KernelUCB on labelled tables, and Nilsson et al. @nilsson add tree ensembles. In the former's code, KernelUCB stops learning after 1,000 samples, and
 no column is scaled. @learner returns to that benchmark.
@@ -106,13 +105,13 @@ Tuning has a simulator and many runs, which a deployed policy has not. It is its
 intervals are conditional on its outcome; nor are they corrected for the number of comparisons. Real data
 have one instance, so tuning sees the same items as the reported runs,
 in other orders and with other noise. Our learner's constants were partly chosen on other instances of that section's
-datasets. The confidence rules are given one bound on the norm
+datasets, which for the digits means the same images. The confidence rules are given one bound on the norm
 for all datasets, though on some the norm is unknown or infinite.
 
 *The tables.* The neural and tree bandits are our own implementations, on our encoding, so their figures are not comparable with published ones. The intervals are over seeds
 on these six tables, and do not extend to other tables.
 
-*The feeds.* The poster's feeds are not public. Ours are generated#if run.real_feeds [, or come from one collection of links, with simulated readers and model-labelled topics]. No
+*The feeds.* We do not have the feeds that motivate the poster. Ours are generated#if run.real_feeds [, or come from one collection of links, with simulated readers and model-labelled topics]. No
 person's clicks were used.
 
 = Conclusion
@@ -120,8 +119,8 @@ person's clicks were used.
 The paper's rate of $sqrt(tilde(d) T)$ stands, but its guarantee for the printed algorithm does not. Whoever builds on Theorem~1 should assume a bound on the norm and add the
 bias term, as Theorem~2 does, or use one of the two policies that do without. At that rate, no policy can be linear in an unknown norm for all kernels and numbers of arms.
 
-For practice the lesson is a different one. At ordinary horizons, the settings of theory cost several times the regret of tuned ones. A kernel bandit whose settings are tuned, or fitted to the
-rewards, is a strong baseline on real tables. There the credit goes to the regression, since greedy play on it did as well. It is open whether a learner that fits its own kernel in this way can have a regret bound.
+For practice the lesson is a different one. At our horizon, the settings of theory cost on average several times the regret of tuned ones. On our six tables, a kernel bandit whose settings are tuned, or fitted to the
+rewards, matched or beat our neural and tree bandits on average, and took longer. How much it owes there to exploration is unclear, since our small ablation found no gain from the bonus. It is open whether a learner that fits its own kernel in this way can have a regret bound.
 
 #{
   set text(size: 9pt)

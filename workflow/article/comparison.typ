@@ -1,5 +1,8 @@
 #import "layout.typ": *
 #let (config, tuning) = (run.config, run.tuning)
+#let gammas = config.policies.filter(
+  policy => not policy.at("tuned", default: false) and "eta" not in policy and ":" not in policy.kind
+).map(policy => policy.at("gamma", default: none)).filter(value => type(value) in (int, float)).dedup().map(str)
 #let searched(key, words) = if key in tuning.ranges {
   let (low, high, count) = tuning.ranges.at(key)
   ([#words (#count values from #said(low) to #said(high))],)
@@ -29,8 +32,8 @@ dataset's kernel, and has no guarantee.]
 classes.]
 
 Every policy that takes a kernel gets $(1 + k) \/ 2$#if plays("lin_ucb") [, LinUCB included], so each can learn a constant, from a
-prior mean of zero. #if run.comparison.policies.values().any(each => each.parameters == "theory") [A policy with _theory's settings_ is not tuned, and takes $eta$ from its own theorem, with
-$delta = #config.delta$.]
+prior mean of zero. #if run.comparison.policies.values().any(each => each.parameters == "theory") [A policy with _theory's settings_ is not tuned. It keeps the dataset's kernel and a fixed $gamma$#if gammas.len() > 0 [ (#gammas.join(", ", last: " or "))], and takes $eta$ from a published analysis, with
+$delta = #config.delta$. For KernelUCB that is the $eta$ of Theorem~1, and for GP-UCB the schedule for a reward drawn from its Gaussian process.]
 #let rule = config.policies.find(policy => "noise" in policy and "norm_bound" in policy)
 #if rule != none [The confidence rules are told a noise scale of #rule.noise and $B = #rule.norm_bound$.]
 
@@ -46,6 +49,11 @@ across datasets come from leaving out one seed at a time.
   run.tables.datasets.map(column => column + (cells: kept.map(row => column.cells.at(row))))
 }
 #figure(from-run(few), placement: auto, caption: [The datasets. Fixed arms keep their contexts, while fresh contexts are drawn anew in each round.]) <datasets>
+// It stands ahead of its text, so as to float to the same page.
+#if "ranking" in run.figures [
+  #figure(image("ranking.pdf"), placement: auto, caption: [#said(run.captions.ranking)
+    #if run.real_feeds [The real feeds here are the task of @feeds with only a few on offer in a round.]]) <ranking>
+]
 
 #if tuning.winners > 0 [
   *Tuning.* A tuned policy gets #tuning.runs.map(str).join(" to ", last: " or ") runs on each dataset, on seeds
@@ -56,7 +64,7 @@ across datasets come from leaving out one seed at a time.
   #if run.kinds.any(kind => ":" in kind) [A policy of this run's own may add settings to the grid.]
   #if config.tuning.at("screening_runs", default: 0) > 0 [A Gaussian process over the grid, with a slight
   preference for its middle, screens it for four finalists, and successive halving picks among them.]
-  Of the #tuning.winners winners, #tuning.on_an_edge lie on an edge of the grid, not counting $eta = 0$, which is a natural limit.
+  Of the #tuning.winners winners#if run.real_feeds [ here and in the first repetition of @feeds], #tuning.on_an_edge lie on an edge of the grid, not counting $eta = 0$, which is a natural limit.
 ]
 
 == Results
@@ -65,7 +73,6 @@ across datasets come from leaving out one seed at a time.
 #let reference = policies.at(run.comparison.reference, default: none)
 #let with(settings) = policies.values().filter(each => each.parameters == settings)
 #if "ranking" in run.figures [
-  #figure(image("ranking.pdf"), placement: auto, caption: said(run.captions.ranking)) <ranking>
   @ranking sums up the comparison, and @by-dataset has each dataset's own figures.
 ]
 #if reference != none and reference.parameters == "tuned" [
@@ -76,12 +83,12 @@ across datasets come from leaving out one seed at a time.
 
   #if with("theory").len() > 1 [
     #let (first, last) = (with("theory").first(), with("theory").last())
-    With theory's settings, regret runs from #first.mean times the best, for #first.label, to #last.mean times, for #last.label. These settings must cover the worst reward that the assumptions allow,
-    which tuning need not.#if "uniform" in policies [ For comparison, uniform play has #policies.uniform.mean times the best.]
+    With theory's settings, regret runs from #first.mean times the best, for #first.label, to #last.mean times, for #last.label. These settings come from published analyses, and are not adapted to the dataset.#if "uniform" in policies [ For comparison, uniform play has #policies.uniform.mean times the best.]
   ]
 
   #if "auto_kernel_ucb" in policies [
     #let auto_ucb = policies.auto_kernel_ucb
-    A deployed policy has no simulator on which to tune. AutoKernelUCB needs none, and has #said(auto_ucb.over_reference) times the regret of tuned #reference.label, or #auto_ucb.worst times on its worst dataset.
+    A deployed policy has no simulator on which to tune. AutoKernelUCB is not tuned for each dataset, though its constants were partly chosen on the default ones. It has #said(auto_ucb.over_reference) times the regret of tuned #reference.label, or #auto_ucb.worst times on its worst dataset.
+    #if run.untuned_on_feeds != none [For the real feeds, see @feeds.]
   ]
 ]

@@ -1,7 +1,7 @@
 #import "layout.typ": *
 #let (mean, width, dim, size) = ($hat(mu)$, $hat(sigma)$, $tilde(d)$, $norm(theta^*)$)
 
-= Proof of Theorem 2 <corrected-proof>
+= The proof of Theorem 2 <corrected-proof>
 
 Parts 1 to 3 and 6 follow the paper, which follows @chu. What differs is the bias term in
 $beta$, the count in part~4, and the sum in part~5. Condition on the contexts, and on the rounds' random

@@ -5,7 +5,7 @@
 #let won(rival) = readers(rival.won, rival.readers)
 #let level(rival) = rival.won + rival.lost == 0
 #let changes(rival) = [the sign of the difference changes between repetitions for #readers(rival.sign_changes, rival.readers)]
-#let against-linear(rival) = if level(rival) [Neither it nor LinUCB wins for any reader, and #changes(rival).] else [
+#let against-linear(rival, tie: [Neither it nor LinUCB wins for any reader]) = if level(rival) [#tie, and #changes(rival).] else [
   It beats LinUCB for #won(rival) and loses for #readers(rival.lost, rival.readers), and #changes(rival).
 ]
 
@@ -23,28 +23,28 @@ four times over, tuning included, on independent random numbers. We count a win 
 
 #if run.feeds.len() > 0 and not run.real_feeds [The code can repeat this on real feeds. They need a download, and are not in this copy.]
 #if ("context_free", "stay", "lin_ucb").all(rival => rival in all) [
-  *Real feeds.* Our feeds are the web sites in a public collection of links @dary. A feed's context is the TF-IDF of its address and its first two titles, and its later posts are the articles. Each of #all.stay.readers
-  simulated readers likes one topic, or popular posts. Many feeds keep wholly to one topic, so if a post could be read again and again, the task would be to find one of those and stay there. We therefore let a post be read once, and
+  *Real feeds.* Our feeds are the web sites in a public collection of links @dary. A feed's context is the weighted word counts (TF-IDF) of its address and its first two titles, and its later posts are the articles. Each of #all.stay.readers
+  simulated readers likes popular posts, or one topic, which is model-labelled. Many feeds keep wholly to one topic, so if a post could be read again and again, the task would be to find one of those and stay there. We therefore let a post be read once, and
   withdraw a feed when it is exhausted. Regret is against a reader who knows each feed's share of liked posts.
 
-  With all feeds on offer, KernelUCB beats the context-free UCB for #won(all.context_free), by #saves(all.context_free) likes, and staying until a dislike for #won(all.stay), by #saves(all.stay).
+  With all #all.stay.offered feeds on offer, KernelUCB beats the context-free UCB for #won(all.context_free), by #saves(all.context_free) likes, and staying until a dislike for #won(all.stay), by #saves(all.stay).
   #against-linear(all.lin_ucb)
   #if "context_free" in few and "lin_ucb" in few [
-    A second task offers 20 random feeds a round, and draws their posts with replacement. There KernelUCB beats the context-free UCB for #won(few.context_free). #against-linear(few.lin_ucb)
+    A second task offers 20 random feeds a round, and draws their posts with replacement. There KernelUCB beats the context-free UCB for #won(few.context_free). #against-linear(few.lin_ucb, tie: [Against LinUCB it neither wins nor loses])
   ]
   #if all.context_free.won == all.context_free.readers and all.stay.won == all.stay.readers and level(all.lin_ucb) [
-    So half of the poster's case holds on these feeds: similarity lets a policy learn with more feeds than rounds, but we find no gain from a non-linear kernel.
+    So half of the poster's case holds on these feeds: with more feeds than rounds, similarity lowers regret for every reader, but we find no gain from a non-linear kernel.
   ]
   #let untuned = run.untuned_on_feeds
   #if untuned != none [
-    These results need tuning. With all feeds on offer, in one repetition, AutoKernelUCB has #untuned.least to #untuned.most times the regret of tuned KernelUCB, and more than the context-free UCB for
+    We also played the untuned AutoKernelUCB, with all feeds on offer and in one repetition. It has #untuned.least to #untuned.most times the regret of tuned KernelUCB, and it has more than the context-free UCB for
     #readers(untuned.behind, untuned.readers) (@by-dataset).
   ]
 ]
 
 #if "lin_ucb" in embedded and "kernel_ucb_on_words" in embedded [
   #let words = embedded.kernel_ucb_on_words
-  *Sentence embeddings.* On TF-IDF the feeds are nearly orthogonal, so the RBF kernel is nearly the linear one, and non-linearity has little chance. We therefore offered all feeds again, with sentence embeddings of the same texts as their contexts.
-  KernelUCB does better on them than on TF-IDF for #won(words), and worse for #readers(words.lost, words.readers). Its gains run from #saves(words) likes, and #changes(words).
-  We then set it against LinUCB on the same embeddings. #against-linear(embedded.lin_ucb)
+  *Sentence embeddings.* Short texts share few words, so on TF-IDF the RBF kernel is nearly the linear one, and non-linearity has little chance. We therefore offered all feeds again, with the embeddings of the same texts by all-MiniLM-L6-v2 as their contexts.
+  By the same rule, KernelUCB wins on them against itself on TF-IDF for #won(words), and loses for #readers(words.lost, words.readers). Its gains run from #saves(words) likes, and #changes(words).
+  We then set it against LinUCB on the same embeddings. #against-linear(embedded.lin_ucb, tie: [No reader gives either a win])
 ]

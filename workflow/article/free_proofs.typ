@@ -1,7 +1,7 @@
 #import "layout.typ": *
 #let (mean, width, dim, size) = ($hat(mu)$, $hat(sigma)$, $tilde(d)$, $norm(theta^*)$)
 
-= Proofs of Theorems 3 and 4 <free-proofs>
+= The proofs of Theorems 3 and 4 <free-proofs>
 
 Write $B = size$. "Part" refers to @corrected-proof. Part~1 holds for any $gamma_s$ that are fixed in advance, and part~2 then shows that the noise in an estimate of level $s$ is at most
 $eta_0 width$, and its bias at most $sqrt(gamma_s) B width$. Where step~1 or step~2 applies at level $s$, every live arm has $beta width <= 1 \/ sqrt(T)$ or $beta width <= 2^(-s)$,

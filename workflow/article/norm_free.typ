@@ -32,7 +32,7 @@ played contexts' gain, and so their $dim$, but has the square of the norm. Its c
   #if supported("norm_free") and supported("norm_free_known_gain") [The same search does catch the printed policy, and uniform play, breaking each bound.]
 ]
 
-== The printed bound cannot be had without the norm
+== With very many arms, the square cannot be avoided
 
 Could a cleverer policy have both the linear norm and the played contexts' $dim$? At the rate $sqrt(T)$, it could not. The reason is that an arm with a short context adds
 almost nothing to $dim$ when it is played, so a policy whose regret is bounded through $dim$ cannot afford to try very many such arms.
@@ -60,7 +60,10 @@ And we do not know whether a policy that is not told $Gamma$ can have the bound 
 
 #if supported("norm_free_lower_bound") [
   #let found = part("norm_free_lower_bound", "a computed instance").numbers
-  *A computed instance.* Let $F$ be the factor of Theorem~1, at $dim = 1$ where it is largest, with $gamma = Delta = 1$ and $delta = 0.05$. Among powers of ten, the theorem first
+  *A computed instance.* Let $F$ be the factor of Theorem~1, at $dim = 1$ where it is largest, with $gamma = Delta = 1$ and $delta = 0.05$. Among powers of ten, Theorem~5 first
   contradicts it at $T =$~#said(found.horizon). There $N =$~#said(found.n_arms) and $B =$~#said(found.theta_norm). The forced regret is #said(found.floor), against a printed bound of
-  #said(found.bound). So Theorem~1 cannot be rescued by changing the algorithm, unless it is told the norm.
+  #said(found.bound). So no policy that is not told the norm has the printed bound.
 ]
+
+*With the norm, only the rate is restored.* Let $gamma = 1$, and take $100 T$ orthogonal arms of length $sqrt((ln T) \/ T)$, of which one pays $1$ and the others $0$. Every run has $dim = 1$, and the norm is $sqrt(T \/ ln T)$, whichever
+arm pays. So the printed bound is $O(T \/ sqrt(ln T))$. But even a policy that is told the norm misses that arm with probability $0.99$, for some choice of it, and then loses $T$. The extra logarithms that Theorem~2 puts on the norm thus cannot all be removed.

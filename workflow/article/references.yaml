@@ -6,7 +6,8 @@ valko:
   parent: {type: proceedings, title: Conference on Uncertainty in Artificial Intelligence}
 poster:
   type: misc
-  title: "Poster of the same title: publications/valko2013finite.poster.pdf in github.com/misovalko/misovalko.github.io"
+  title: Finite-time analysis of kernelised contextual bandits (poster)
+  url: https://github.com/misovalko/misovalko.github.io
   author: ["Valko, Michal", "Korda, Nathaniel", "Munos, Rémi", "Flaounas, Ilias", "Cristianini, Nello"]
   date: 2013
 bietti:
@@ -17,7 +18,8 @@ bietti:
   parent: {type: periodical, title: Journal of Machine Learning Research, volume: 22}
 code:
   type: misc
-  title: "KernelUCB, MATLAB code: projects/kernelucb in github.com/misovalko/misovalko.github.io"
+  title: KernelUCB, MATLAB code, in the folder projects/kernelucb
+  url: https://github.com/misovalko/misovalko.github.io
   author: "Valko, Michal"
 chu:
   type: article
@@ -62,7 +64,8 @@ flynn:
   parent: {type: proceedings, title: International Conference on Artificial Intelligence and Statistics}
 dary:
   type: misc
-  title: "Reddit Top 2.5 Million: github.com/umbrae/reddit-top-2.5-million"
+  title: Reddit Top 2.5 Million
+  url: https://github.com/umbrae/reddit-top-2.5-million
   author: "Dary, Chris"
   date: 2013
 zhang:
@@ -111,7 +114,8 @@ marinov:
   parent: {type: proceedings, title: Advances in Neural Information Processing Systems}
 janz:
   type: misc
-  title: "Hierarchical-GP-UCB, algorithms.py: github.com/DavidJanz/Hierarchical-GP-UCB, commit c1566d9"
+  title: Hierarchical-GP-UCB, algorithms.py at commit c1566d9
+  url: https://github.com/DavidJanz/Hierarchical-GP-UCB
   author: "Janz, David"
 gales:
   type: article

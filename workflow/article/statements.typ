@@ -9,49 +9,52 @@
 Most of the other statements of the paper and the poster say that some quantity stays under a limit on every instance. One instance can contradict that, so we never average
 over instances. Instead a random search looks for the instance on which the quantity is largest, relative to its limit. If the statement is exact, one excess
 contradicts it. If it may fail with probability $delta$, we play the worst instance again on fresh random numbers, and compare its rate of
-violations with $delta$. For a rate in $tilde(O)(dot)$, we fit the exponent of the worst case. Its 95% interval may exceed the stated exponent by $0.1$, to allow for logarithms.
+violations with $delta$. For a rate in $tilde(O)(dot)$, we fit the exponent of the worst case. Its 95% interval may exceed the stated exponent by $0.1$, or $0.2$ for the number of arms, to allow for logarithms.
 A statement with several parts gets the weakest of their verdicts. We did not test Lemmas~2 and~3, which are steps towards Lemma~4.
 
 #if theirs.len() > 0 [
   #let count(verdict) = theirs.filter(claim => claim.verdict == verdict).len()
-  #let amended = ("regret_rate", "lower_bound", "information_gain", "rbf_growth", "newsfeeds").filter(supported)
-  @verdicts has the verdicts: #count("supported") of #theirs.len() supported, and #count("contradicted") contradicted.
-  #if amended.len() > 0 [Of those that are supported, #amended.len() have a condition or an allowance of ours, which the table states: #listed(amended.map(raw)).]
+  #let amended = ("regret_rate", "lower_bound", "information_gain", "agnostic_bound", "rbf_growth", "newsfeeds").filter(supported)
+  #let needed = ("regret_rate", "agnostic_bound", "rbf_growth").filter(supported)
+  @verdicts has the verdicts: #(count("supported") - amended.len()) of #theirs.len() supported as printed, #amended.len() supported only as amended, and #count("contradicted") contradicted.
+  #if amended.len() > 0 [An amendment is a condition or an allowance of ours, which the table states.]
+  #if needed.len() > 0 [Without it, #listed(needed.map(raw)) would be contradicted too.]
   The code has each statement's test, raw evidence and figure, and the proofs of the smaller results.
 
-  #figure(placement: auto, caption: [The verdicts on the other statements, with the name of each one's file. The contexts have $d$ coordinates, and RBF is the radial basis function kernel.], ruled(
+  #figure(placement: auto, caption: [The verdicts on the other statements, with the name of each one's file. The contexts have $d$ coordinates, and RBF is the radial basis function kernel. Dual formulas use the kernel, and primal ones the features.], ruled(
     (auto, 1fr, auto), left, ([Claim], [Statement], [Verdict]),
     theirs.map(claim => (
       title(claim), said(claim.statement),
-      if claim.verdict == "contradicted" { strong(claim.verdict) } else { claim.verdict },
+      if claim.verdict == "contradicted" { strong(claim.verdict) } else if claim.claim in amended [supported \ as amended] else { claim.verdict },
     )).flatten(),
   )) <verdicts>
 ]
 
 #let contradicted(claim) = has(claim) and verdict(claim) == "contradicted"
 #if contradicted("lemmas") and contradicted("gamma_choice") [
-  *Two of the contradictions have Theorem~1's cause.* Lemma~7 and the advice on $gamma$ fall to the counterexample of @counter. With Theorem~1, they are one omitted term, and not three errors.
+  *Two of the contradictions have Theorem~1’s cause.* Lemma~7 and the advice on $gamma$ fall to the counterexample of @counter. With Theorem~1, they are one omitted term, and not three errors.
+  #if ("Lemma 1", "Lemma 4", "Lemma 5").all(name => part("lemmas", name).verdict == "supported") [Lemmas~1, 4 and~5 pass.]
 ]
 
 #if contradicted("polynomial_decay") [
-  *A second error is small.* For eigenvalues that decay as $i^(-alpha)$, the printed limit on $tilde(d)$ lacks the factor $1 \/ (alpha - 1)$ that comes from integrating the tail. That is harmless for $alpha >= 2$.
+  *A second error is small.* For eigenvalues that decay as $i^(-alpha)$, the constant $C$ in the printed limit on $tilde(d)$ should be $C \/ (alpha - 1)$, which comes from integrating the tail. That is harmless for $alpha >= 2$.
 ]
 
 #if supported("regret_rate") [
   #let rate(name, key) = measured("regret_rate", "rate in " + name, key)
   *The rate holds where the corollary says.* We played seven families of instances, which differ in the kernel, in the number of arms, and in whether the contexts change. In each we took the gap between good and bad arms that costs the most regret.
   The highest exponent of any family is #rate("T", "exponent") in $T$ and #rate("d̃", "exponent") in $tilde(d)$. The paper's point is that
-  regret need not grow with the number of arms. From #rate("N", "range") arms in eight dimensions, its exponent in $N$ is #rate("N", "exponent"). A policy that treats the arms apart has $0.5$, and our test allows $0.2$.
+  regret need not grow with the number of arms. From #rate("N", "range") arms in eight dimensions, its exponent in $N$ is #rate("N", "exponent"). A policy that treats the arms apart has $0.5$.
 ]
 
 #if supported("agnostic_bound") [
   #let noisy(policy) = measured("agnostic_bound", policy + " on correlated arms with noise", "exponent")
   #let short = run.claims.agnostic_bound.parts.last().numbers
-  *The advantage over GP-UCB shows only at vast horizons.* The paper compares its bound with GP-UCB's _agnostic_ one, which holds for any reward of bounded norm, and has an exploration rate that grows with $I$. We played both policies near $T = 10^14$. On correlated arms with noise,
+  *The advantage over the agnostic GP-UCB shows at a vast horizon, but not at an ordinary one.* The paper compares its bound with GP-UCB's _agnostic_ one, which holds for any reward of bounded norm, and has an exploration rate that grows with $I$. We played both policies near $T = 10^14$. On correlated arms with noise,
   SupKernelUCB's regret has the exponent #noisy("SupKernelUCB") in $tilde(d)$, and GP-UCB's #noisy("GP-UCB") in $I$. There and on orthogonal arms, GP-UCB's worst case is at least #measured("agnostic_bound", "lower regret at long horizons", "factor") times SupKernelUCB's.
-  But at $T =$~#short.horizon, SupKernelUCB's regret less GP-UCB's is #said(short.difference).
+  But at $T =$~#short.horizon, on 20 random arms with the RBF kernel, SupKernelUCB's regret less GP-UCB's is #said(short.difference).
 ]
 
 #if supported("rbf_growth") [
-  *For the RBF kernel,* the worst $I$ is of order $(ln T)^(d + 1) \/ (ln ln T)^d$, which is nearly one logarithm more than the poster says. To the letter, that part is contradicted. But it only adds to the paper's advantage, so we allow it.
+  *For the RBF kernel,* the proofs in the code show that the worst $I$ is of order $(ln T)^(d + 1) \/ (ln ln T)^d$, which is nearly one logarithm more than the poster says. To the letter, that part is contradicted. But it only adds to the paper's advantage, so we allow it.
 ]

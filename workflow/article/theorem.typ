@@ -57,7 +57,7 @@ dividing $delta$ by $1 + ln T$. With that slightly larger $eta$, the range ends 
 For a family of instances that breaks the bound at every large $T$, let
 $epsilon = 1 \/ (8 eta)$. Then $size approx 8 eta$ grows only as $sqrt(ln T)$, so the bound is
 $O(sqrt(T) ln^2 T)$, while the regret is $T \/ 2$. The instance has to change with $T$: since $eta$
-grows without limit, it becomes large enough for any one instance in the end (@corrected). The argument also holds with noisy
+grows without limit, it becomes large enough for any one instance in the end (@corrected). Under a stronger condition on $eta$, and with high probability, the argument also holds for noisy
 rewards, as the end of @corrected-proof shows.
 
 *The step that fails.* Valko et al. know that a large norm needs a wider interval, and their
@@ -73,7 +73,7 @@ $O(ln T)$, so the advice promises $tilde(O)(sqrt(T))$, and the regret is $T \/ 2
 #claim-figure("theorem_1") <map>
 
 *By simulation.* #for each in run.claims.theorem_1.parts.filter(each => each.verdict == "vacuous") [For
-#said(each.part), the bound exceeds $T$ on every instance of @map, so no policy could break it. That may be why the error went unnoticed.]
+#said(each.part), the bound exceeds $T$ on every instance of @map, so no policy could break it.]
 Long horizons are within reach because, while the contexts stay the same, the first wide arm remains
 the chosen one for a number of rounds that does not depend on the rewards. We simulate those rounds together,
 with one binomial draw, which is exact. @long lists five instances that we built to break the bound. We also ran a plain grid over four kernels (linear, radial basis function or RBF, Matérn, and one that makes all arms orthogonal), the
@@ -81,17 +81,17 @@ number of arms, fixed or changing contexts, the norm and $gamma$: #measured("the
 #measured("theorem_1", "the grid", "instances") instances break the bound at $T = 10^15$. A random search, which started from ordinary values and tried
 #measured("theorem_1", "all instances", "tried") instances, found one whose regret is #measured("theorem_1", "all instances", "ratio") times the bound in fresh runs.
 
-#figure(from-run(run.tables.counterexamples, gap: 6pt), caption: [Five instances that meet every
+#figure(from-run(run.tables.counterexamples, gap: 6pt), placement: auto, caption: [Five instances that meet every
 assumption, played with rewards of 0 or 1. The printed policy and the corrected one of @corrected are each set against their own bound, and the ratio is the largest of the runs. The
 first instance has the contexts and means of the proposition, with $epsilon = 0.01$, and the next two vary it. The fourth has two close arms
 with different rewards, and the last has two blocks of rounds with different contexts.]) <long>
 
 = A corrected theorem <corrected>
 
-The missing term is the bias of ridge regression, which is up to $sqrt(gamma) size$ widths. Assume that
+#block(sticky: true)[The missing term is the bias of ridge regression, which is up to $sqrt(gamma) size$ widths. Assume that]
 #{
   set enum(numbering: "(a)")
-  [
+  block(breakable: false)[
     + the contexts of all $T$ rounds are fixed before play starts (they may be random);
     + given the contexts, each round has a reward for every arm, and these form a vector that is independent of the other
       rounds'; they lie in $[0, 1]$ and have means $f$; and the played arm's is seen before the next round;
@@ -108,7 +108,7 @@ $ R(T) <= 8 beta sqrt(6 I T) + 2 sqrt(T) + sqrt(2 T ln(2 \/ delta)), quad "and" 
 
 With the least such $beta$, the regret is $tilde(O)((1 + sqrt(gamma) B) sqrt(dim T))$, with $dim$ taken at
 the same $gamma$. That is the paper's rate in $T$ and $dim$, and for $gamma = 1 \/ B <= 1$ its
-$tilde(O)(sqrt(B dim T))$ too. What is lost is the guarantee for an unknown norm.
+$tilde(O)(sqrt(B dim T))$ too. It has other constants and logarithms than Theorem~1, and no guarantee for an unknown norm.
 
 @corrected-proof has the proof. It uses only that the rewards lie in one interval of length $1$. The paper allows $[-1, 1]$; such
 rewards fit after halving them, which halves $B$ and the regret.
@@ -132,5 +132,5 @@ the telling runs are the #run.corrected_runs.count whose bound is below $T$. The
 On the worst instance that the search found, regret is #corrected("all instances", "ratio") of the bound, and #corrected("long horizons", "ratio") if the search keeps to $T >= 10^12$.
 #if supported("theorem_1_corrected") [The search is able to find violations: it catches uniform play, a policy that is told $1 - r$ for each reward $r$,
 and a bound $B$ that is a hundred times too small.]
-The corrected bound also says something sooner. For 50 random arms, the RBF kernel and $size = 1$, it is below $T$ from
+For a moderate norm, the corrected bound also says something sooner. For 50 random arms, the RBF kernel and $size = 1$, it is below $T$ from
 $T =$~#corrected("below T on an ordinary instance", "ours") on, and the printed one from #corrected("below T on an ordinary instance", "printed").

@@ -62,6 +62,7 @@ def _over_readers(rows: pd.DataFrame) -> State:
     signs = readers["difference_mean"].agg(lambda means: means.min() < 0 < means.max())
     return {
         "readers": readers.ngroups,
+        "offered": f"{rows['n_arms'].max():,}",
         "won": int((readers["difference_low"].min() > 0).sum()),
         "lost": int((readers["difference_high"].max() < 0).sum()),
         "sign_changes": int(signs.sum()),

@@ -54,7 +54,8 @@ def _statements(run: RunFiles) -> str:
         return ""
     counts = Counter(claim["verdict"] for claim in others).most_common()
     tally = _listed(f"{count} {'is' if count == 1 else 'are'} {word}" for word, count in counts)
-    return f"Of {counted(len(others), 'further statement')} of the authors, {tally}."
+    text = f"Of {counted(len(others), 'further statement')} of the authors, {tally}."
+    return f"{text} A verdict is on the statement as worded below, with any condition of ours."
 
 
 def _ranking(run: RunFiles, group: str, place: str) -> str:
