@@ -151,10 +151,10 @@ rewards of 0 or 1 with means 1 and ½. The printed policy loses half a unit a ro
 theorem's bound. The corrected policy, which is told the norm, stays below it. So do the two
 norm-free ones, which at first lose as much as the printed one. Each T has runs of its own, which
 know that horizon, so regret can fall as T grows. Where both arms need exploring, every policy takes
-the better one, and a regret of 0 is drawn as 1. Lines are medians, and bands span the middle 95% of
-the runs. Right: each cell is the worst of up to nine instances with rewards in [0, 1]. The theorem
-is proved left of the black line. The bound is broken in the orange cells, and was kept in the blue
-ones. In the hatched ones it exceeds T, and so says nothing."""
+the first, which is the better one. A regret of 0 is drawn as 1. Lines are medians, and bands span
+the middle 95% of the runs. Right: each cell is the worst of up to nine instances with rewards in
+[0, 1]. The theorem is proved left of the black line. The bound is broken in the orange cells, and
+was kept in the blue ones. In the hatched ones it exceeds T, and so says nothing."""
 
 
 def draw(figure: Any, evidence: pd.DataFrame) -> None:

@@ -29,8 +29,8 @@
 
 = Regret by dataset <by-dataset>
 
-Each cell is the pseudo-regret after #horizon rounds: the mean of #run.config.seeds seeds $plus.minus$ half its 95% interval. The least of each column is bold, and an empty cell was not played.
-#if run.real_feeds [For the real feeds, it is that of the first of the four repetitions.]
+#block(sticky: true)[Each cell is the pseudo-regret after #horizon rounds: the mean of #run.config.seeds seeds $plus.minus$ half its 95% interval. The least of each column is bold, and an empty cell was not played.
+#if run.real_feeds [For the real feeds, it is that of the first of the four repetitions.]]
 
 #let titles = (
   newsfeeds: [Pseudo-regret on the real feeds with 20 on offer, by reader.],

@@ -40,9 +40,9 @@
   needs no knowledge of the norm of the mean reward. We ask whether that theorem holds, and whether the method works. The theorem is false as
   printed: the variant's confidence intervals omit the bias of ridge regression, and on two arms it can ignore the better one for the whole horizon. If a bound on the
   norm is known, one more term restores the paper's rate. If none is known, we give two policies that keep the rate in the horizon, each at a price, and
-  prove that with very many arms and the linear kernel some price must be paid. In practice the variant does poorly, but tuned KernelUCB is among the best policies that we compare. Over six real tables from a standard
-  benchmark, a kernel bandit that tunes itself is level with it. It makes fewer mistakes on average than our tuned tree and linear bandits, and no more than a neural
-  one, though it takes longer. One command repeats every experiment that needs no download, and typesets the results.
+  prove that with the linear kernel and very many orthogonal arms some price must be paid. At an ordinary horizon the variant does poorly, but tuned KernelUCB is among the best policies that we compare. Over six real tables from a standard
+  benchmark, a kernel bandit that tunes itself is level with tuned KernelUCB, and makes fewer mistakes on average than our tuned tree and linear bandits. Its lead over a neural
+  one is uncertain, and its runs take longer. One command repeats every experiment that needs no download, and typesets the results.
 ])
 
 = Introduction
@@ -60,9 +60,9 @@ algorithms from their description, and to try to break their statements. We make
 + *Theorem~1 is false as printed, and we correct it.* @counter has a counterexample with two arms, and finds the step that fails. @corrected proves the paper's
   rate for a policy that is given a bound on the norm. We also test the other statements of the paper and the poster. Some pass as printed, some under a condition that we add, and a few fail (@others).
 + *We show what can be had without a known norm* (@free). One policy has regret linear in the norm, but must know a worst-case measure of dimension. Another needs no
-  such measure, and has a bound in the played contexts' $tilde(d)$ that is quadratic in the norm. For the linear kernel and very many arms, a lower bound shows that such a bound cannot be linear.
+  such measure, and has a bound in the played contexts' $tilde(d)$ that is quadratic in the norm. For the linear kernel and very many orthogonal arms, a lower bound shows that such a bound cannot be linear.
 + *We test the method in practice.* We compare it with earlier and later methods on mostly synthetic data (@comparison), and try it with more feeds than rounds (@feeds). We then build a kernel bandit
-  that needs no tuning, and which holds its own against our neural and tree bandits on six real tables (@learner).
+  that fits its own settings, and which holds its own against our neural and tree bandits on six real tables (@learner).
 
 In the code that comes with this article, `./run snakemake --cores all` generates the data, plays the runs, and typesets the article with that run's numbers.
 Two experiments need a download, and a command of their own. The results on real tables are stored with the code, and those on real feeds appear only in a copy whose run had them. Brackets hold 95% intervals.
@@ -112,15 +112,15 @@ for all datasets, though on some the norm is unknown or infinite.
 on these six tables, and do not extend to other tables.
 
 *The feeds.* We do not have the feeds that motivate the poster. Ours are generated#if run.real_feeds [, or come from one collection of links, with simulated readers and model-labelled topics]. No
-person's clicks were used.
+person's clicks were used.#if run.untuned_on_feeds != none [ On the real feeds, a kernel that is fitted in play has up to #run.untuned_on_feeds.most times the regret of a tuned one.]
 
 = Conclusion
 
 The paper's rate of $sqrt(tilde(d) T)$ stands, but its guarantee for the printed algorithm does not. Whoever builds on Theorem~1 should assume a bound on the norm and add the
 bias term, as Theorem~2 does, or use one of the two policies that do without. At that rate, no policy can be linear in an unknown norm for all kernels and numbers of arms.
 
-For practice the lesson is a different one. At our horizon, the settings of theory cost on average several times the regret of tuned ones. On our six tables, a kernel bandit whose settings are tuned, or fitted to the
-rewards, matched or beat our neural and tree bandits on average, and took longer. How much it owes there to exploration is unclear, since our small ablation found no gain from the bonus. It is open whether a learner that fits its own kernel in this way can have a regret bound.
+For practice the lesson is a different one. At our horizon, theory's exploration rates, with an untuned $gamma$ and length scale, cost on average several times the regret of tuned settings. On our six tables, a kernel bandit whose settings are tuned, or fitted to the
+rewards, matched or beat our neural and tree bandits on average, though a run took longer. How much it owes there to exploration is unclear, since our small ablation found no gain from the bonus. We do not know whether a learner that fits its own kernel in this way can have a regret bound.
 
 #{
   set text(size: 9pt)

@@ -83,12 +83,12 @@ across datasets come from leaving out one seed at a time.
 
   #if with("theory").len() > 1 [
     #let (first, last) = (with("theory").first(), with("theory").last())
-    With theory's settings, regret runs from #first.mean times the best, for #first.label, to #last.mean times, for #last.label. These settings come from published analyses, and are not adapted to the dataset.#if "uniform" in policies [ For comparison, uniform play has #policies.uniform.mean times the best.]
+    With theory's settings, regret runs from #first.mean times the best, for #first.label, to #last.mean times, for #last.label. Their exploration rates come from published analyses, and none of their settings is adapted to the dataset.#if "uniform" in policies [ For comparison, uniform play has #policies.uniform.mean times the best.]
   ]
 
   #if "auto_kernel_ucb" in policies [
     #let auto_ucb = policies.auto_kernel_ucb
-    A deployed policy has no simulator on which to tune. AutoKernelUCB is not tuned for each dataset, though its constants were partly chosen on the default ones. It has #said(auto_ucb.over_reference) times the regret of tuned #reference.label, or #auto_ucb.worst times on its worst dataset.
+    A deployed policy has no simulator on which to tune. AutoKernelUCB is not tuned for each dataset, though its constants were partly chosen on #if run.is_usual [these] else [those of the default run]. It has #said(auto_ucb.over_reference) times the regret of tuned #reference.label, or #auto_ucb.worst times on its worst dataset.
     #if run.untuned_on_feeds != none [For the real feeds, see @feeds.]
   ]
 ]

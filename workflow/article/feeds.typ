@@ -11,7 +11,7 @@
 
 = More feeds than rounds <feeds>
 
-The poster's case for kernels is that they can learn with more arms than rounds. #if run.feeds.len() == 0 [This run does not test that.] else [We set tuned KernelUCB against baselines that ignore the contexts, and against LinUCB. Tuning is noisy, so each experiment is done
+The poster's case for kernels is that they can learn with more arms than rounds, and that they can learn a non-linear reward. #if run.feeds.len() == 0 [This run tests neither.] else [We set tuned KernelUCB against baselines that ignore the contexts, and against LinUCB. Tuning is noisy, so each experiment is done
 four times over, tuning included, on independent random numbers. We count a win only if all four intervals show it. A reward is a like, so we report differences in pseudo-regret as likes gained, out of #horizon articles.]
 
 #if run.feeds.len() > 0 [#claim-figure("newsfeeds") <feed-figure>]
@@ -44,7 +44,7 @@ four times over, tuning included, on independent random numbers. We count a win 
 
 #if "lin_ucb" in embedded and "kernel_ucb_on_words" in embedded [
   #let words = embedded.kernel_ucb_on_words
-  *Sentence embeddings.* Short texts share few words, so on TF-IDF the RBF kernel is nearly the linear one, and non-linearity has little chance. We therefore offered all feeds again, with the embeddings of the same texts by all-MiniLM-L6-v2 as their contexts.
+  *Sentence embeddings.* Short texts share few words, so on TF-IDF the RBF kernel may add little to the linear one. We therefore offered all feeds again, with the embeddings of the same texts by all-MiniLM-L6-v2 as their contexts.
   By the same rule, KernelUCB wins on them against itself on TF-IDF for #won(words), and loses for #readers(words.lost, words.readers). Its gains run from #saves(words) likes, and #changes(words).
   We then set it against LinUCB on the same embeddings. #against-linear(embedded.lin_ucb, tie: [No reader gives either a win])
 ]

@@ -32,7 +32,7 @@ played contexts' gain, and so their $dim$, but has the square of the norm. Its c
   #if supported("norm_free") and supported("norm_free_known_gain") [The same search does catch the printed policy, and uniform play, breaking each bound.]
 ]
 
-== With very many arms, the square cannot be avoided
+== In very many dimensions, a bound in $tilde(d)$ needs the square
 
 Could a cleverer policy have both the linear norm and the played contexts' $dim$? At the rate $sqrt(T)$, it could not. The reason is that an arm with a short context adds
 almost nothing to $dim$ when it is played, so a policy whose regret is bounded through $dim$ cannot afford to try very many such arms.
@@ -55,7 +55,7 @@ using $B^2 - 1\/4 = Delta F(1\/2) sqrt(8 T) \/ (gamma ln T)$, gives the claim. #
 Given enough arms, and as $Delta$ varies, this covers every $B$ with $0 < B^2 - 1\/4 <= F(1\/2) sqrt(8 T) \/ (gamma ln T)$ for which $epsilon <= 1$. If $F(1\/2)$ is only a power of logarithms, as in Theorem~1, then over that range $F(B)$ must grow
 as $B^2$, up to logarithms, which is what Theorem~4 has. The instance needs a little more than $n_0 = sqrt(32) F(1\/2)^2 T \/ ((B^2 - 1\/4) gamma ln T)$ arms, which Theorem~1 allows, as it has $N$ only in a logarithm.
 
-Theorem~5 leaves three cases alone. For a few fixed arms, Theorem~3 applies with $Gamma = max{1, N / 2 ln(1 + T \/ (N gamma))}$, and is linear in the norm. For one given kernel with $k(x, x) = 1$, such as the RBF kernel, we have no lower bound.
+Theorem~5 leaves three cases alone. If the features span only $d$ dimensions, as with a few fixed arms, Theorem~3 applies with $Gamma = max{1, d / 2 ln(1 + T \/ (d gamma))}$, and is linear in the norm. For one given kernel with $k(x, x) = 1$, such as the RBF kernel, we have no lower bound.
 And we do not know whether a policy that is not told $Gamma$ can have the bound of Theorem~3.
 
 #if supported("norm_free_lower_bound") [

@@ -15,13 +15,12 @@ A statement with several parts gets the weakest of their verdicts. We did not te
 #if theirs.len() > 0 [
   #let count(verdict) = theirs.filter(claim => claim.verdict == verdict).len()
   #let amended = ("regret_rate", "lower_bound", "information_gain", "agnostic_bound", "rbf_growth", "newsfeeds").filter(supported)
-  #let needed = ("regret_rate", "agnostic_bound", "rbf_growth").filter(supported)
   @verdicts has the verdicts: #(count("supported") - amended.len()) of #theirs.len() supported as printed, #amended.len() supported only as amended, and #count("contradicted") contradicted.
   #if amended.len() > 0 [An amendment is a condition or an allowance of ours, which the table states.]
-  #if needed.len() > 0 [Without it, #listed(needed.map(raw)) would be contradicted too.]
+  #if amended.any(claim => claim != "newsfeeds") [Without it, each of those would be contradicted too#if "newsfeeds" in amended [, except for `newsfeeds`].]
   The code has each statement's test, raw evidence and figure, and the proofs of the smaller results.
 
-  #figure(placement: auto, caption: [The verdicts on the other statements, with the name of each one's file. The contexts have $d$ coordinates, and RBF is the radial basis function kernel. Dual formulas use the kernel, and primal ones the features.], ruled(
+  #figure(placement: auto, caption: [The verdicts on the other statements, with the name of each one's file. Those on SupKernelUCB assume (a) to (c) of @corrected, and so rewards in $[0, 1]$. The contexts have $d$ coordinates, and RBF is the radial basis function kernel. Dual formulas use the kernel, and primal ones the features.], ruled(
     (auto, 1fr, auto), left, ([Claim], [Statement], [Verdict]),
     theirs.map(claim => (
       title(claim), said(claim.statement),
@@ -44,7 +43,7 @@ A statement with several parts gets the weakest of their verdicts. We did not te
   #let rate(name, key) = measured("regret_rate", "rate in " + name, key)
   *The rate holds where the corollary says.* We played seven families of instances, which differ in the kernel, in the number of arms, and in whether the contexts change. In each we took the gap between good and bad arms that costs the most regret.
   The highest exponent of any family is #rate("T", "exponent") in $T$ and #rate("d̃", "exponent") in $tilde(d)$. The paper's point is that
-  regret need not grow with the number of arms. From #rate("N", "range") arms in eight dimensions, its exponent in $N$ is #rate("N", "exponent"). A policy that treats the arms apart has $0.5$.
+  regret need not grow with the number of arms. From #rate("N", "range") arms in eight dimensions, its exponent in $N$ is #rate("N", "exponent"). In theory, a policy that treats the arms apart has $0.5$.
 ]
 
 #if supported("agnostic_bound") [

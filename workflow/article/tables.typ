@@ -23,7 +23,7 @@ satimage and spambase, and on tuning instances of the datasets of @comparison.
 *The benchmark* is that of Zhang et al. @zhang. The shuffled rows of a labelled table are played for #real.rounds rounds,
 or until they run out. The classes are the actions, and only the right one pays. The table mnist is by LeCun, Cortes and Burges, and the others are from the UCI Machine Learning Repository. Our covertype is a sample of 20,000
 rows, and our mnist the test images. The baselines are KernelUCB with the RBF kernel, LinUCB, SquareCB in the library Vowpal Wabbit @bietti,
-boosted trees after Nilsson et al. @nilsson, and a neural bandit with one hidden layer. Each gets the learner's encoding, fitted
+boosted trees after Nilsson et al. @nilsson, and a neural bandit with one hidden layer (Neural UCB). Each gets the learner's encoding, fitted
 in advance to all the rows, and the best of 12 settings for each table, found on other seeds. KernelBandit gets no
 tuning. These runs take hours, so their results are stored with the code, and are read from there.
 
@@ -50,4 +50,4 @@ Its cost is in @mistakes-cost. As a geometric mean, a run takes #real.seconds.ke
 #parts.ratios.rbf_only, and greedy play, with no bonus, #parts.ratios.no_bonus. To stop learning after 1,000 rewards, as the published
 KernelUCB baseline did, gives #parts.ratios.stops_learning, and #parts.ranges.stops_learning.last() on the worst table.
 #if parts.clearly_worse == ("no_metric",) [With so few seeds, only the gain from the weights is clear, and we see none from the sum of kernels or from the bonus.]
-Exact regression, without landmarks, gives #parts.ratios.no_landmarks, and takes #parts.seconds.no_landmarks CPU seconds in place of #parts.seconds.kernel_bandit.
+Exact regression, without landmarks, gives #parts.ratios.no_landmarks, and takes #parts.seconds.no_landmarks CPU seconds in place of #parts.seconds.kernel_bandit. At this horizon, though, many actions never need landmarks.

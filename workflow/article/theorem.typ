@@ -6,7 +6,7 @@
 
 In each of $T$ rounds, at most $N$ arms are on offer, each with a context $x$. The policy plays one,
 and sees its reward, whose mean is $f(x) = phi.alt(x)^top theta^*$ for the features $phi.alt$ of a kernel
-$k$ with $k(x, x) <= 1$. By _the norm_ we mean $size$. The _regret_ $R(T)$ is the best arm's reward less the played arm's, summed
+$k$ with $k(x, x) <= 1$. By _the norm_ we mean $size$. A round's best arm is the one with the highest mean. The _regret_ $R(T)$ is that arm's reward less the played arm's, summed
 over the rounds. The _pseudo-regret_ is the same sum in means. With the Gram matrix $K$ of the
 contexts played so far, their rewards $y$, their kernel values $k_x$ with $x$, and a regularisation
 $gamma > 0$, kernel ridge regression has the mean and the width
