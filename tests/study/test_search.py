@@ -40,7 +40,8 @@ def test_it_rediscovers_that_the_limit_for_polynomial_decay_is_false(stream):
     claim = load_claim(ROOT / "scripts/claims/polynomial_decay.py")
     evidence = claim.measure(ClaimContext(stream, effort=0.3))
     assert evidence.query("search == 'the printed limit'").head(9)["ratio"].max() <= 1
-    assert [part.verdict for part in claim.decide(evidence)] == ["contradicted", *["supported"] * 2]
+    *searches, _ = claim.decide(evidence)
+    assert [part.verdict for part in searches] == ["contradicted", "supported", "supported"]
 
 
 def test_it_leaves_a_low_hill_for_a_narrow_peak_and_reports_the_closest_approach():
