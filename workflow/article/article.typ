@@ -39,7 +39,7 @@
   *Abstract.* KernelUCB lets a bandit learn from the similarity of its arms. Valko et al. (UAI 2013) bound the regret of a variant, SupKernelUCB, which
   needs no knowledge of the norm of the mean reward. We ask whether that theorem holds, and whether the method works. The theorem is false as
   printed: the variant's confidence intervals omit the bias of ridge regression, and on two arms it can ignore the better one for the whole horizon. If a bound on the
-  norm is known, one more term restores the paper's rate. If none is known, we give two policies that keep the rate in the horizon, each at a price, and
+  norm is known, one more term restores the paper's rate. If none is known, we give two policies that do without, each at a price in its bound, and
   prove that with the linear kernel and very many orthogonal arms some price must be paid. At an ordinary horizon the variant does poorly, but tuned KernelUCB is among the best policies that we compare. Over six real tables from a standard
   benchmark, a kernel bandit that tunes itself is level with tuned KernelUCB, and makes fewer mistakes on average than our tuned tree and linear bandits. Its lead over a neural
   one is uncertain, and its runs take longer. One command repeats every experiment that needs no download, and typesets the results.
@@ -116,11 +116,11 @@ person's clicks were used.#if run.untuned_on_feeds != none [ On the real feeds, 
 
 = Conclusion
 
-The paper's rate of $sqrt(tilde(d) T)$ stands, but its guarantee for the printed algorithm does not. Whoever builds on Theorem~1 should assume a bound on the norm and add the
+A corrected policy has the paper's rate of $sqrt(tilde(d) T)$, up to logarithms, but the guarantee for the printed algorithm does not stand. Whoever builds on Theorem~1 should assume a bound on the norm and add the
 bias term, as Theorem~2 does, or use one of the two policies that do without. At that rate, no policy can be linear in an unknown norm for all kernels and numbers of arms.
 
 For practice the lesson is a different one. At our horizon, theory's exploration rates, with an untuned $gamma$ and length scale, cost on average several times the regret of tuned settings. On our six tables, a kernel bandit whose settings are tuned, or fitted to the
-rewards, matched or beat our neural and tree bandits on average, though a run took longer. How much it owes there to exploration is unclear, since our small ablation found no gain from the bonus. We do not know whether a learner that fits its own kernel in this way can have a regret bound.
+rewards, matched or beat our neural and tree bandits on average, though a run usually took longer. How much it owes there to exploration is unclear, since our small ablation found no gain from the bonus. We do not know whether a learner that fits its own kernel in this way can have a regret bound.
 
 #{
   set text(size: 9pt)

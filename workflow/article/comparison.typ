@@ -52,7 +52,7 @@ across datasets come from leaving out one seed at a time.
 // It stands ahead of its text, so as to float to the same page.
 #if "ranking" in run.figures [
   #figure(image("ranking.pdf"), placement: auto, caption: [#said(run.captions.ranking)
-    #if run.real_feeds [The real feeds here are the task of @feeds with only a few on offer in a round.]]) <ranking>
+    #if run.real_feeds [The real feeds here are the first of four repetitions of the task of @feeds with only a few on offer in a round.]]) <ranking>
 ]
 
 #if tuning.winners > 0 [
@@ -83,7 +83,7 @@ across datasets come from leaving out one seed at a time.
 
   #if with("theory").len() > 1 [
     #let (first, last) = (with("theory").first(), with("theory").last())
-    With theory's settings, regret runs from #first.mean times the best, for #first.label, to #last.mean times, for #last.label. Their exploration rates come from published analyses, and none of their settings is adapted to the dataset.#if "uniform" in policies [ For comparison, uniform play has #policies.uniform.mean times the best.]
+    With theory's settings, regret runs from #first.mean times the best, for #first.label, to #last.mean times, for #last.label. Their exploration rates come from published analyses, and nothing of theirs is tuned.#if "uniform" in policies [ For comparison, uniform play has #policies.uniform.mean times the best.]
   ]
 
   #if "auto_kernel_ucb" in policies [

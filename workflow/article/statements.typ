@@ -6,7 +6,7 @@
 
 = The other statements <others>
 
-Most of the other statements of the paper and the poster say that some quantity stays under a limit on every instance. One instance can contradict that, so we never average
+Most of the other statements of the paper and the poster say that some quantity stays under a limit on every instance. One instance can contradict that, so for these we never average
 over instances. Instead a random search looks for the instance on which the quantity is largest, relative to its limit. If the statement is exact, one excess
 contradicts it. If it may fail with probability $delta$, we play the worst instance again on fresh random numbers, and compare its rate of
 violations with $delta$. For a rate in $tilde(O)(dot)$, we fit the exponent of the worst case. Its 95% interval may exceed the stated exponent by $0.1$, or $0.2$ for the number of arms, to allow for logarithms.
@@ -15,8 +15,8 @@ A statement with several parts gets the weakest of their verdicts. We did not te
 #if theirs.len() > 0 [
   #let count(verdict) = theirs.filter(claim => claim.verdict == verdict).len()
   #let amended = ("regret_rate", "lower_bound", "information_gain", "agnostic_bound", "rbf_growth", "newsfeeds").filter(supported)
-  @verdicts has the verdicts: #(count("supported") - amended.len()) of #theirs.len() supported as printed, #amended.len() supported only as amended, and #count("contradicted") contradicted.
-  #if amended.len() > 0 [An amendment is a condition or an allowance of ours, which the table states.]
+  @verdicts has the verdicts: #(count("supported") - amended.len()) of #theirs.len() supported with no condition beyond (a) to (c), #amended.len() supported only as amended, and #count("contradicted") contradicted.
+  #if amended.len() > 0 [An amendment is a further condition or an allowance of ours, which the table states.]
   #if amended.any(claim => claim != "newsfeeds") [Without it, each of those would be contradicted too#if "newsfeeds" in amended [, except for `newsfeeds`].]
   The code has each statement's test, raw evidence and figure, and the proofs of the smaller results.
 
@@ -42,14 +42,14 @@ A statement with several parts gets the weakest of their verdicts. We did not te
 #if supported("regret_rate") [
   #let rate(name, key) = measured("regret_rate", "rate in " + name, key)
   *The rate holds where the corollary says.* We played seven families of instances, which differ in the kernel, in the number of arms, and in whether the contexts change. In each we took the gap between good and bad arms that costs the most regret.
-  The highest exponent of any family is #rate("T", "exponent") in $T$ and #rate("d̃", "exponent") in $tilde(d)$. The paper's point is that
+  The highest exponent of any family is #rate("T", "exponent") in $T$ and #rate("d̃", "exponent") in $tilde(d)$, both within the allowance for logarithms. The paper's point is that
   regret need not grow with the number of arms. From #rate("N", "range") arms in eight dimensions, its exponent in $N$ is #rate("N", "exponent"). In theory, a policy that treats the arms apart has $0.5$.
 ]
 
 #if supported("agnostic_bound") [
   #let noisy(policy) = measured("agnostic_bound", policy + " on correlated arms with noise", "exponent")
   #let short = run.claims.agnostic_bound.parts.last().numbers
-  *The advantage over the agnostic GP-UCB shows at a vast horizon, but not at an ordinary one.* The paper compares its bound with GP-UCB's _agnostic_ one, which holds for any reward of bounded norm, and has an exploration rate that grows with $I$. We played both policies near $T = 10^14$. On correlated arms with noise,
+  *The advantage over the agnostic GP-UCB shows on hard instances at a vast horizon, but not on random ones at an ordinary horizon.* The paper compares its bound with GP-UCB's _agnostic_ one, which holds for any reward of bounded norm, and has an exploration rate that grows with $I$. We played both policies near $T = 10^14$. On correlated arms with noise,
   SupKernelUCB's regret has the exponent #noisy("SupKernelUCB") in $tilde(d)$, and GP-UCB's #noisy("GP-UCB") in $I$. There and on orthogonal arms, GP-UCB's worst case is at least #measured("agnostic_bound", "lower regret at long horizons", "factor") times SupKernelUCB's.
   But at $T =$~#short.horizon, on 20 random arms with the RBF kernel, SupKernelUCB's regret less GP-UCB's is #said(short.difference).
 ]
