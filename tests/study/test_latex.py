@@ -5,7 +5,7 @@ import pandas as pd
 from latex import overfull_boxes
 
 from kernelucb.study.analysis.across import REGRETS, REWARDS, means_column
-from kernelucb.study.analysis.labels import for_matplotlib
+from kernelucb.study.analysis.labels import as_text, for_matplotlib
 from kernelucb.study.analysis.latex_text import escaped
 from kernelucb.study.analysis.table_files import write_table
 
@@ -43,6 +43,11 @@ def test_no_interval_is_rounded_to_nothing():
     means, halves = np.array([0.388, 0.943, 7]), np.array([0.3, 0.043, 0])
     rows = pd.DataFrame({"x_mean": means, "x_low": means - halves, "x_high": means + halves})
     assert means_column("", rows, "x").cells == ["0.4 ± 0.3", "0.94 ± 0.04", "7.0 ± 0.0"]
+
+
+def test_a_command_does_not_run_into_the_letters_after_it():
+    written = r"$\sqrt{x}$ $\alpha\mathrm{UCB}$ $\eta\hat x$ ${\alpha}x$ $\{a, b\}$"
+    assert as_text(written) == "√x αUCB ηx\u0302 αx {a, b}"
 
 
 def test_only_a_label_has_maths():

@@ -5,7 +5,7 @@ import re
 # As in Pandoc, the maths touches both signs and no digit follows, so "$5 or $6" is text.
 MATHS = re.compile(r"\$([^\s$](?:[^$]*[^\s$])?)\$(?!\d)")
 _GROUP = r"{(?:[^{}]|{[^{}]*})*}"
-_ACCENTED = re.compile(r"(\\(?:hat|tilde|bar|dot|vec))(?![A-Za-z])\s*({[^{}]*}|\\[A-Za-z]+|\w)")
+_ACCENTED = re.compile(r"([\u0300-\u036f\u20d7])\s*({[^{}]*}|\w)")  # combining marks
 ENDINGS = {"tuned": ", tuned", "theory": ", theory's settings", "fixed": ", fixed settings"}
 
 
@@ -62,17 +62,18 @@ def check_maths(label: str) -> None:
 
 
 def _maths_as_text(maths: str) -> str:
-    """An accent follows its letter, and braces round several symbols become brackets."""
-    maths = re.sub(r"\\(?:math|text|operatorname)[a-z]*\s*{([^{}]*)}", r"\1", maths)
-    maths = _ACCENTED.sub(r"\2\1\\,", maths)  # the thin space ends the command, and is dropped
+    """An accent follows its letter, and braces round more than a word become brackets."""
+    maths = re.sub(r"\\(?:math|text|operatorname)[a-z]*\s*{([^{}]*)}", r"\\,\1", maths)
+    maths = re.sub(r"\\(?![dt]?frac|[{}])(?:[A-Za-z]+|.)", _symbol, maths)
+    maths = _ACCENTED.sub(r"\2\1", maths)
     maths = re.sub(rf"\\[dt]?frac\s*({_GROUP})\s*({_GROUP})", r"\1/\2", maths)
     while (fewer := re.sub(r"(?<!\\){([^{}]*)(?<!\\)}", _group, maths)) != maths:
         maths = fewer
-    return re.sub(r"\\[A-Za-z]+|\\.|[{}]", _symbol, maths)
+    return maths.replace("\\", "")
 
 
 def _group(braces: re.Match[str]) -> str:
-    return braces[1] if re.fullmatch(r"\w*|\\[A-Za-z]+", braces[1]) else f"({braces[1]})"
+    return braces[1] if re.fullmatch(r"\w*", braces[1]) else f"({braces[1]})"
 
 
 def _symbol(command: re.Match[str]) -> str:
