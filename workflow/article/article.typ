@@ -39,10 +39,10 @@
   *Abstract.* KernelUCB lets a bandit learn from the similarity of its arms. Valko et al. (UAI 2013) bound the regret of a variant, SupKernelUCB, which
   needs no knowledge of the norm of the mean reward. We ask whether that theorem holds, and whether the method works. The theorem is false as
   printed: the variant's confidence intervals omit the bias of ridge regression, and on two arms it can ignore the better one for the whole horizon. If a bound on the
-  norm is known, one more term restores the paper's rate. If none is known, we give two policies that do without, each at a price in its bound, and
+  norm is known, wider intervals restore the paper's rate. If none is known, we give two policies that do without, each at a price in its bound, and
   prove that with the linear kernel and very many orthogonal arms some price must be paid. At an ordinary horizon the variant does poorly, but tuned KernelUCB is among the best policies that we compare. Over six real tables from a standard
   benchmark, a kernel bandit that tunes itself is level with tuned KernelUCB, and makes fewer mistakes on average than our tuned tree and linear bandits. Its lead over a neural
-  one is uncertain, and its runs take longer. One command repeats every experiment that needs no download, and typesets the results.
+  one is uncertain, and its runs take longer than theirs. One command repeats every experiment that needs no download, and typesets the results.
 ])
 
 = Introduction
@@ -58,7 +58,7 @@ Neither the paper nor the poster that came with it @poster has an experiment. To
 algorithms from their description, and to try to break their statements. We make three contributions.
 
 + *Theorem~1 is false as printed, and we correct it.* @counter has a counterexample with two arms, and finds the step that fails. @corrected proves the paper's
-  rate for a policy that is given a bound on the norm. We also test the other statements of the paper and the poster. Some pass as printed, some under a condition that we add, and a few fail (@others).
+  rate for a policy that is given a bound on the norm. We also test most other statements of the paper and the poster. Some pass as printed, some under a condition that we add, and a few fail (@others).
 + *We show what can be had without a known norm* (@free). One policy has regret linear in the norm, but must know a worst-case measure of dimension. Another needs no
   such measure, and has a bound in the played contexts' $tilde(d)$ that is quadratic in the norm. For the linear kernel and very many orthogonal arms, a lower bound shows that such a bound cannot be linear.
 + *We test the method in practice.* We compare it with earlier and later methods on mostly synthetic data (@comparison), and try it with more feeds than rounds (@feeds). We then build a kernel bandit
@@ -116,8 +116,8 @@ person's clicks were used.#if run.untuned_on_feeds != none [ On the real feeds, 
 
 = Conclusion
 
-A corrected policy has the paper's rate of $sqrt(tilde(d) T)$, up to logarithms, but the guarantee for the printed algorithm does not stand. Whoever builds on Theorem~1 should assume a bound on the norm and add the
-bias term, as Theorem~2 does, or use one of the two policies that do without. At that rate, no policy can be linear in an unknown norm for all kernels and numbers of arms.
+A corrected policy has the paper's rate of $sqrt(tilde(d) T)$, up to logarithms, but the guarantee for the printed algorithm does not stand. Whoever builds on Theorem~1 should assume (a) to (d) of @corrected, and add the
+bias term, as Theorem~2 does, or use one of the two policies that do without. With a bound of that rate in the played contexts' $tilde(d)$, no policy can be linear in an unknown norm for all kernels and numbers of arms.
 
 For practice the lesson is a different one. At our horizon, theory's exploration rates, with an untuned $gamma$ and length scale, cost on average several times the regret of tuned settings. On our six tables, a kernel bandit whose settings are tuned, or fitted to the
 rewards, matched or beat our neural and tree bandits on average, though a run usually took longer. How much it owes there to exploration is unclear, since our small ablation found no gain from the bonus. We do not know whether a learner that fits its own kernel in this way can have a regret bound.

@@ -33,7 +33,7 @@ four times over, tuning included, on independent random numbers. We count a win 
     A second task offers 20 random feeds a round, and draws their posts with replacement. There KernelUCB beats the context-free UCB for #won(few.context_free). #against-linear(few.lin_ucb, tie: [Against LinUCB it neither wins nor loses])
   ]
   #if all.context_free.won == all.context_free.readers and all.stay.won == all.stay.readers and level(all.lin_ucb) [
-    So half of the poster's case holds on these feeds: with more feeds than rounds, similarity lowers regret for every reader, but we find no gain from a non-linear kernel.
+    So half of the poster's case holds on these feeds: with more feeds than rounds, tuned KernelUCB beats the baselines without contexts for every reader, but we find no gain from a non-linear kernel.
   ]
   #let untuned = run.untuned_on_feeds
   #if untuned != none [

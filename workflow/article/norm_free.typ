@@ -28,7 +28,7 @@ played contexts' gain, and so their $dim$, but has the square of the norm. Its c
   *By simulation.* On the counterexample of @counter at $T = 10^15$, where the printed policy loses $5 dot 10^14$, the two policies have a median regret of
   #said(run.on_the_counterexample.sup_kernel_ucb_known_gain) and #said(run.on_the_counterexample.sup_kernel_ucb_norm_free) (@map). Each bound also faced all five counterexamples, and a search like that
   of @counter with $T$ from $10^12$ to $10^15$. Among the runs whose bound is below $T$, regret reached #measured("norm_free_known_gain", "runs that could have broken it", "ratio") of the bound of Theorem~3, and
-  #measured("norm_free", "runs that could have broken it", "ratio") of that of Theorem~4. So these runs would expose linear regret, but not an error that is smaller than that slack.
+  #measured("norm_free", "runs that could have broken it", "ratio") of that of Theorem~4. So these runs would expose regret as large as the counterexamples', but not an error that is smaller than that slack.
   #if supported("norm_free") and supported("norm_free_known_gain") [The same search does catch the printed policy, and uniform play, breaking each bound.]
 ]
 

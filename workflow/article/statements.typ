@@ -49,7 +49,7 @@ A statement with several parts gets the weakest of their verdicts. We did not te
 #if supported("agnostic_bound") [
   #let noisy(policy) = measured("agnostic_bound", policy + " on correlated arms with noise", "exponent")
   #let short = run.claims.agnostic_bound.parts.last().numbers
-  *The advantage over the agnostic GP-UCB shows on hard instances at a vast horizon, but not on random ones at an ordinary horizon.* The paper compares its bound with GP-UCB's _agnostic_ one, which holds for any reward of bounded norm, and has an exploration rate that grows with $I$. We played both policies near $T = 10^14$. On correlated arms with noise,
+  *The advantage over the agnostic GP-UCB shows on hard instances at a vast horizon, but not in our one test at an ordinary horizon.* The paper compares its bound with GP-UCB's _agnostic_ one, which holds for any reward of bounded norm, and has an exploration rate that grows with $I$. We played both policies near $T = 10^14$. On correlated arms with noise,
   SupKernelUCB's regret has the exponent #noisy("SupKernelUCB") in $tilde(d)$, and GP-UCB's #noisy("GP-UCB") in $I$. There and on orthogonal arms, GP-UCB's worst case is at least #measured("agnostic_bound", "lower regret at long horizons", "factor") times SupKernelUCB's.
   But at $T =$~#short.horizon, on 20 random arms with the RBF kernel, SupKernelUCB's regret less GP-UCB's is #said(short.difference).
 ]

@@ -17,7 +17,7 @@ It encodes a column of numbers twice, by their z-scores and by their ranks, and 
 a sum of a constant, a linear, an exponential and an RBF term on the weighted coordinates. Whenever the
 rewards have grown by half in number, the encoding is fitted again to the rows seen so far. The terms' variances, the noise and the weights are then set to maximise the marginal
 likelihood, times a prior that keeps the weights similar. Past 1,000 contexts, a regression is approximated through at most 1,000 of them, its _landmarks_, which are
-drawn mostly where its errors are large. Where the arms have contexts of their own, as in most of @comparison, it fits a single regression for all of them, as AutoKernelUCB always does. Neither has a regret bound. Their constants were chosen on the tables dna, pendigits,
+drawn mostly where its errors are large. Where the arms have contexts of their own, as in most of @comparison, it fits a single regression for all of them, as AutoKernelUCB always does. We have no regret bound for either. Their constants were chosen on the tables dna, pendigits,
 satimage and spambase, and on tuning instances of the datasets of @comparison.
 
 *The benchmark* is that of Zhang et al. @zhang. The shuffled rows of a labelled table are played for #real.rounds rounds,

@@ -64,7 +64,7 @@ rewards, as the end of @corrected-proof shows.
 Lemma~1 duly has $(eta (1 + size) + sqrt(gamma) size) width$. But their algorithm still
 eliminates by $eta width$, and Lemma~7, which says that the best arm survives, needs the interval that the
 algorithm uses. Here the best arm's estimate is off by $1$, while $eta width <= 1\/8$. The error is in the
-dependence on $sqrt(gamma) size$, and not in the rate in $T$ and $dim$, which is the paper's main contribution.
+dependence on $sqrt(gamma) size$. The rate in $T$ and $dim$, the paper's main contribution, holds where that is small, and for the corrected policy.
 
 Where the norm is known, the paper advises $gamma = 1 \/ size$, for a regret of $tilde(O)(sqrt(size dim T))$. That does not escape the error. With that $gamma$, $epsilon \/ sqrt(gamma)$ is about
 $sqrt(epsilon)$, so the proposition applies once $size$ is a little over $64 eta^2$. That norm is
