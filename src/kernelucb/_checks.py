@@ -77,7 +77,7 @@ def seed(value: Any) -> int:
 
 def vector(values: Any, name: str) -> Floats:
     """A copy as a one-dimensional array of finite floats."""
-    array = _real_array(values, name)
+    array = real_array(values, name)
     if array.ndim != 1:
         raise ValueError(f"{name} must be one-dimensional, got shape {array.shape}")
     if not _in_range(array):
@@ -89,7 +89,7 @@ def vector(values: Any, name: str) -> Floats:
 def matrix(values: Any, name: str) -> Matrix:
     """Return a private N × d float64 copy: C-ordered if dense, canonical CSR if sparse."""
     is_sparse = type(values) is not np.ndarray and sparse.issparse(values)
-    array: Matrix = values if is_sparse else _real_array(values, name)
+    array: Matrix = values if is_sparse else real_array(values, name)
     if array.shape[:1] == (0,):
         raise ValueError(f"{name} is empty; give at least one row")
     if array.ndim != 2 or array.shape[1] == 0:
@@ -110,7 +110,17 @@ def matrix(values: Any, name: str) -> Matrix:
     return array
 
 
-def _real_array(values: Any, name: str) -> Floats:
+def rounds_of_arms(values: Any, name: str) -> Floats:
+    """A private rounds × N × d copy, as finite floats."""
+    array = real_array(values, name)
+    if array.ndim != 3:
+        raise ValueError(f"{name} must be a rounds × N × d array, got shape {array.shape}")
+    rounds, n_arms, dimension = array.shape
+    return np.reshape(matrix(array.reshape(rounds * n_arms, dimension), name), array.shape)
+
+
+def real_array(values: Any, name: str) -> Floats:
+    """A copy as floats, of any shape. They may be infinite."""
     try:
         array = np.asarray(values)
         if array.dtype.kind not in "biufO":

@@ -1,8 +1,8 @@
-"""Effective dimension, information gain, and the regret bounds, as pure functions.
+"""Effective dimension, information gain, and bounds on regret, as pure functions.
 
 `regret_bound` is Theorem 1 as the paper prints it, which is false for large norms.
-`corrected_regret_bound` and `norm_free_regret_bound` are this project's. The article has the
-proofs.
+`corrected_regret_bound` and `norm_free_regret_bound` are this project's, and
+`regret_certificate` bounds the regret of a run that has been played. The article has the proofs.
 """
 
 import math
@@ -12,6 +12,7 @@ import numpy as np
 
 from kernelucb import _checks
 from kernelucb._types import Floats
+from kernelucb.certificate import regret_certificate
 
 __all__ = [
     "corrected_regret_bound",
@@ -20,6 +21,7 @@ __all__ = [
     "information_gain",
     "norm_free_regret_bound",
     "regret_bound",
+    "regret_certificate",
 ]
 
 
@@ -228,7 +230,7 @@ def norm_free_regret_bound(
     """The bound on the regret of `SupKernelUCB(norm_free=True)`, which is not told the norm B.
 
     With `gain_bound` Γ it is 8β√(6ΓT) + 2S·√γ·B·√(8ΓT), for β = √(½ ln(4TNS/δ)). Without, it is
-    5·[(9 + 20S)·β + 2S·γB²/β]·√(I·T), for β = √(2 ln(4T²NS/δ)). Both gain 2√T + √(2T ln(2/δ)). A
+    5·[(9 + 20S)·β + S·γB²/β]·√(I·T), for β = √(2 ln(4T²NS/δ)). Both gain 2√T + √(2T ln(2/δ)). A
     Γ or an I below 1 counts as 1. S and the other assumptions are `corrected_regret_bound`'s.
 
     Parameters
@@ -256,7 +258,7 @@ def norm_free_regret_bound(
     >>> f"{norm_free_regret_bound(**given, gain_bound=35):.2g}"
     '2.8e+12'
     >>> f"{norm_free_regret_bound(**given, information_gain=25):.2g}"
-    '3.8e+13'
+    '2.2e+13'
     """
     T, gamma = _checks.whole(horizon, "horizon"), _checks.positive(gamma, "gamma")
     bias = math.sqrt(gamma) * _checks.non_negative(theta_norm, "theta_norm")
@@ -269,7 +271,7 @@ def norm_free_regret_bound(
             raise ValueError(f"information_gain is {gain:g}, so gain_bound = {most:g} is no bound")
         factor = 8 * beta * math.sqrt(6 * most) + 2 * S * bias * math.sqrt(8 * most)
     elif information_gain is not None:
-        factor = 5 * ((9 + 20 * S) * beta + 2 * S * bias * bias / beta) * math.sqrt(gain)
+        factor = 5 * ((9 + 20 * S) * beta + S * bias * bias / beta) * math.sqrt(gain)
     else:
         raise ValueError("give information_gain, or the gain_bound that the policy was given")
     if not math.isfinite(bound := factor * math.sqrt(T) + _tail(T, delta)):

@@ -84,7 +84,7 @@ def test_the_bounds_are_their_formulas(T, S, gain):
     known = 8 * beta * sqrt(6 * G * T) + 2 * S * sqrt(gamma) * B * sqrt(8 * G * T) + tail
     assert norm_free_regret_bound(**given, gain_bound=gain) == pytest.approx(float(known), 1e-12)
     beta = sqrt(2 * ln(4 * T**2 * N * S / delta))
-    free = 5 * ((9 + 20 * S) * beta + 2 * S * gamma * B**2 / beta) * sqrt(G * T) + tail
+    free = 5 * ((9 + 20 * S) * beta + S * gamma * B**2 / beta) * sqrt(G * T) + tail
     assert norm_free_regret_bound(**given, information_gain=gain) == pytest.approx(
         float(free), 1e-12
     )

@@ -18,13 +18,11 @@ class Forecast:
     """
 
     def __init__(self, offers: Any, first: int) -> None:
-        if len(shape := np.shape(offers)) != 3:
-            raise ValueError(f"offers must be a rounds × N × d array, got shape {shape}")
-        rows = np.reshape(offers, (shape[0] * shape[1], shape[2]))
-        self._offers, self._first = _checks.matrix(rows, "offers").reshape(shape), first
+        self._offers, self._first = _checks.rounds_of_arms(offers, "offers"), first
         self._offers.flags.writeable = False
-        self._span = min(_MOST_ROUNDS, _MOST_ARMS // shape[1])
-        self._rows = np.arange(self._span * shape[1]).reshape(-1, shape[1])
+        n_arms = self._offers.shape[1]
+        self._span = min(_MOST_ROUNDS, _MOST_ARMS // n_arms)
+        self._rows = np.arange(self._span * n_arms).reshape(-1, n_arms)
         self._pool: tuple[int, Pool] | None = None
 
     def match(self, arms: Any, serial: int) -> ArmSet | None:
