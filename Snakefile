@@ -41,3 +41,10 @@ rule all:
         CLAIMS,
         NOTEBOOKS,
         result("report.html"),
+
+
+# The paper's three policies, and Theorem 1 against regret: two figures and their tables.
+rule core:
+    input:
+        CORE_FIGURES,
+        CORE_TABLES,

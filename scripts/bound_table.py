@@ -1,9 +1,8 @@
-"""Gather every run that was set against a bound, and summarise those played round by round."""
+"""Gather every run that was set against a bound."""
 
 import pandas as pd
 
 from kernelucb.study.analysis.csv_files import read_table, read_tables
-from kernelucb.study.analysis.summaries import with_intervals
 from kernelucb.study.analysis.table_files import write_table
 from kernelucb.study.pipeline.job import Files, run
 from kernelucb.study.pipeline.specs import Spec
@@ -19,12 +18,9 @@ def main(spec: Spec, files: Files) -> None:
     long = [
         read_table(path).dropna(subset="dataset").assign(claim=path.parent.name) for path in claims
     ]
-    short = read_tables(path for path in files.inputs if path not in claims)
-    runs = pd.concat([short, *long], ignore_index=True).reindex(columns=COLUMNS.split())
-    write_table(runs, files.outputs_named("bound.csv"))
-    played = runs[runs["simulation"] == "rounds"]
-    summary = with_intervals(played, ["dataset", "horizon"], ["effective_dim", "bound", "regret"])
-    write_table(summary, files.outputs_named("bound_summary.*"))
+    on_datasets = read_tables(path for path in files.inputs if path not in claims)
+    runs = pd.concat([on_datasets, *long], ignore_index=True).reindex(columns=COLUMNS.split())
+    write_table(runs, files.outputs)
 
 
 if __name__ == "__main__":

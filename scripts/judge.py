@@ -7,9 +7,9 @@ from kernelucb._atomic import write_text
 from kernelucb.study.analysis.csv_files import read_table
 from kernelucb.study.analysis.style import new_figure, save_figure
 from kernelucb.study.analysis.table_files import write_table
-from kernelucb.study.claims.context import load_claim
+from kernelucb.study.claims.context import load_claim, texts_of
 from kernelucb.study.claims.meanings import meanings
-from kernelucb.study.claims.verdicts import overall
+from kernelucb.study.claims.verdicts import overall, worded
 from kernelucb.study.pipeline.job import Files, run
 from kernelucb.study.pipeline.specs import Judge
 
@@ -19,10 +19,9 @@ def main(spec: Judge, files: Files) -> None:
     claim = load_claim(Path(__file__).parent / "claims" / f"{name}.py")
     parts = claim.decide(evidence)
     verdict, grounds = overall(parts)
-    record = {"claim": name, "verdict": verdict, "evidence": grounds}
-    for text in ("statement", "data", "rule", "caption"):
-        record[text] = " ".join(getattr(claim, text.upper()).split())
-    record["source"] = getattr(claim, "SOURCE", "poster and paper")
+    texts = texts_of(claim)
+    record = {"claim": name, "verdict": verdict, "evidence": grounds} | texts
+    record["worded"] = worded(verdict, texts["amendment"])
     rows = [part._asdict() for part in parts]
     write_text(files.outputs_named("*.json")[0], json.dumps(record | {"parts": rows}, indent=1))
     write_table(claim.tabulate(evidence), files.outputs_named("tables/claim_*"))
@@ -30,7 +29,7 @@ def main(spec: Judge, files: Files) -> None:
     figure = new_figure()
     claim.draw(figure, evidence)
     save_figure(figure, files.outputs_named("figures/claim_*"))
-    print(f"{name}: {verdict}")
+    print(f"{name}: {record['worded']}")
 
 
 if __name__ == "__main__":

@@ -22,7 +22,7 @@ ACROSS = {
     "replay": REWARDS,
     "paired": Across("difference", "Pseudo-regret less the first policy's, paired by seed", None),
 }
-PRINTED = {"ranking": "^(group|policy|relative_regret_.*|worst_relative_regret|time)$"}
+PRINTED = {"ranking": "^(group|policy|relative_regret_.*|worst_relative_regret)$"}
 
 
 def main(spec: Tables, files: Files) -> None:
@@ -38,9 +38,9 @@ def main(spec: Tables, files: Files) -> None:
     ranking = ranking_table(totals, spec.groups, reference)
     ranking["tuning_runs"] = ranking["policy"].map(tuned_table.groupby("policy")["runs"].max())
     times = relative_times(read_tables(files.inputs_named("*.log")), spec.groups, reference)
-    ranking = ranking.merge(times, "left", ["group", "policy"]).assign(reference=reference)
     tables = {
-        "ranking": ranking,
+        "ranking": ranking.assign(reference=reference),
+        "cost": times.assign(reference=reference),
         "regret": summaries.regret_table(totals),
         "offline": read_tables(files.inputs_named("offline.csv")),
         "replay": replay_table(totals),
@@ -52,7 +52,7 @@ def main(spec: Tables, files: Files) -> None:
         ),
     }
     for name, table in tables.items():
-        shown = with_values(table, spec.swept) if name in (*ACROSS, "ranking") else table
+        shown = with_values(table, spec.swept) if name in (*ACROSS, "ranking", "cost") else table
         paths, labels = files.outputs_named(f"{name}.*"), labels_in(name, spec.labels)
         write_table(shown, paths, labels, ACROSS.get(name), spec.width, PRINTED.get(name))
 

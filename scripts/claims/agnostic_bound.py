@@ -26,8 +26,11 @@ from kernelucb.study.simulation.long_ucb import batched_pulls, noiseless_pulls
 from kernelucb.study.simulation.trace import play
 from kernelucb.theory import information_gain
 
+TITLE = "The advantage over GP-UCB"
 STATEMENT = """For rewards that are not GP draws, and where √γ·‖θ*‖ ≤ 0.43η, the analysis improves
 on GP-UCB's: regret grows as √d̃, against I for GP-UCB with its agnostic schedule."""
+AMENDMENT = """Only where √γ·‖θ*‖ ≤ 0.43η, which is our condition. Without it, the
+counterexample to Theorem 1 contradicts the statement."""
 DATA = """8 to 48 orthogonal arms without noise, and 8 to 32 correlated ones with noise, for 10¹³
 rounds an arm, at each policy's worst gap; runs on 20 arms with noise at T = 2,000"""
 

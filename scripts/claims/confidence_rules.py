@@ -18,6 +18,7 @@ from kernelucb.study.environments.base import Episode
 from kernelucb.study.simulation.trace import play
 
 SOURCE = "later papers"
+TITLE = "Later confidence rules"
 STATEMENT = """With probability 1 − δ, the intervals of IGP-UCB, OFUL, AMM-UCB and DMM-UCB hold for
 all arms in all rounds."""
 DATA = """a search over the norm, the noise, γ, the length scale and the arms; and 100 ordinary

@@ -22,6 +22,7 @@ from kernelucb.study.claims.verdicts import (
 )
 
 SOURCE = "poster"
+TITLE = "Fast updates"
 STATEMENT = "Iterative inversion and lazy variance change the cost, not the choices."
 DATA = "RBF rewards in 3 dimensions, against a GP that is refitted every round; a search"
 

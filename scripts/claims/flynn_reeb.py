@@ -15,6 +15,7 @@ from kernelucb.study.claims.verdicts import Part, below_zero
 from kernelucb.study.simulation.trace import play
 
 SOURCE = "Flynn and Reeb"
+TITLE = "Flynn and Reeb's experiment"
 STATEMENT = """In Flynn and Reeb's own setting, tighter confidence bounds lower regret: from IGP-UCB
 to OFUL, AMM-UCB and DMM-UCB."""
 DATA = """their experiment with the RBF kernel of length scale 0.5: 100 fresh arms a round in the

@@ -30,6 +30,7 @@ from kernelucb.study.simulation.instances import short_best_arm
 from kernelucb.study.simulation.long_runs import CORRECTED, PRINTED, UNIFORM
 from kernelucb.theory import regret_bound
 
+TITLE = "The advice on γ"
 STATEMENT = """By Theorem 1, γ = 1/‖θ*‖ gives regret Õ(√(‖θ*‖·d̃T)), and a constant γ gives
 Õ(‖θ*‖·√(d̃T)) (the poster's Remark 1, the paper's Remark 3)."""
 DATA = """two orthogonal arms at T = 10¹⁵ with ‖θ*‖ from 10 to 10⁶; a search for each rule for γ,

@@ -13,6 +13,7 @@ from kernelucb.study.claims.plain_methods import ScikitLearn
 from kernelucb.study.claims.search import search
 from kernelucb.study.claims.verdicts import Part, holds, listed_rows, searched
 
+TITLE = "GP-UCB as a special case"
 STATEMENT = "GP-UCB is KernelUCB with γ set to the noise variance, and its own schedule for η."
 DATA = "RBF rewards on fixed and fresh contexts, against scikit-learn's GP, with a search"
 

@@ -31,6 +31,7 @@ from kernelucb.study.claims.verdicts import (
 )
 from kernelucb.study.simulation.trace import play
 
+TITLE = "Independent levels"
 STATEMENT = """Disjoint levels make each level's rewards independent, so that Hoeffding's inequality
 applies to its estimates (the poster's Remark 2, the paper's Lemma 6)."""
 DATA = """a search over small problems with fixed and changing contexts; 30 fair coins for 300

@@ -14,7 +14,10 @@ from kernelucb.study.claims.spectra import FAMILIES, power_spectrum, random_spec
 from kernelucb.study.claims.verdicts import Part, holds, searched
 from kernelucb.theory import effective_dimension, information_gain
 
+TITLE = "Information gain"
 STATEMENT = "The information gain is at least Ω(d̃ ln ln T), where d̃ ≥ 2."
+AMENDMENT = """Only for d̃ ≥ 2, which is our condition. Without it the statement is false, since
+with d̃ = 1 the gain can be arbitrarily small."""
 DATA = "random spectra of five shapes, and a search over their size, decay, γ and T"
 
 SPECTRA = {

@@ -17,6 +17,7 @@ from kernelucb.study.claims.context import ClaimContext
 from kernelucb.study.claims.search import Between, OneOf, Variables, search
 from kernelucb.study.claims.verdicts import Part, holds, searched
 
+TITLE = "The kernel trick"
 STATEMENT = "The dual mean and width equal the primal ones."
 DATA = """random contexts; linear and polynomial kernels with explicit features; a search over their
 sizes"""

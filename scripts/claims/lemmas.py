@@ -12,6 +12,7 @@ from kernelucb.study.claims.verdicts import SUPPORTED, Part, searched, searched_
 from kernelucb.study.simulation.long_runs import PRINTED
 
 SOURCE = "paper"
+TITLE = "The paper's lemmas"
 STATEMENT = """Lemma 1 (each estimate's interval), Lemma 4 (a level's widths), Lemma 5 (a level's
 size) and Lemma 7 (the best arm survives, and live arms are close to it) hold."""
 DATA = "a search for each lemma, over the instances that Theorem 1 faces"

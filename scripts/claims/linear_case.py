@@ -23,6 +23,7 @@ from kernelucb.study.simulation.bound_check import played_spectrum
 from kernelucb.study.simulation.trace import play
 from kernelucb.theory import effective_dimension
 
+TITLE = "The linear case"
 STATEMENT = "With the linear kernel, KernelUCB is LinUCB, and d̃ ≤ d."
 DATA = "linear rewards on fresh contexts, d from 3 to 48; a search over N, d, γ, η and T"
 

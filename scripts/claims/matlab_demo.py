@@ -16,6 +16,7 @@ from kernelucb.study.simulation.trace import play
 from kernelucb.theory import exploration_rate
 
 SOURCE = "the authors' code"
+TITLE = "The authors' demonstration"
 STATEMENT = "In the authors' MATLAB demonstration, KernelUCB does better than uniform play."
 DATA = """10 arms in [−1, 1]⁵, the mean reward exp(−‖x‖²), standard normal noise, the RBF kernel of
 length scale 2, T = 200, δ = 0.01, half of the theorem's η, and γ from 0.01 to 10. The code states

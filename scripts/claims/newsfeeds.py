@@ -11,8 +11,11 @@ from kernelucb.study.claims.context import ClaimContext
 from kernelucb.study.claims.verdicts import INCONCLUSIVE, NOT_TESTABLE, Part, below_zero
 
 SOURCE = "poster"
+TITLE = "Newsfeeds"
 STATEMENT = """Similarity can let KernelUCB learn with more feeds than rounds, and a non-linear
 kernel can help. It is judged on generated feeds, which are non-linear by construction."""
+AMENDMENT = """Only as a statement of what is possible, on feeds that we generate to have a
+non-linear reward."""
 DATA = """generated feeds; real feeds, if given, stand beside them"""
 USES_KINDS = ("generated_feeds", "real_feeds")  # the study's own runs on these
 RENAMED = ("kernel_ucb", "context_free", "stay", "lin_ucb")  # and these under three other names

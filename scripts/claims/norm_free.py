@@ -9,8 +9,9 @@ from kernelucb.study.claims.verdicts import Part
 from kernelucb.study.simulation.long_runs import NORM_FREE, PRINTED, UNIFORM
 
 SOURCE = "this project"
-STATEMENT = """Ours: told nothing, SupKernelUCB with less regularisation in its coarse levels has
-regret Õ((1 + γ‖θ*‖²)·√(I·T)), for the information gain I of the contexts that it played."""
+TITLE = "Our Theorem 4, with nothing known"
+STATEMENT = """Without a bound on the norm, SupKernelUCB with less regularisation in its coarse
+levels has regret Õ((1 + γ‖θ*‖²)·√(I·T)), for the information gain I of the played contexts."""
 DATA = """Theorem 1's counterexamples, and a search over ‖θ*‖, γ, N, four kernels, fixed and
 changing contexts, and T from 10¹² to 10¹⁵"""
 
@@ -26,7 +27,7 @@ def measure(context: ClaimContext) -> pd.DataFrame:
     return pd.DataFrame(TRIAL.runs(context))
 
 
-RULE = """The article proves it. Each instance is judged alone, and one that breaks the bound more
+RULE = """The article has a proof. Each instance is judged alone, and one that breaks the bound more
 often than δ allows contradicts it. It is supported if no counterexample's run breaks it, if the
 search's worst instance keeps the exact 95% interval of its rate within δ on fresh runs, and if the
 same search catches both controls. Below T = 10¹², the bound is seldom under T."""

@@ -10,7 +10,8 @@ from kernelucb.study.claims.verdicts import Part
 from kernelucb.study.simulation.long_runs import KNOWN_GAIN, PRINTED, UNIFORM
 
 SOURCE = "this project"
-STATEMENT = """Ours: told the worst-case information gain Γ, but not the norm, SupKernelUCB with
+TITLE = "Our Theorem 3, for a known gain"
+STATEMENT = """Given the worst-case information gain Γ, but no bound on the norm, SupKernelUCB with
 less regularisation in its coarse levels has regret Õ((1 + √γ‖θ*‖)·√(ΓT))."""
 DATA = """Theorem 1's counterexamples, and a search over ‖θ*‖, γ, N, four kernels, fixed and
 changing contexts, T from 10¹² to 10¹⁵, and a Γ that is up to 1,000 times too large"""

@@ -21,11 +21,13 @@ from kernelucb.study.claims.verdicts import (
     searched,
     searched_control,
 )
-from kernelucb.theory import norm_free_regret_bound, regret_bound
+from kernelucb.theory import corrected_regret_bound, norm_free_regret_bound
 
 SOURCE = "this project"
-STATEMENT = """Ours: with the linear kernel and enough arms, no policy that is not told the norm has
-Theorem 1's bound. If its regret is within F(B)·√(d̃T), then F(½)·F(B) ≥ (B² − ¼)·γ·ln T/√32."""
+TITLE = "Our Theorem 5, a lower bound"
+STATEMENT = """With the linear kernel and enough arms, a bound F(B)·√(d̃T) for all norms up to B
+must grow as B² if the policy is not told B: F(½)·F(B) ≥ (B² − ¼)·γ·ln T/√32. A policy that is told
+B needs only B itself."""
 DATA = """the proof's instances for T from 10⁶ to 10¹⁵; a search over smaller ones, and over
 policies that try some arms and then commit"""
 
@@ -42,11 +44,15 @@ CONTROLS: dict[str, Callable[[HiddenArm], HiddenArm]] = {
     "short arms that are ten times too long": lambda x: x._replace(length=10 * x.length),
     "a quarter as many short arms": lambda x: x._replace(short_arms=-(-x.short_arms // 4)),
 }
+BOUNDS = {  # against which an instance is built, each with its label and its colour
+    "corrected": ("The corrected bound, for a known norm", palette.GREEN),
+    "ours": ("The norm-free bound", palette.PURPLE),
+}
 SEARCH, RATIO = "no policy beats the floor", "the lesser of its two margins"
 
 
 def measure(context: ClaimContext) -> pd.DataFrame:
-    rows = [_instance(10**power, name) for name in ("printed", "ours") for power in range(6, 16)]
+    rows = [_instance(10**power, name) for name in BOUNDS for power in range(6, 16)]
     for name, change in {SEARCH: lambda x: x, **CONTROLS}.items():
         check = partial(_check, change)
         rows += search(context, name, VARIABLES, check, 3000 if name == SEARCH else 300)
@@ -57,10 +63,11 @@ def _instance(horizon: int, name: str) -> State:
     """The instance that is built against one bound, and what that bound promises on it."""
 
     def bound(n_arms: int, norm: float) -> float:
-        given: State = {"horizon": horizon, "n_arms": n_arms, "theta_norm": norm}
-        if name == "printed":
-            return regret_bound(**given, effective_dim=1)
-        return norm_free_regret_bound(**given, information_gain=math.log(horizon + 1))  # I ≤ d̃·l
+        gain = math.log(horizon + 1)  # I ≤ d̃·ln(T + 1), and the instance's runs have d̃ = 1
+        given: State = {"horizon": horizon, "n_arms": n_arms, "information_gain": gain}
+        if name == "corrected":
+            return corrected_regret_bound(**given, norm_bound=norm)
+        return norm_free_regret_bound(**given, theta_norm=norm)
 
     found = HiddenArm.against_bound(bound, horizon)
     row = {"against": name, "horizon": horizon, "n_arms": found.short_arms + 1}
@@ -95,22 +102,22 @@ MEANINGS = {
     "second": "The floor, over its regret on the second instance.",
 }
 
-RULE = """The article proves it. Theorem 1's bound is ruled out if, at some horizon, it is below the
-regret that the proof forces on its instance. The floor is contradicted if one policy of the search
-both keeps to F(½) on the first instance and stays below the floor on the second, by exact
-quantiles, or if our own norm-free bound is below it. Support also needs the search to find such a
-policy where the instances are spoiled on purpose."""
+RULE = """The article has a proof. Not knowing the norm has a price if, at some horizon, the regret
+that the proof forces exceeds the corrected bound, which a policy that is told the norm attains. The
+floor is contradicted if one policy of the search both keeps to F(½) on the first instance and stays
+below the floor on the second, by exact quantiles, or if our own norm-free bound is below it.
+Support also needs the search to find such a policy where the instances are spoiled on purpose."""
 
 
 def decide(evidence: pd.DataFrame) -> list[Part]:
     controls = [searched_control(evidence, name, RATIO) for name in CONTROLS]
     caught = all(part.verdict == SUPPORTED for part in controls)
-    printed, ours = (tabulate(evidence).query(f"against == '{x}'") for x in ("printed", "ours"))
-    beaten, last = printed[printed["floor_over_bound"] > 1], printed.iloc[-1]
+    told, ours = (tabulate(evidence).query(f"against == '{name}'") for name in BOUNDS)
+    beaten, last = told[told["floor_over_bound"] > 1], told.iloc[-1]
     text = (
         f"At T = {number(last['horizon'])}, with {number(last['n_arms'])} arms and ‖θ*‖ = "
         f"{number(last['theta_norm'])}, the forced regret is {number(last['floor_over_bound'])} "
-        "times Theorem 1's bound."
+        "times the bound of a policy that is told the norm."
     )
     first = beaten.drop(columns="against").head(1).to_dict("records")
     numbers = {str(key): number(value) for row in first for key, value in row.items()}
@@ -134,18 +141,16 @@ def tabulate(evidence: pd.DataFrame) -> pd.DataFrame:
     return rows.assign(floor_over_bound=rows["floor"] / rows["bound"])
 
 
-CAPTION = """Can any policy have Theorem 1's bound? Left: the regret that the proof forces, over the
-bound that it was built against. Above the line, no policy has that bound. Right: one dot for each
-policy and pair of instances in the search. A dot in the upper right quarter would beat the floor,
-and only the controls have any."""
+CAPTION = """What does it cost not to know the norm? Left: the regret that the proof forces, over
+the bound that it was built against. Above the line, no policy has that bound unless it is told the
+norm. Right: one dot for each policy and pair of instances in the search. A dot in the upper right
+quarter would beat the floor, and only the controls have any."""
 
 
 def draw(figure: Any, evidence: pd.DataFrame) -> None:
     left, right = style.panels(figure, 2)
-    bounds = {"printed": ("Theorem 1's bound", palette.BLACK)}
-    bounds["ours"] = "The norm-free bound", palette.PURPLE
     for name, rows in tabulate(evidence).groupby("against"):
-        label, color = bounds[str(name)]
+        label, color = BOUNDS[str(name)]
         left.loglog(rows["horizon"], rows["floor_over_bound"], "o-", color=color, label=label)
     left.set(xlabel="horizon T", ylabel="forced regret ÷ bound")
     colors = palette.ORANGE, palette.SKY, palette.BLUE

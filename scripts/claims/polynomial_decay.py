@@ -14,6 +14,7 @@ from kernelucb.study.claims.spectra import power_spectrum
 from kernelucb.study.claims.verdicts import Part, holds, searched
 from kernelucb.theory import effective_dimension
 
+TITLE = "Polynomial decay"
 STATEMENT = "If λᵢ ≤ C·i^(−α) for some α > 1, then d̃ ≤ 1 + (C/(γ ln T))^(1/α)."
 DATA = "a search over α, C, γ and T, among spectra that T contexts with k(x, x) ≤ 1 could have"
 

@@ -17,6 +17,7 @@ from kernelucb.study.simulation.bound_check import played_spectrum
 from kernelucb.study.simulation.trace import play
 from kernelucb.theory import effective_dimension
 
+TITLE = "Data in a subspace"
 STATEMENT = "Data in a d′-dimensional subspace have d̃ ≤ d′."
 DATA = "linear rewards on subspaces of 3 to 12 dimensions in 12 to 96; a search over d′, d, γ and T"
 

@@ -43,6 +43,7 @@ from kernelucb.study.simulation.long_runs import (
 )
 from kernelucb.theory import exploration_rate
 
+TITLE = "Theorem 1"
 STATEMENT = "With probability 1 − δ, SupKernelUCB's regret is within Theorem 1's bound."
 DATA = """our five counterexamples, a grid and a search, over ‖θ*‖, γ, N, four kernels, fixed and
 changing contexts, and T up to 10¹⁵"""
@@ -148,13 +149,13 @@ def tabulate(evidence: pd.DataFrame) -> pd.DataFrame:
 
 CAPTION = """Where does Theorem 1 hold? Left: two arms with contexts (0.01, 0) and (0, 1), and
 rewards of 0 or 1 with means 1 and ½. The printed policy loses half a unit a round, and crosses the
-theorem's bound. The corrected policy, which is told the norm, stays below it. So do the two
-norm-free ones, which at first lose as much as the printed one. Each T has runs of its own, which
-know that horizon, so regret can fall as T grows. Where both arms need exploring, every policy takes
-the first, which is the better one. A regret of 0 is drawn as 1. Lines are medians, and bands span
-the middle 95% of the runs. Right: each cell is the worst of up to nine instances with rewards in
-[0, 1]. The theorem is proved left of the black line. The bound is broken in the orange cells, and
-was kept in the blue ones. In the hatched ones it exceeds T, and so says nothing."""
+theorem's bound. The corrected policy, which is told the norm, and the two norm-free ones at first
+lose as much, and then find the better arm. Where both arms need exploring, every policy takes the
+worse one first. Each T has runs of its own, which know that horizon, so regret can fall as T grows.
+Lines are medians, and bands span the middle 95% of the runs. Right: each cell is the worst of up to
+nine instances with rewards in [0, 1]. Left of the black line, our corollary implies the theorem.
+The bound is broken in the orange cells, and was kept in the blue ones. In the hatched ones it
+exceeds T, and so says nothing."""
 
 
 def draw(figure: Any, evidence: pd.DataFrame) -> None:

@@ -1,7 +1,10 @@
+import math
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from kernelucb._types import State
 from kernelucb.study.analysis import bound_plots, style
 from kernelucb.study.analysis.notation import number
 from kernelucb.study.claims.bandit_search import (
@@ -24,10 +27,12 @@ from kernelucb.study.claims.verdicts import (
 )
 from kernelucb.study.simulation.instances import random_instance
 from kernelucb.study.simulation.long_runs import BROKEN, CORRECTED, PRINTED, UNDERSTATED, UNIFORM
+from kernelucb.theory import corrected_regret_bound, regret_bound
 
 SOURCE = "this project"
-STATEMENT = """Ours, not the poster's: given B ≥ ‖θ*‖ and the rate β in place of η, SupKernelUCB's
-regret is within the corrected bound with probability 1 − δ."""
+TITLE = "Our Theorem 2, for a known norm"
+STATEMENT = """Given B ≥ ‖θ*‖ and the rate β in place of η, SupKernelUCB's regret is within the
+corrected bound with probability 1 − δ. For γ ≤ 1/B, that bound is within Theorem 1's."""
 DATA = """the counterexamples and the grid that Theorem 1 faces, with B = ‖θ*‖; the same search,
 with B from 1 to 1,000 times ‖θ*‖"""
 
@@ -37,6 +42,18 @@ CONTROLS = {
     "uniform play": UNIFORM,
     "a policy that is told 1 − r": BROKEN,
     "a norm bound of ‖θ*‖/100": UNDERSTATED,
+}
+BOUND_ARGUMENTS = {
+    "horizon": Between(3, 1e30, ordinary=(1e3, 1e6), whole=True),
+    "n_arms": Between(1, 1e12, ordinary=(2, 100), whole=True),
+    "failure": Between(1e-12, 0.999, ordinary=(0.01, 0.1)),  # δ
+    "effective_dim": Between(1, 1e9, ordinary=(1, 30), whole=True),
+    "norm_bound": Between(1e-8, 1e8, ordinary=(0.5, 2)),
+}
+WITHIN, BEYOND = "within the printed bound for γ ≤ 1/B", "a γ above 1/B"
+FORMULAS = {
+    WITHIN: BOUND_ARGUMENTS | {"gamma_times_bound": Between(1e-8, 1, ordinary=(0.5, 1))},
+    BEYOND: BOUND_ARGUMENTS | {"gamma_times_bound": Between(1, 1e8, ordinary=(1, 2))},
 }
 
 
@@ -54,25 +71,53 @@ def measure(context: ClaimContext) -> pd.DataFrame:
     for name, policy in CONTROLS.items():
         check = BanditCheck(policy, over("corrected_bound"))
         rows += search(context, name, LONG_BANDITS, check, 1000 if policy == UNDERSTATED else 200)
+    for name, arguments in FORMULAS.items():
+        rows += search(context, name, arguments, _over_the_printed_bound, 1000)
     return pd.DataFrame(rows)
+
+
+def _over_the_printed_bound(at: State, rng: np.random.Generator) -> State:
+    """The corrected bound at the most information gain that d̃ allows, over the printed bound.
+
+    The printed one is least for a true norm of 0, whatever B is.
+    """
+    T, B, dimension = at["horizon"], at["norm_bound"], min(at["effective_dim"], at["horizon"])
+    gamma = at["gamma_times_bound"] / B
+    given: State = {"horizon": T, "n_arms": at["n_arms"], "gamma": gamma, "delta": at["failure"]}
+    gain = dimension * max(math.log(T / (dimension * gamma) + 1), math.log(T))
+    corrected = corrected_regret_bound(**given, information_gain=gain, norm_bound=B)
+    printed = regret_bound(**given, effective_dim=dimension, theta_norm=0)
+    words = f"B = {number(B)}, γ = {number(gamma)}, d̃ = {number(dimension)}, T = {number(T)}"
+    return {"ratio": corrected / printed, "instance": words}
+
+
+MEANINGS = {
+    "failure": "δ, in a comparison of the two bounds' formulas.",
+    "gamma_times_bound": "γ·B, in that comparison. The paper advises 1.",
+}
 
 
 RULE = """As for Theorem 1, each instance is judged alone. One that breaks the bound more often
 than δ allows contradicts it. It is supported if no listed run breaks it, if each search's worst
 instance keeps the exact 95% interval of its rate within δ on fresh runs, and if the search catches
-all three controls. Those are held to the bound for the true norm. Beside this, the bound should be
-below T from T = 10⁸ on, for an ordinary instance of 50 arms."""
+all three controls. Those are held to the bound for the true norm. A further search compares the two
+bounds' formulas for γ ≤ 1/B. One excess contradicts the statement, and the search has to find one
+for a larger γ. Beside this, the bound should be below T from T = 10⁸ on, for an ordinary instance
+of 50 arms."""
 
 
 def decide(evidence: pd.DataFrame) -> list[Part]:
     controls = [searched_control(evidence, name, "regret ÷ bound") for name in CONTROLS]
     caught = all(part.verdict == SUPPORTED for part in controls)
     listed = evidence[evidence["stage"].isin(["counterexample", "grid"])]
-    where = "On the counterexamples and the grid"
+    where, of_bounds = "On the counterexamples and the grid", "corrected ÷ printed bound"
+    beyond = searched_control(evidence, BEYOND, of_bounds)
     return [
         within_bound("the listed instances", where, listed, "corrected_bound"),
         *(searched(evidence, name, "regret ÷ bound", controls_caught=caught) for name in SEARCHES),
+        searched(evidence, WITHIN, of_bounds, controls_caught=beyond.verdict == SUPPORTED),
         *controls,
+        beyond,
         _bites(evidence[evidence["dataset"] == "ordinary"]),
     ]
 

@@ -114,10 +114,10 @@ def _on_fixed_arms(
     """
     rows, indices, counts = np.unique(played, return_inverse=True, return_counts=True)
     arms, contexts, T = as_arms(offers, None), offers[rows], len(played)
-    ridge = _regression(kernel, gamma, contexts, counts, np.bincount(indices, rewards))
+    ridge = _regression(kernel, gamma, contexts, indices, rewards)
     eta = rule._eta(gamma, ridge.log_determinant())
     mean, width = ridge.predict(arms)
-    overlap, _ = _regression(kernel, gamma, contexts, counts, 1.0 * counts).predict(arms)
+    overlap, _ = _regression(kernel, gamma, contexts, indices, np.ones(T)).predict(arms)
     gain = T * mean - counts @ mean[rows]
     squared_norm = (T * width) ** 2 - 2 * T * overlap + counts @ overlap[rows]
     return float(np.max(gain + eta * np.sqrt(squared_norm.clip(min=0)), initial=0))
@@ -129,8 +129,8 @@ def _on_changing_arms(
     """Σₜ maxₐ wᵀθ̂ + η·‖w‖ for w = φₐ − φₜ, in the norm of C⁻¹."""
     T, n_arms, dimension = offers.shape
     chosen = offers[np.arange(T), played]
-    contexts, indices, counts = np.unique(chosen, axis=0, return_inverse=True, return_counts=True)
-    ridge = _regression(kernel, gamma, contexts, counts, np.bincount(indices.ravel(), rewards))
+    contexts, indices = np.unique(chosen, axis=0, return_inverse=True)
+    ridge = _regression(kernel, gamma, contexts, indices.ravel(), rewards)
     eta = rule._eta(gamma, ridge.log_determinant())
     rivals, losses = offers.reshape(-1, dimension), np.zeros(T)
     for start in range(0, len(rivals), LEAST_BLOCK):
@@ -148,9 +148,9 @@ def _on_changing_arms(
 
 
 def _regression(
-    kernel: Kernel, gamma: float, contexts: Matrix, counts: Ints, sums: Floats
+    kernel: Kernel, gamma: float, contexts: Matrix, indices: Ints, rewards: Floats
 ) -> ExactRidge:
-    """Kernel ridge regression on distinct contexts, each with its count and its sum of rewards."""
+    """Kernel ridge regression on distinct contexts. Reward t came from `contexts[indices[t]]`."""
     size = min(contexts.shape) if as_affine(kernel) else contexts.shape[0]
     if size > _MOST_CONTEXTS:
         raise ValueError(
@@ -159,5 +159,6 @@ def _regression(
             "and add their certificates"
         )
     ridge = ExactRidge(kernel, gamma)
-    ridge.add_counted(contexts, counts.astype(float), sums)
+    counts, sums = np.bincount(indices), np.bincount(indices, rewards)
+    ridge.add_counted(contexts, counts.astype(float), sums.astype(float))
     return ridge

@@ -29,7 +29,7 @@ tuning. These runs take hours, so their results are stored with the code, and ar
 
 #figure(from-run(real.columns), placement: auto, caption: [Mistakes on real tables: the mean of #real.seeds seeds
 $plus.minus$ half its 95% interval. The least of each column is bold.]) <mistakes>
-#figure(image("real_tables.pdf"), placement: auto, caption: said(run.captions.real_tables)) <mistakes-cost>
+#figure(image("cost_real_tables.pdf"), placement: auto, caption: said(run.captions.cost_real_tables)) <mistakes-cost>
 
 *Results.* @mistakes has the mistakes. As a geometric mean over the tables, tuned KernelUCB makes
 #real.ratios.kernel_ucb times as many as KernelBandit, the neural bandit #real.ratios.neural times, the trees

@@ -54,7 +54,8 @@ sensitivity:
   gamma: [0.01, 0.1, 1, 10]
   eta: [0.03, 0.1, 0.3, 1, 3]
 
-bound_horizons: [30, 100, 300, 1000]
+bound_horizons: [30, 100, 300, 1000] # played round by round, on all seeds
+long_bound: {horizon: 1e15, seeds: 10} # and beyond those, the powers of ten that are within reach
 
 claims:
   - theorem_1
@@ -62,6 +63,7 @@ claims:
   - norm_free_known_gain
   - norm_free
   - norm_free_lower_bound
+  - regret_certificate
   - lemmas
   - kernel_trick
   - linear_case

@@ -5,4 +5,5 @@ seeds_per_job: 10
 memory_limit_gb: 20
 tuning: {screening_runs: 96, seeds: 4}
 bound_horizons: [100, 300, 1000, 3000, 10000]
+long_bound: {seeds: 200}
 claim_effort: 4

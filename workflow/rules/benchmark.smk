@@ -20,7 +20,7 @@ rule:
         "benchmark"  # a keyword, so it cannot follow `rule`
     input:
         [table_files(name) for name in BENCHMARKS if not name.endswith("quick")],
-        expand(result("figures/benchmark.{suffix}"), suffix=["png", "pdf"]),
+        expand(result("figures/cost_benchmark.{suffix}"), suffix=["png", "pdf"]),
 
 
 rule benchmark_quick:

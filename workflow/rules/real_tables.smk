@@ -6,7 +6,7 @@ CONTESTS = ["small_tables", "real_tables", "noisy_tables", "ablation"]
 rule real_tables:
     input:
         [contest_files(contest) for contest in CONTESTS[1:]],
-        expand(result("figures/real_tables.{suffix}"), suffix=["png", "pdf"]),
+        expand(result("figures/{name}.{suffix}"), name=["real_tables", "cost_real_tables"], suffix=["png", "pdf"]),
 
 
 rule play_table:

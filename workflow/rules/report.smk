@@ -5,7 +5,7 @@ NOTEBOOKS = expand(result("notebooks/{name}.html"), name=plan.config.notebooks)
 HAS_THEOREMS = {"theorem_1", "theorem_1_corrected"} <= set(plan.config.claims)
 ARTICLE = [result("article.pdf")] if HAS_THEOREMS else []
 
-COMMITTED = [*(f"{contest}_summary.csv" for contest in CONTESTS[1:]), "real_tables.pdf"]
+COMMITTED = [*(f"{contest}_summary.csv" for contest in CONTESTS[1:]), "cost_real_tables.pdf"]
 
 
 rule resolved_config:

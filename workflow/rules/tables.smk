@@ -1,10 +1,14 @@
 """From runs to the summary tables."""
 
-STUDY_TABLES = ["ranking", "regret", "paired", "tuned", "datasets", "sensitivity"]
+STUDY_TABLES = ["ranking", "cost", "regret", "paired", "tuned", "datasets", "sensitivity"]
 if plan.logs:
     STUDY_TABLES += ["offline", "replay"]
+CORE_TABLES = [
+    file for name in ("regret_curves", "bound_summary", "bound_landmarks") for file in table_files(name)
+]
 TABLES = [
-    *(file for name in [*STUDY_TABLES, "bound_summary"] for file in table_files(name)),
+    *CORE_TABLES,
+    *(file for name in STUDY_TABLES for file in table_files(name)),
     result("tables/bound.csv"),
     *contest_files("small_tables"),
     *(file for sweep in describe.sweeps for file in table_files(f"sweep_{sweep}")),
@@ -21,12 +25,42 @@ rule summarise:
     log:
         result("logs/summarise/{dataset}.log"),
     params:
-        job=lambda w: plan.summarise(w.dataset),
+        job=lambda w: plan.summarise(w.dataset, plan.policies_on(w.dataset)),
     resources:
         mem_mb=lambda w: costs.BASE_MB + plan.horizon(w.dataset) // 5000,  # one trace at a time
         runtime=minutes_by_input,
     shell:
         step("summarise")
+
+
+# The same for the paper's policies alone, so that `core` waits for no other.
+use rule summarise as summarise_core with:
+    input:
+        lambda w: batches("runs/{dataset}/{policy}", ".parquet", [w.dataset], plan.core[w.dataset]),
+    output:
+        result("summaries/{dataset}/core/totals.csv"),
+        result("summaries/{dataset}/core/curves.csv"),
+    log:
+        result("logs/summarise_core/{dataset}.log"),
+    params:
+        job=lambda w: plan.summarise(w.dataset, plan.core[w.dataset]),
+
+
+rule core_tables:
+    input:
+        expand(result("summaries/{dataset}/core/totals.csv"), dataset=plan.core),
+        batches("summaries/{dataset}/bound", ".csv", plan.bounded),
+    output:
+        CORE_TABLES,
+    log:
+        result("logs/core_tables/core_tables.log"),
+    params:
+        job=constant(describe.tables("core_tables")),
+    resources:
+        mem_mb=memory_by_input,
+        runtime=minutes_by_input,
+    shell:
+        step("core_tables")
 
 
 rule tables:
@@ -65,7 +99,6 @@ rule bound_table:
         ),
     output:
         report(result("tables/bound.csv"), category="Tables"),
-        table_files("bound_summary"),
     log:
         result("logs/bound_table/bound.log"),
     params:

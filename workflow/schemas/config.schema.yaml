@@ -251,6 +251,13 @@ $defs:
     required: [name, kind, path, id, reward, propensity]
     title: LogTable
     type: object
+  LongBound:
+    additionalProperties: false
+    properties:
+      horizon: {maximum: 1000000000000000, minimum: 2, title: Horizon, type: integer}
+      seeds: {minimum: 2, title: Seeds, type: integer}
+    title: LongBound
+    type: object
   PolicyEntry:
     additionalProperties: true
     properties:
@@ -478,6 +485,7 @@ properties:
     items: {minimum: 2, type: integer}
     title: Horizons
     type: array
+  long_bound: {$ref: '#/$defs/LongBound'}
   memory_limit_gb: {exclusiveMinimum: 0, title: Memory Limit Gb, type: number}
   name: {maxLength: 80, pattern: '^\w[\w-]*$', title: Name, type: string}
   newsfeeds_dir:

@@ -3,7 +3,6 @@
 import argparse
 import textwrap
 
-from kernelucb.study.claims.verdicts import overall
 from kernelucb.study.report.claim_trail import ClaimTrail
 from kernelucb.text import printable
 
@@ -25,11 +24,10 @@ def claim(arguments: argparse.Namespace) -> int:
 
 
 def _describe(trail: ClaimTrail) -> None:
-    parts = trail.parts()
-    for name, text in [*trail.texts().items(), ("verdict", overall(parts)[0])]:
+    for name, text in trail.texts().items():
         _say(f"{name.capitalize()}: {text}")
     print("\nIts parts:")
-    for part in parts:
+    for part in trail.parts():
         _say(f"{part.part}: {part.verdict}. {part.evidence}", indent=2)
     path = printable(str(trail.folder / "evidence.csv"))
     print(f"\n{path} has {len(trail.evidence):,} rows, with these columns:")

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from kernelucb._types import State
 from kernelucb.study import palette
 from kernelucb.study.analysis import style
 from kernelucb.study.analysis.notation import number
@@ -23,17 +24,49 @@ _BLUE_THEN_ORANGE = [(0, "#9FD2F1"), (0.5, "#F2F9FD"), (0.5, "#F7B267"), (1, "#A
 
 def regret_and_bounds(axes: Any, runs: pd.DataFrame, with_bounds: Sequence[str]) -> None:
     """For one instance, each policy's regret over T, and the bounds of some of the policies."""
-    ends = runs["horizon"].agg(["min", "max"])
     for policy, (bound, label, color) in _BOUNDS.items():
         own = runs[runs["policy"] == policy].assign(regret=lambda run: run["regret"].clip(lower=1))
         if len(own):
             style.median_band(axes, own, "horizon", "regret", **_look(policy))
         if policy in with_bounds:
             style.median_band(axes, own, "horizon", bound, color=color, linewidth=2, label=label)
+    _shade_above_horizon(axes, runs["horizon"], top=3 * runs["horizon"].max())
+    axes.set(xlabel="horizon T", ylabel="regret R(T)")
+
+
+def on_a_dataset(axes: Any, summary: pd.DataFrame, landmarks: State) -> None:
+    """One dataset's rows of `bound_summary`, with its row of `bound_landmarks` marked."""
+    T, last = summary["horizon"], summary.iloc[-1]
+
+    def mark(landmark: str, curve: str, marker: str, color: str) -> None:
+        row = summary[landmarks[landmark] == T]
+        axes.plot(row["horizon"], row[f"{curve}_mean"], marker, color=color, zorder=3)
+
+    theorems = [(PRINTED, "printed", "regret"), (CORRECTED, "corrected", "corrected_regret")]
+    for line, (policy, name, regret) in enumerate(theorems):
+        bound, label, color = _BOUNDS[policy]
+        style.band(axes, T, summary, bound, color=color, linewidth=1.6, label=label)
+        mark(f"{name}_below_T_from", bound, "o", color)
+        looseness = number(last[f"{bound}_mean"] / max(last[f"{regret}_mean"], 1), 2)
+        corner = {"xycoords": "axes fraction", "textcoords": "offset points", "ha": "right"}
+        axes.annotate(f"{looseness} × regret", (1, 0), (-3, 13 - 10 * line), color=color, **corner)
+    axes.plot([], [], "o", color=palette.GREY, label="A bound is first below T")
+    for policy, _, regret in theorems:
+        style.band(axes, T, summary, regret, **_look(policy))
+    mark("learns_from", "regret", "D", palette.RED)
+    axes.plot([], [], "D", color=palette.RED, label="First under half of uniform's regret")
+    style.band(axes, T, summary, "uniform_regret", **style.policy_style("uniform"))
+    _shade_above_horizon(axes, T, top=3 * max(T.max(), summary["bound_high"].max()))
+    axes.set_ylim(bottom=1)
+
+
+def _shade_above_horizon(axes: Any, horizons: pd.Series, top: float) -> None:
+    """Make both axes logarithmic, and shade the regrets that no policy can have."""
+    ends = horizons.min(), horizons.max()
     shading = {"color": palette.GREY, "alpha": 0.15, "linewidth": 0}
-    axes.fill_between(ends, ends, 3 * ends["max"], label="More than T: out of reach", **shading)
-    axes.set(xscale="log", yscale="log", xlabel="horizon T", ylabel="regret R(T)")
-    axes.set(xlim=tuple(ends), ylim=(None, 3 * ends["max"]))
+    axes.fill_between(ends, ends, top, label="More than T: out of reach", **shading)
+    axes.set(xscale="log", yscale="log", ylim=(None, top))
+    axes.margins(x=0)
 
 
 def searches(axes: Any, evidence: pd.DataFrame, policies: Sequence[str]) -> None:
@@ -78,7 +111,7 @@ def ratio_map(axes: Any, runs: pd.DataFrame, safe: dict[int, float]) -> None:
     axes.plot([limits[0], *limits, limits[-1]], [y[0], *safe, y[-1]], color="black", linewidth=2.5)
     box = {"ha": "center", "va": "center", "bbox": {"facecolor": "white", "edgecolor": "none"}}
     for words, where in {
-        "proved\nto hold": (ratio.index >= 1e11)[:, None] & (ratio.columns < min(limits)),
+        "holds, by\nour proof": (ratio.index >= 1e11)[:, None] & (ratio.columns < min(limits)),
         "broken": ratio.to_numpy() > 1,
         "vacuous:\nbound above T": vacuous.to_numpy(bool),
     }.items():

@@ -12,12 +12,13 @@ import pandas as pd
 from matplotlib.ticker import LogLocator, NullLocator
 
 from kernelucb.study import palette
-from kernelucb.study.analysis import style
-from kernelucb.study.analysis.labels import split_label
+from kernelucb.study.analysis import bound_plots, style
+from kernelucb.study.analysis.labels import for_matplotlib, in_a_sentence, split_label
 from kernelucb.study.analysis.mistakes import ALL
 from kernelucb.study.analysis.names import dataset_title
 from kernelucb.study.analysis.notation import number
 from kernelucb.study.analysis.ranking import GROUP_TITLES
+from kernelucb.study.analysis.summaries import bound_landmarks
 from kernelucb.study.real_tables.players import PLAYERS
 
 _INTERVAL = "mean over seeds, with its 95% interval"
@@ -43,6 +44,25 @@ def regret(figure: Any, curves: pd.DataFrame) -> None:
         axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.17), handlelength=3)
     grid[0].set(ylabel="cumulative pseudo-regret")
     figure.suptitle(dataset_title(curves["dataset"].iloc[0]), fontsize="large")
+
+
+def regret_curves(figure: Any, curves: pd.DataFrame) -> None:
+    """The paper's policies on each dataset, with those of one kind together in the legend."""
+    datasets = curves.groupby("dataset", sort=False)
+    grid = style.panels(figure, len(datasets), columns=4 if len(datasets) > 6 else 3)
+    figure.set_size_inches(style.WIDTH, 0.9 + 1.5 * grid[0].get_gridspec().nrows)
+    looks = dict(zip(curves["policy"], curves["look"], strict=True))
+    colors = [palette.GREY, *(look["color"] for look in looks.values())]  # uniform play comes first
+    order = sorted(looks, key=lambda policy: colors.index(looks[policy]["color"]))
+    for axes, (dataset, rows) in zip(grid, datasets, strict=True):
+        for policy in order:
+            curve = rows[rows["policy"] == policy]
+            # The first policy is drawn wider, so that a rival which does as well cannot hide it.
+            look = looks[policy] | {"linewidth": 3 if policy == next(iter(looks)) else 1.3}
+            style.band(axes, curve["round"], curve, "pseudo_regret", **look)
+        axes.set(title=dataset_title(dataset), xlim=(0, None), ylim=(0, None))
+    style.label_outer_axes(grid, "round", "pseudo-regret")
+    style.legend(figure)
 
 
 def comparison(figure: Any, table: pd.DataFrame) -> None:
@@ -82,17 +102,17 @@ def _dots(figure: Any, table: pd.DataFrame, value: str, label: str) -> None:
     figure.supxlabel(f"{label}: mean and 95% interval", fontsize="medium")
 
 
-def bound(figure: Any, table: pd.DataFrame) -> None:
-    """Regret and Theorem 1's bound at the horizons that were played round by round."""
-    datasets = table.groupby("dataset", sort=False)
-    for axes, (dataset, rows) in zip(style.panels(figure, len(datasets)), datasets, strict=True):
-        T = rows["horizon"]
-        style.band(axes, T, rows, "bound", color=palette.BLACK, label="Theorem 1's bound")
-        axes.plot(T, T, color=palette.GREEN, lw=1, label="R = T: a bound above it is vacuous")
-        style.band(axes, T, rows, "regret", marker="o", **style.policy_style("sup_kernel_ucb"))
-        axes.set(xscale="log", yscale="log", xlabel="horizon T", ylabel="regret")
-        axes.set_title(dataset_title(dataset))
-    style.legend(figure, title=_INTERVAL)
+def bound(figure: Any, summary: pd.DataFrame) -> None:
+    """Each policy's regret and its own bound over T. The datasets that reach furthest lead."""
+    landmarks = bound_landmarks(summary)
+    landmarks = landmarks.sort_values("longest_horizon", ascending=False, kind="stable")
+    grid = style.panels(figure, len(landmarks))
+    figure.set_figheight(figure.get_figheight() + 0.3)
+    for axes, marks in zip(grid, landmarks.to_dict("records"), strict=True):
+        bound_plots.on_a_dataset(axes, summary[summary["dataset"] == marks["dataset"]], marks)
+        axes.set_title(dataset_title(marks["dataset"]))
+    style.label_outer_axes(grid, "horizon T", "regret")
+    style.legend(figure)
 
 
 def spectra(figure: Any, table: pd.DataFrame) -> None:
@@ -125,7 +145,7 @@ def sensitivity(figure: Any, table: pd.DataFrame) -> None:
         axes.set(xlabel="exploration η", ylabel="regularisation γ", title=dataset_title(dataset))
 
 
-def benchmark(figure: Any, table: pd.DataFrame) -> None:
+def cost_benchmark(figure: Any, table: pd.DataFrame) -> None:
     """Each method's time on each case, beside the floor."""
     figure.set_size_inches(style.WIDTH, 5.5)
     axes, cases = figure.subplots(), table.drop_duplicates("case")
@@ -139,7 +159,7 @@ def benchmark(figure: Any, table: pd.DataFrame) -> None:
 
 
 def ranking(figure: Any, table: pd.DataFrame) -> None:
-    """Which policy to use: regret over the best one's, and cost, grouped by how each was set."""
+    """Which policy to use: regret over the best one's, grouped by how each was set."""
     if table.empty:
         style.nothing_to_draw(figure, "No dataset can rank the policies.")
         return
@@ -154,8 +174,7 @@ def ranking(figure: Any, table: pd.DataFrame) -> None:
                 labels.append(split_label(row.look["label"])[0])
     groups = table.groupby("group", sort=False)
     figure.set_size_inches(style.WIDTH, 0.9 + 0.17 * len(labels))
-    widths = [3] * len(groups) + [2]
-    *grid, cost = figure.subplots(1, len(widths), sharey=True, width_ratios=widths)
+    grid = figure.subplots(1, len(groups), sharey=True, squeeze=False)[0]
     for axes, (group, rows) in zip(grid, groups, strict=True):
         most = rows["datasets"].max()
         for row in rows.to_dict("records"):
@@ -168,15 +187,26 @@ def ranking(figure: Any, table: pd.DataFrame) -> None:
                 axes.annotate(f"on {row['datasets']}", (end, y), fontsize=8, **beside)
         axes.set(title=f"{GROUP_TITLES[group]} ({most})")
         _ratio_axis(axes, "regret ÷ the best policy's")
-    for row in first.dropna(subset="time").itertuples():
-        span = {"time_mean": row.time, "time_low": row.least_time, "time_high": row.most_time}
-        style.dot(cost, places[row.policy], span, "time", row.look)
-    reference = split_label(first["reference_look"].iloc[0]["label"])[0]
-    _ratio_axis(cost, f"time ÷ that of\n{reference}")
-    cost.set(title="Cost of a run", ylim=(len(labels) - 0.4, -0.6))
+    grid[0].set(ylim=(len(labels) - 0.4, -0.6))
     grid[0].set_yticks(range(len(labels)), labels)
     for y, label in enumerate(grid[0].get_yticklabels()):
         label.set_fontweight("normal" if y in places.values() else "bold")
+
+
+def cost(figure: Any, table: pd.DataFrame) -> None:
+    """Each policy's time over the reference's, on the first group of datasets that it plays."""
+    rows = table.drop_duplicates("policy").dropna(subset="time").sort_values("time")
+    if rows.empty:
+        style.nothing_to_draw(figure, "No dataset can rank the policies.")
+        return
+    figure.set_size_inches(style.WIDTH, 0.9 + 0.17 * len(rows))
+    axes = figure.subplots()
+    for y, row in enumerate(rows.itertuples()):
+        span = {"time_mean": row.time, "time_low": row.least_time, "time_high": row.most_time}
+        style.dot(axes, y, span, "time", row.look)
+    axes.set_yticks(range(len(rows)), [look["label"] for look in rows["look"]])
+    axes.invert_yaxis()
+    _ratio_axis(axes, f"time ÷ that of {in_a_sentence(rows['reference_look'].iloc[0]['label'])}")
 
 
 def _ratio_axis(axes: Any, label: str) -> None:
@@ -189,9 +219,19 @@ def _ratio_axis(axes: Any, label: str) -> None:
 
 
 def real_tables(figure: Any, summary: pd.DataFrame) -> None:
+    """Each policy's mistakes on each labelled table."""
+    rows = summary[summary["table"] != ALL]
+    players = map(PLAYERS.__getitem__, rows["policy"])
+    looks = [{"label": each.label, "color": each.color, "linestyle": "-"} for each in players]
+    titles = rows["table"].map(for_matplotlib)
+    _dots(figure, rows.assign(dataset=titles, look=looks), "mistakes", "mistakes")
+
+
+def cost_real_tables(figure: Any, summary: pd.DataFrame) -> None:
     """Mistakes against CPU time: a panel for each labelled table, with a dot for each policy."""
     tables = summary[summary["table"] != ALL].groupby("table", sort=False)
-    for axes, (table, rows) in zip(style.panels(figure, len(tables)), tables, strict=True):
+    grid = style.panels(figure, len(tables))
+    for axes, (table, rows) in zip(grid, tables, strict=True):
         for at, row in enumerate(rows.itertuples()):
             entry, x, y = PLAYERS[row.policy], row.cpu_seconds_mean, row.mistakes_mean
             look = {"color": entry.color, "marker": _MARKERS[at % len(_MARKERS)], "linestyle": ""}
@@ -204,7 +244,5 @@ def real_tables(figure: Any, summary: pd.DataFrame) -> None:
         axes.xaxis.set_minor_locator(NullLocator())
         for axis in (axes.xaxis, axes.yaxis):
             axis.set_major_formatter(lambda value, position: number(value, 4))
-        where = axes.get_subplotspec()
-        axes.set(ylabel="mistakes" if where.is_first_col() else "")
-        axes.set(xlabel="CPU seconds a run" if where.is_last_row() else "")
+    style.label_outer_axes(grid, "CPU seconds a run", "mistakes")
     style.legend(figure)

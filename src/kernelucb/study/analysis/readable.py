@@ -12,7 +12,13 @@ from kernelucb.study.analysis.ranking import GROUP_TITLES
 from kernelucb.study.analysis.style import kind_label
 
 _POLICIES, _DATASETS = ("policy", "reference", "lower_regret"), ("dataset", "worst_dataset")
-_PROSE = ("statement", "evidence", "data", "part")  # our own sentences, which may hold formulas
+_PROSE = (
+    "statement",
+    "evidence",
+    "data",
+    "part",
+    "amendment",
+)  # our own sentences, which may hold formulas
 
 
 class ShownColumn(NamedTuple):

@@ -121,6 +121,15 @@ def panels(figure: Any, count: int, columns: int = 3, **options: Any) -> list[An
     return axes[:count]
 
 
+def label_outer_axes(grid: list[Any], x_label: str, y_label: str) -> None:
+    """Name the axes of the panels that have no other below them, or to their left."""
+    columns = grid[0].get_gridspec().ncols
+    for axes in grid[-columns:]:
+        axes.set_xlabel(x_label)
+    for axes in grid[::columns]:
+        axes.set_ylabel(y_label)
+
+
 def band(axes: Any, x: Any, table: Any, name: str, **style: Any) -> None:
     """The column `name`_mean, shaded from `name`_low to `name`_high."""
     (line,) = axes.plot(x, table[f"{name}_mean"], **style)

@@ -8,6 +8,7 @@ import pandas as pd
 
 from kernelucb._types import Floats
 from kernelucb.study.analysis.statistics import Interval, around, mean_interval
+from kernelucb.study.simulation.long_runs import CORRECTED, PRINTED
 from kernelucb.study.simulation.trace import Trace
 from kernelucb.theory import effective_dimension
 
@@ -15,6 +16,9 @@ _CHECKPOINTS = 100
 TOTALS = ["dataset", "policy", "parameters", "horizon", "seed", "regret", "pseudo_regret"]
 _REPLAY_COLUMNS = """dataset policy seeds matched_rounds reward_mean reward_low reward_high too_thin
     parameters"""
+_BOUND_MEANS = "effective_dim bound regret corrected_bound corrected_regret uniform_regret".split()
+_LANDMARKS = """dataset longest_horizon learns_from printed_below_T_from corrected_below_T_from
+    least_printed_over_regret least_corrected_over_regret"""
 
 
 def summarise(traces: Iterable[tuple[int, Trace]]) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -62,6 +66,51 @@ def paired_table(totals: pd.DataFrame, reference: str) -> pd.DataFrame:
     table.insert(2, "reference", reference)
     better = [table["difference_low"] > 0, table["difference_high"] < 0]
     return table.assign(lower_regret=np.select(better, [reference, table["policy"]], "undecided"))
+
+
+def bound_summary(runs: pd.DataFrame) -> pd.DataFrame:
+    """For each dataset and horizon, the means of each policy's regret and of its own bound.
+
+    A theorem is about single runs, so `largest_regret_over_bound` has the closest of either policy.
+    """
+    by, run = ["dataset", "horizon"], ["dataset", "horizon", "seed"]
+    if runs.empty:
+        return with_intervals(runs, by, _BOUND_MEANS)
+    printed = runs[runs["policy"] == PRINTED].drop(columns="corrected_bound")
+    corrected = runs.loc[runs["policy"] == CORRECTED, [*run, "regret", "corrected_bound"]]
+    pairs = printed.merge(corrected.rename(columns={"regret": "corrected_regret"}), on=run)
+    ratios = pairs["regret"] / pairs["bound"], pairs["corrected_regret"] / pairs["corrected_bound"]
+    groups = pairs.assign(ratio=np.maximum(*ratios)).groupby(by, as_index=False)
+    closest = groups.agg(
+        largest_regret_over_bound=("ratio", "max"), simulation=("simulation", "first")
+    )
+    return with_intervals(pairs, by, _BOUND_MEANS).merge(closest, on=by)
+
+
+def bound_landmarks(summary: pd.DataFrame) -> pd.DataFrame:
+    """For each dataset, the horizons from which the policy learns and the bounds say something.
+
+    It *learns* where its mean regret is under half of uniform play's. A landmark that no horizon
+    reached is missing. The last columns say how close each mean bound ever comes to its regret.
+    """
+    rows = []
+    for dataset, own in summary.groupby("dataset", sort=False):
+        T, regret, corrected = own["horizon"], own["regret_mean"], own["corrected_regret_mean"]
+        bounds = own["bound_mean"], own["corrected_bound_mean"]
+        learns = _holds_from(T, regret < own["uniform_regret_mean"] / 2)
+        below = [_holds_from(T, bound < T) for bound in bounds]
+        loose = (
+            (bounds[0] / regret.clip(lower=1)).min(),
+            (bounds[1] / corrected.clip(lower=1)).min(),
+        )
+        rows.append((dataset, T.max(), learns, *below, *loose))
+    return pd.DataFrame(rows, columns=_LANDMARKS.split())
+
+
+def _holds_from(horizons: pd.Series, holds: pd.Series) -> float:
+    """The least horizon from which it holds at all the later ones too, or NaN."""
+    last_failure = max(horizons[~holds], default=0)
+    return float(horizons[horizons > last_failure].min())
 
 
 def spectrum_table(spectra: list[Floats], gamma: float, horizon: int) -> pd.DataFrame:

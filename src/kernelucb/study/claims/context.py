@@ -78,3 +78,11 @@ def load_claim(path: Path) -> ModuleType:
     module = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
     return module
+
+
+def texts_of(claim: ModuleType) -> dict[str, str]:
+    """A claim's own words, each on one line. It need not have the first three."""
+    optional = {"TITLE": claim.__name__.removeprefix("claim_"), "SOURCE": "poster and paper"}
+    written = optional | {"AMENDMENT": ""} | vars(claim)
+    names = "TITLE", "SOURCE", "AMENDMENT", "STATEMENT", "DATA", "RULE", "CAPTION"
+    return {name.lower(): " ".join(written[name].split()) for name in names}

@@ -1,5 +1,6 @@
 """Verdicts, and the rules that claims share: for an interval, a search and listed instances."""
 
+import math
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
@@ -36,11 +37,26 @@ def overall(parts: Iterable[Part]) -> tuple[str, str]:
     return weakest(part.verdict for part in printed), " ".join(part.evidence for part in printed)
 
 
+def worded(verdict: str, amendment: str) -> str:
+    """A claim's verdict as every page words it. `amendment` is what we had to add, if anything."""
+    return f"{verdict} as amended" if amendment and verdict == SUPPORTED else verdict
+
+
 def verdict_tables(claims: list[State]) -> dict[str, pd.DataFrame]:
     """The tables `claims` and `parts`, from what each claim's verdict.json holds."""
-    parts = [{"claim": claim["claim"]} | part for claim in claims for part in claim["parts"]]
-    of_claims = ["claim", "verdict", "evidence", "statement", "data", "source"]
-    of_parts = ["claim", "part", "verdict", "evidence", "as_printed"]
+    claims = [claim | {"amendment": claim["amendment"] or math.nan} for claim in claims]
+    parts = [claim | part for claim in claims for part in claim["parts"]]
+    of_claims = [
+        "claim",
+        "verdict",
+        "amendment",
+        "evidence",
+        "statement",
+        "data",
+        "source",
+        "title",
+    ]
+    of_parts = ["claim", "part", "verdict", "amendment", "evidence", "as_printed"]
     return {
         "claims": pd.DataFrame(claims, columns=of_claims),
         "parts": pd.DataFrame(parts, columns=of_parts),

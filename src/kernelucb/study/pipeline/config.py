@@ -81,6 +81,11 @@ class Sensitivity(Checked):
     datasets: DistinctNames
 
 
+class LongBound(Checked):
+    horizon: Annotated[int, Field(ge=2, le=10**15), NUMBER]
+    seeds: settings.AtLeastTwo
+
+
 class TableContest(Checked):
     """Labelled tables, and the policies that play them. The others are paired with the first."""
 
@@ -111,6 +116,7 @@ class Config(Checked):
     table_width: Annotated[float, Field(ge=200, le=2000), NUMBER]
     sensitivity: Sensitivity
     bound_horizons: Annotated[list[settings.AtLeastTwo], _SOME, _DISTINCT]
+    long_bound: LongBound
     claims: DistinctNames
     claim_effort: Positive
     notebooks: DistinctNames

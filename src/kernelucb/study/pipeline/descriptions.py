@@ -56,6 +56,8 @@ class Descriptions:
             "filled": {"tuned", "self-tuned"},
             "open": {"theory", "fixed", "none"},
             "spectrum_rounds": f"{max(self._config.bound_horizons):,}",
+            "seeds": self._config.seeds,
+            "long_seeds": self._config.long_bound.seeds,
             "has_theorem": plan.has_theorem,
         }
         templates = jinja2.Environment(undefined=jinja2.StrictUndefined)
@@ -105,7 +107,7 @@ class Descriptions:
     def _left_out(self) -> list[str]:
         """The side studies of a policy that this run lacks."""
         has_kernel_ucb = any(entry.kind == "kernel_ucb" for entry in self._config.policies)
-        bound = [] if self._plan.has_theorem else ["bound", "bound_summary"]
+        bound = [] if self._plan.has_theorem else ["bound", "bound_summary", "bound_landmarks"]
         return bound if has_kernel_ucb else [*bound, "sensitivity"]
 
     def _whole_run(self) -> State:

@@ -4,6 +4,7 @@ import ast
 import math
 import re
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,11 @@ from kernelucb.study.real_tables.sources import file_of
 from kernelucb.study.simulation.tuning import Schedule
 
 _BATCH = re.compile(r"seeds_(\d+)-(\d+)\.\w+")
+_MOST_ARMS_IN_BURSTS = 200  # the time of such a run grows as N⁴
+_CHEAP_RUN = 2.0  # seconds, as estimated
+# The replication proper: the paper's policies beside uniform play, on generated data.
+_CORE_POLICIES = ("kernel_ucb", "sup_kernel_ucb", "gp_ucb", "uniform")
+_CORE_DATASETS = ("synthetic", "generated_feeds")
 
 
 class TooLarge(ValueError):
@@ -107,6 +113,26 @@ class Plan:
             and (entry.size().has_actions or not each.needs_actions)
         ]
 
+    @cached_property
+    def core(self) -> dict[str, list[str]]:
+        """The datasets of the figure `regret_curves`, each with the policies that it shows.
+
+        Of several policies with one kind and one origin of their settings, it shows the first.
+        """
+        if "curves" in self.with_regret:  # that dataset's own figure has the name
+            return {}
+        firsts: dict[tuple[str, str], str] = {}
+        for name, entry in self.policies.items():
+            if entry.kind in _CORE_POLICIES:
+                firsts.setdefault((entry.kind, self.config.origin_of(entry)), name)
+        core = {}
+        for dataset in self.shown:
+            shown = [name for name in self.policies_on(dataset) if name in firsts.values()]
+            learns = any(self.policies[name].kind != "uniform" for name in shown)
+            if learns and self.datasets[dataset].kind in _CORE_DATASETS:
+                core[dataset] = shown
+        return core
+
     def tuned_on(self, dataset: str) -> list[str]:
         return [name for name in self.policies_on(dataset) if self.policies[name].tuned]
 
@@ -135,15 +161,32 @@ class Plan:
         return Sweep(setting=self._plain(dataset, "kernel_ucb"), batch=batch, grid=grid)
 
     def bound(self, dataset: str, batch: str) -> Bound:
-        setting = self._as_in_the_theorem(dataset, "sup_kernel_ucb")
-        return Bound(setting=setting, batch=batch, horizons=sorted(self.config.bound_horizons))
+        """Fixed synthetic arms reach every long horizon, in bursts. Others reach the cheap ones."""
+        entry, setting = self.datasets[dataset], self._as_in_the_theorem(dataset, "sup_kernel_ucb")
+        size, long_bound = entry.size(), self.config.long_bound
+        in_bursts = entry.kind == "synthetic" and (size.pool or math.inf) <= _MOST_ARMS_IN_BURSTS
+        powers = (10**power for power in range(1, 16))
+        long_horizons = [
+            T
+            for T in powers
+            if setting.horizon < T <= long_bound.horizon
+            and (in_bursts or costs.run_cost(size, T, "exact").seconds <= _CHEAP_RUN)
+        ]
+        return Bound(
+            setting=setting,
+            batch=batch,
+            horizons=sorted(self.config.bound_horizons),
+            long_horizons=long_horizons,
+            long_seeds=long_bound.seeds,
+            in_bursts=in_bursts,
+        )
 
     def spectrum(self, dataset: str) -> Runs:
         kind = "sup_kernel_ucb" if self.has_theorem else "uniform"
         return Runs(setting=self._as_in_the_theorem(dataset, kind), batch="0-4")
 
-    def summarise(self, dataset: str) -> str:
-        origins = {p: self.config.origin_of(self.policies[p]) for p in self.policies_on(dataset)}
+    def summarise(self, dataset: str, policies: list[str]) -> str:
+        origins = {name: self.config.origin_of(self.policies[name]) for name in policies}
         spec = specs.Summarise(dataset=dataset, horizon=self.horizon(dataset), policies=origins)
         return self.job("summarise", spec)
 

@@ -25,17 +25,19 @@ TABLES = {  # with the columns that name a row
     "claim_norm_free_lower_bound": ["against", "horizon"],
     "claim_newsfeeds": ["dataset", "policy"],
     "bound_summary": ["dataset", "horizon"],
+    "bound_landmarks": ["dataset"],
+    "claim_regret_certificate": ["dataset", "policy", "horizon"],
     "small_tables_summary": ["table", "policy"],
-    **{name: ["dataset", "policy"] for name in ("regret", "paired", "tuned")},
+    **{name: ["dataset", "policy"] for name in ("regret_curves", "regret", "paired", "tuned")},
     **{
         f"claim_{name}": ["dataset", "policy", "horizon"]
         for name in ("theorem_1", "theorem_1_corrected", "norm_free", "norm_free_known_gain")
     },
 }
-FIGURES = ["claim_theorem_1.png"]
+FIGURES = ["regret_curves.png", "bound.png", "claim_theorem_1.png", "claim_regret_certificate.png"]
 # Rows about the real feeds, or their embeddings, are compared only if the run has such rows.
 _OPTIONAL = "newsfeeds_", "_embedded"
-_TIMES = "cpu_seconds|^(least_|most_)?time$"  # these columns are the machine's own
+_TIMES = "cpu_seconds"  # such columns are the machine's own
 _NUMBER = re.compile(r"[-−]?\d+(?:,\d{3})*(?:\.\d+)?(?:e[-+]?\d+)?")
 
 

@@ -74,10 +74,15 @@ class Simulate(Runs):
 
 
 class Bound(Runs):
+    """All seeds play `horizons`, round by round. The first `long_seeds` play the long ones too."""
+
     horizons: list[int]
+    long_horizons: list[int]
+    long_seeds: int
+    in_bursts: bool  # whether the long horizons are simulated so
 
     def count(self) -> int:
-        return len(self.seeds) * len(self.horizons)
+        return 2 * len(self.seeds) * len(self.horizons)  # as printed, and corrected
 
 
 class Sweep(Runs):

@@ -8,9 +8,10 @@ from typing import Any
 import pandas as pd
 
 from kernelucb.study.analysis.csv_files import read_table, read_tables
-from kernelucb.study.claims.context import ClaimContext, load_claim
+from kernelucb.study.claims.context import ClaimContext, load_claim, texts_of
 from kernelucb.study.claims.meanings import meanings
 from kernelucb.study.claims.replay import replay
+from kernelucb.study.claims.verdicts import overall, worded
 from kernelucb.study.pipeline.launch import workflow_root
 from kernelucb.study.settings import require_known
 
@@ -39,9 +40,11 @@ class ClaimTrail:
         return read_table(self.folder / "evidence.csv")
 
     def texts(self) -> dict[str, str]:
-        """The claim's own words."""
-        names = ("statement", "data", "rule")
-        return {name: " ".join(getattr(self._claim, name.upper()).split()) for name in names}
+        """The claim's own words, and its verdict."""
+        texts = texts_of(self._claim)
+        names = [name for name in ("statement", "amendment", "data", "rule") if texts[name]]
+        verdict = worded(overall(self.parts())[0], texts["amendment"])
+        return {name: texts[name] for name in names} | {"verdict": verdict}
 
     def parts(self) -> list[Any]:
         """The verdicts, decided anew from the evidence."""

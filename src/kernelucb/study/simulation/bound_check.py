@@ -1,58 +1,60 @@
-"""Set a run's regret against the printed and the corrected bound, for the contexts it played."""
+"""SupKernelUCB on a dataset, set against the printed and the corrected bound."""
+
+from typing import Any
 
 import numpy as np
 
-from kernelucb import theory
 from kernelucb._arms import as_arms
 from kernelucb._types import Floats, State
 from kernelucb.kernels import Kernel, Linear
 from kernelucb.study.environments.base import Episode
+from kernelucb.study.simulation.instances import instance_of
+from kernelucb.study.simulation.long_runs import CORRECTED, bound_row, long_run
 from kernelucb.study.simulation.runs import Experiment
 from kernelucb.study.simulation.trace import Trace, play
+from kernelucb.study.streams import stream
 
-GAMMA = 1.0  # of the runs that are played round by round
+GAMMA = 1.0  # of all the runs on datasets
 
 
-def bound_row(
-    eigenvalues: Floats, setting: State, norms: tuple[float, float], regrets: tuple[float, float]
-) -> State:
-    """One row of bound.csv. Every run, control or not, is judged here.
+def check_run(experiment: Experiment, policy: str, seed: int, in_bursts: bool = False) -> State:
+    """One row of bound.csv: a run of the printed or the corrected policy, for its own horizon.
 
-    `setting` has the run's horizon, n_arms, gamma and delta. `norms` are ‖θ*‖ and the limit on it
-    that the corrected bound assumes. `regrets` are the regret and the pseudo-regret.
+    The corrected policy is told the dataset's true norm. Only fixed arms can be played `in_bursts`.
     """
-    (theta_norm, limit), (regret, pseudo_regret), horizon = norms, regrets, setting["horizon"]
-    dimension = theory.effective_dimension(eigenvalues, setting["gamma"], horizon=horizon)
-    gain = theory.information_gain(eigenvalues, setting["gamma"])
-    bound = theory.regret_bound(**setting, effective_dim=dimension, theta_norm=theta_norm)
-    corrected = theory.corrected_regret_bound(**setting, information_gain=gain, norm_bound=limit)
-    return setting | {
-        "theta_norm": theta_norm,
-        "effective_dim": dimension,
-        "bound": bound,
-        "regret": regret,
-        "pseudo_regret": pseudo_regret,
-        "vacuous": bound >= horizon,
-        "violated": regret > bound,
-        "information_gain": gain,
-        "norm_bound": limit,
-        "corrected_bound": corrected,
-        "corrected_violated": regret > corrected,
-    }
-
-
-def check_run(experiment: Experiment, seed: int) -> State:
-    """Play a run for the experiment's own horizon, on a dataset that meets the assumptions."""
     dataset = experiment.instance(seed).dataset
     if dataset.theta_norm is None:
         raise ValueError(f"{experiment.dataset} has no bound: {dataset.no_bound}")
+    run = _in_bursts if in_bursts else _round_by_round
+    names = {"dataset": experiment.dataset, "policy": policy, "seed": seed}
+    return names | run(experiment, policy, seed, dataset.theta_norm)
+
+
+def _round_by_round(experiment: Experiment, policy: str, seed: int, norm: float) -> State:
+    if policy == CORRECTED:
+        experiment = experiment.with_parameters({"norm_bound": norm})
+    dataset, means = experiment.instance(seed).dataset, experiment.episode(seed).means
+    assert means is not None
     trace, eigenvalues = run_with_spectrum(experiment, seed)
-    names = {"dataset": experiment.dataset, "policy": experiment.kind, "seed": seed}
-    contexts = "fixed" if "contexts" in dataset.data else "changing"
-    setting = {"horizon": experiment.horizon, "n_arms": dataset.n_arms, "gamma": GAMMA}
-    norms, regrets = (dataset.theta_norm,) * 2, (trace.regret.sum(), trace.pseudo_regret.sum())
-    row = bound_row(eigenvalues, setting | {"delta": experiment.delta}, norms, regrets)
-    return names | {"contexts": contexts, "simulation": "rounds"} | row
+    setting: State = {"horizon": experiment.horizon, "n_arms": dataset.n_arms}
+    setting |= {"gamma": GAMMA, "delta": experiment.delta}
+    regrets = trace.regret.sum(), trace.pseudo_regret.sum()
+    return bound_row(eigenvalues, setting, (norm, norm), regrets) | {
+        "contexts": "fixed" if "contexts" in dataset.data else "changing",
+        "simulation": "rounds",
+        "uniform_regret": (means.max(axis=1) - means.mean(axis=1)).sum(),
+    }
+
+
+def _in_bursts(experiment: Experiment, policy: str, seed: int, norm: float) -> State:
+    environment, horizon = experiment.instance(seed), experiment.horizon
+    contexts, means = environment.dataset.data["contexts"], environment.dataset.data["means"]
+    instance = instance_of(environment.kernel, contexts, means)
+    rng = stream("bursts", experiment.dataset, seed, horizon)
+    # The instance has the least norm that gives these means, and the dataset's may be larger.
+    margin = max(1.0, norm / instance.norm)
+    run = long_run(instance, policy, horizon, rng, GAMMA, experiment.delta, norm_margin=margin)
+    return run.row | {"uniform_regret": horizon * (means.max() - means.mean())}
 
 
 def run_with_spectrum(experiment: Experiment, seed: int) -> tuple[Trace, Floats]:
@@ -66,10 +68,12 @@ def played_spectrum(kernel: Kernel, episode: Episode, trace: Trace) -> Floats:
     """The Gram matrix's eigenvalues, descending, less the zeros that repeats would add."""
     if not len(trace.round):
         return np.zeros(1)
-    played = [
-        as_arms(episode.arms(t - 1), None)._played(arm).context[0]
-        for t, arm in zip(trace.round, trace.arm, strict=True)
-    ]
+    played: Any
+    if episode.offers is not None:
+        played = episode.offers[trace.round - 1, trace.arm]
+    else:
+        arms = (as_arms(episode.arms(t - 1), None) for t in trace.round)
+        played = [each._played(arm).context[0] for each, arm in zip(arms, trace.arm, strict=True)]
     contexts, counts = np.unique(played, axis=0, return_counts=True)
     root = np.sqrt(counts)
     if kernel == Linear():

@@ -12,7 +12,7 @@ import numpy as np
 from scipy import linalg
 
 from kernelucb._types import Floats
-from kernelucb.kernels import RBF, Delta, Kernel, Matern
+from kernelucb.kernels import RBF, Delta, Kernel, Linear, Matern
 from kernelucb.theory import exploration_rate, information_gain
 
 _STATIONARY: dict[str, Kernel] = {"RBF": RBF(), "Matérn": Matern(), "delta": Delta()}
@@ -107,14 +107,30 @@ def arms_with_means(gram: Floats, means: Floats) -> Instance:
     return Instance(factor.reshape(*means.shape, -1), theta)
 
 
+def instance_of(kernel: Kernel, contexts: Floats, means: Floats) -> Instance:
+    """A dataset's arms as an instance, for the linear kernel or one with k(x, x) = 1."""
+    if kernel == Linear():
+        return Instance(contexts[None], np.linalg.lstsq(contexts, means)[0])
+    return arms_with_means(_with_white_noise(kernel, contexts), means[None])
+
+
+def _with_white_noise(kernel: Kernel, contexts: Floats) -> Floats:
+    gram = (1 - _WHITE_NOISE) * kernel(contexts)
+    np.fill_diagonal(gram, 1.0)
+    return gram
+
+
 def counterexamples() -> dict[str, tuple[Instance, float]]:
-    """Instances that break Theorem 1, each with its γ. The article proves the first."""
+    """Instances that break Theorem 1, each with its γ. The article proves the first.
+
+    The fixed ones list a worse arm first, so that exploring the first wide arm is no help.
+    """
     close_pair = arms_with_means(RBF()([[0], [0.01], [9]]), np.array([[0, 1, 0.7]]))
     eta = exploration_rate(horizon=1e15, n_arms=2)
     return {
-        "counterexample_short_arm": (orthogonal_arms([0.01, 1], [1, 0.5]), 1.0),
-        "counterexample_small_gap": (orthogonal_arms([0.03, 1], [1, 0.9]), 1.0),
-        "counterexample_large_gamma": (orthogonal_arms([0.8, 1], [0.6, 0.5]), 1e5),
+        "counterexample_short_arm": (orthogonal_arms([1, 0.01], [0.5, 1]), 1.0),
+        "counterexample_small_gap": (orthogonal_arms([1, 0.03], [0.9, 1]), 1.0),
+        "counterexample_large_gamma": (orthogonal_arms([1, 0.8], [0.5, 0.6]), 1e5),
         "counterexample_rbf": (close_pair, 1.0),
         "counterexample_changing": (overrated_arm(1.4 * eta, eta), 1.0),
     }
@@ -146,8 +162,7 @@ def random_instance(
         features /= np.linalg.norm(features, axis=1).max()
         theta = rng.random(dimension) * (1 - roughness + roughness * sizes.max() / sizes)
         return Instance(features.reshape(blocks, n_arms, -1), theta / (features @ theta).max())
-    gram = (1 - _WHITE_NOISE) * _STATIONARY[kernel](spread * points)
-    np.fill_diagonal(gram, 1.0)
+    gram = _with_white_noise(_STATIONARY[kernel], spread * points)
     smooth = gram @ rng.random(len(points)) ** 8  # the power leaves few centres that matter
     means = (1 - roughness) * smooth / smooth.max() + roughness * rng.random(len(points))
     return arms_with_means(lengths * gram * lengths.T, (means / means.max()).reshape(blocks, -1))

@@ -4,12 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kernelucb import theory
 from kernelucb._types import Floats, Ints, State
 from kernelucb.policies.schedules import Schedule
-from kernelucb.study.simulation.bound_check import bound_row
 from kernelucb.study.simulation.bursts import BurstRun, block_lengths
 from kernelucb.study.simulation.instances import Instance
-from kernelucb.theory import exploration_rate, norm_free_regret_bound
 
 PRINTED, CORRECTED = "sup_kernel_ucb", "sup_kernel_ucb_corrected"
 NORM_FREE, KNOWN_GAIN = "sup_kernel_ucb_norm_free", "sup_kernel_ucb_known_gain"
@@ -68,7 +67,7 @@ def long_run(
     else:
         share = _SHARE_OF_THE_NORM[policy]
         norm_bound = None if share is None else share * norm_margin * instance.norm
-        eta = eta or exploration_rate(**setting, norm_bound=norm_bound)
+        eta = eta or theory.exploration_rate(**setting, norm_bound=norm_bound)
         record = BurstRun(instance.features, draw, Schedule(horizon, gamma, eta))
 
     # In the rounds that went to other arms, the best arm's rewards are drawn independently.
@@ -79,12 +78,40 @@ def long_run(
     regrets = float(missed - rewards[others].sum()), float((pulls * gaps).sum())
     row = bound_row(spectrum(instance.features, pulls), setting, norms, regrets)
     given: State = setting | {"theta_norm": instance.norm}
-    row["norm_free_bound"] = norm_free_regret_bound(
+    row["norm_free_bound"] = theory.norm_free_regret_bound(
         **given, information_gain=row["information_gain"]
     )
-    row["known_gain_bound"] = norm_free_regret_bound(**given, gain_bound=gain_bound)
+    row["known_gain_bound"] = theory.norm_free_regret_bound(**given, gain_bound=gain_bound)
     contexts = "changing" if len(means) > 1 else "fixed"
     return LongRun({"policy": policy, "contexts": contexts, "simulation": "bursts"} | row, record)
+
+
+def bound_row(
+    eigenvalues: Floats, setting: State, norms: tuple[float, float], regrets: tuple[float, float]
+) -> State:
+    """One row of bound.csv. Every run, control or not, is judged here.
+
+    `setting` has the run's horizon, n_arms, gamma and delta. `norms` are ‖θ*‖ and the limit on it
+    that the corrected bound assumes. `regrets` are the regret and the pseudo-regret.
+    """
+    (theta_norm, limit), (regret, pseudo_regret), horizon = norms, regrets, setting["horizon"]
+    dimension = theory.effective_dimension(eigenvalues, setting["gamma"], horizon=horizon)
+    gain = theory.information_gain(eigenvalues, setting["gamma"])
+    bound = theory.regret_bound(**setting, effective_dim=dimension, theta_norm=theta_norm)
+    corrected = theory.corrected_regret_bound(**setting, information_gain=gain, norm_bound=limit)
+    return setting | {
+        "theta_norm": theta_norm,
+        "effective_dim": dimension,
+        "bound": bound,
+        "regret": regret,
+        "pseudo_regret": pseudo_regret,
+        "vacuous": bound >= horizon,
+        "violated": regret > bound,
+        "information_gain": gain,
+        "norm_bound": limit,
+        "corrected_bound": corrected,
+        "corrected_violated": regret > corrected,
+    }
 
 
 def spectrum(features: Floats, pulls: Ints) -> Floats:
