@@ -11,7 +11,7 @@ import yaml
 
 ROOT = Path(__file__).parents[1]
 SMOKE = ROOT / "workflow/config/smoke.yaml"
-_TIMED = re.compile(r"ranking\.|article\.")
+_TIMED = re.compile("cost")
 TINY = {
     "horizon": 30,
     "seeds": 2,
@@ -20,6 +20,7 @@ TINY = {
     "tuning": {"seeds": 1, "gamma": [1], "eta": [0.1, 1]},
     "sensitivity": {"datasets": []},
     "bound_horizons": [20],
+    "long_bound": {"horizon": 100},
     "claims": ["polynomial_decay"],
     "notebooks": [],
 }

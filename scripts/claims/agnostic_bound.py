@@ -27,8 +27,8 @@ from kernelucb.study.simulation.trace import play
 from kernelucb.theory import information_gain
 
 TITLE = "The advantage over GP-UCB"
-STATEMENT = """For rewards that are not GP draws, and where √γ·‖θ*‖ ≤ 0.43η, the analysis improves
-on GP-UCB's: regret grows as √d̃, against I for GP-UCB with its agnostic schedule."""
+STATEMENT = """For rewards that are not GP draws, the analysis improves on GP-UCB's: regret grows as
+√d̃, against I for GP-UCB with its agnostic schedule."""
 AMENDMENT = """Only where √γ·‖θ*‖ ≤ 0.43η, which is our condition. Without it, the
 counterexample to Theorem 1 contradicts the statement."""
 DATA = """8 to 48 orthogonal arms without noise, and 8 to 32 correlated ones with noise, for 10¹³

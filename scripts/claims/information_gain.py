@@ -15,7 +15,7 @@ from kernelucb.study.claims.verdicts import Part, holds, searched
 from kernelucb.theory import effective_dimension, information_gain
 
 TITLE = "Information gain"
-STATEMENT = "The information gain is at least Ω(d̃ ln ln T), where d̃ ≥ 2."
+STATEMENT = "The information gain I is at least Ω(d̃ ln ln T)."
 AMENDMENT = """Only for d̃ ≥ 2, which is our condition. Without it the statement is false, since
 with d̃ = 1 the gain can be arbitrarily small."""
 DATA = "random spectra of five shapes, and a search over their size, decay, γ and T"

@@ -26,8 +26,8 @@ from kernelucb.study.simulation.long_runs import PRINTED, long_run
 from kernelucb.theory import exploration_rate
 
 TITLE = "Matching the lower bound"
-STATEMENT = """With the linear kernel, ‖θ*‖ ≤ 1 and γ = 1, SupKernelUCB's regret matches the lower
-bound Ω(√(dT)), up to logarithms."""
+STATEMENT = """With the linear kernel, SupKernelUCB's regret matches the lower bound Ω(√(dT)), up to
+logarithms."""
 AMENDMENT = """Only for ‖θ*‖ ≤ 1 and γ = 1, which is our condition. Without it, the
 counterexample to Theorem 1 contradicts the statement."""
 DATA = "the lower bound's own instances, with changing contexts, at the worst gap for each T and d"

@@ -12,8 +12,8 @@ from kernelucb.study.claims.verdicts import INCONCLUSIVE, NOT_TESTABLE, Part, be
 
 SOURCE = "poster"
 TITLE = "Newsfeeds"
-STATEMENT = """Similarity can let KernelUCB learn with more feeds than rounds, and a non-linear
-kernel can help. It is judged on generated feeds, which are non-linear by construction."""
+STATEMENT = """Similarity lets KernelUCB learn with more feeds than rounds, and a non-linear kernel
+helps."""
 AMENDMENT = """Only as a statement of what is possible, on feeds that we generate to have a
 non-linear reward."""
 DATA = """generated feeds; real feeds, if given, stand beside them"""

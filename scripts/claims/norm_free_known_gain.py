@@ -29,7 +29,7 @@ def measure(context: ClaimContext) -> pd.DataFrame:
     return pd.DataFrame(TRIAL.runs(context))
 
 
-RULE = """The article proves it, and it is judged as `norm_free` is. Γ is the lesser of two
+RULE = """The article has a proof. It is judged as `norm_free` is. Γ is the lesser of two
 ceilings: the gain of T even pulls of orthogonal arms as long as the longest, and that of T pulls of
 every context."""
 

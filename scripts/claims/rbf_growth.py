@@ -26,7 +26,7 @@ from kernelucb.theory import effective_dimension, information_gain
 
 TITLE = "Growth with the RBF kernel"
 STATEMENT = """With the RBF kernel, the bound scales with O((ln T)^(d/2)) in place of GP-UCB's
-O((ln T)^(d)). We read these as the worst cases of √d̃ and of I, and allow I one more logarithm."""
+O((ln T)^(d)). We read these as the worst cases of √d̃ and of I."""
 AMENDMENT = """Only if GP-UCB's rate is allowed one more logarithm. As printed that rate is false,
 though the true one adds to the paper's advantage."""
 DATA = """the unit cube, d from 1 to 3, length scale 0.2: exact values on a grid for T up to 10¹⁵,

@@ -170,15 +170,15 @@ def tabulate(evidence: pd.DataFrame) -> pd.DataFrame:
 CAPTION = """Does the certificate say anything at ordinary horizons? Only where it is below the
 trivial bound, which is T less the rewards. It is told that the norm is at most 2. KernelUCB has
 γ = 1 and η = ½, and so explores little. Theorem 1's bound is a promise only for SupKernelUCB. Lines
-are means over the seeds, and bands are their 95% intervals."""
+are medians, and bands span the middle 95% of the runs."""
 
 
 def draw(figure: Any, evidence: pd.DataFrame) -> None:
-    table = tabulate(evidence)
+    runs = listed_rows(evidence)
     grid = style.panels(figure, len(POLICIES) * len(DATASETS))
     figure.set_size_inches(style.WIDTH, 3.8)
     for axes, (policy, dataset) in zip(grid, product(POLICIES, DATASETS), strict=True):
-        rows = table[(table["policy"] == policy) & (table["dataset"] == dataset)]
+        rows = runs[(runs["policy"] == policy) & (runs["dataset"] == dataset)]
         look = style.policy_style(policy, "theory" if policy == "sup_kernel_ucb" else "fixed")
         curves: dict[str, State] = {
             "bound": {"color": palette.BLACK, "label": "Theorem 1's bound"},
@@ -187,8 +187,8 @@ def draw(figure: Any, evidence: pd.DataFrame) -> None:
             "pseudo_regret": look | {"label": f"Pseudo-regret of {style.kind_label(policy)}"},
         }
         for name, line in curves.items():
-            style.band(axes, rows["horizon"], rows, name, **line)
+            style.median_band(axes, rows, "horizon", name, **line)
         title = f"{style.kind_label(policy)}: {dataset_title(dataset)}"
-        axes.set(title=title, xscale="log", yscale="log", ylim=(1, 3 * table["bound_high"].max()))
+        axes.set(title=title, xscale="log", yscale="log", ylim=(1, 3 * runs["bound"].max()))
     style.label_outer_axes(grid, "horizon T", "regret")
     style.legend(figure)

@@ -17,8 +17,7 @@ from kernelucb.study.simulation.instances import Instance, hard_gap, many_arms, 
 from kernelucb.study.simulation.long_runs import PRINTED, LongRun, long_run
 
 TITLE = "The rate of regret"
-STATEMENT = """Where √γ·‖θ*‖ ≤ 0.43η, SupKernelUCB's regret is Õ(√(d̃T)), however many arms there
-are."""
+STATEMENT = "SupKernelUCB's regret is Õ(√(d̃T)), however many arms there are."
 AMENDMENT = """Only where √γ·‖θ*‖ ≤ 0.43η, which is our condition. Without it, the
 counterexample to Theorem 1 contradicts the statement."""
 DATA = """four kernels, with fixed and changing contexts, ‖θ*‖ ≤ 1 and γ = 1, at the worst gap for

@@ -133,8 +133,7 @@ def _bites(runs: pd.DataFrame) -> Part:
         f"{number(later)}. At T = {number(ours.index[-1])} the printed bound is "
         f"{number(printed.iloc[-1] / ours.iloc[-1])} times as large."
     )
-    numbers = {"ours": number(start), "printed": number(later)}
-    return Part("below T on an ordinary instance", holds(start <= 1e8), text, False, numbers)
+    return Part("below T on an ordinary instance", holds(start <= 1e8), text, False)
 
 
 def tabulate(evidence: pd.DataFrame) -> pd.DataFrame:

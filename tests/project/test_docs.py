@@ -15,9 +15,10 @@ from workflows import ROOT
 import kernelucb
 from kernelucb import confidence, kernels, service, theory
 from kernelucb.study import datasets, policies
+from kernelucb.study.analysis.notation import number
 
 PUBLIC = (kernelucb, confidence, kernels, theory, service, policies, datasets)
-PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("[dr]*/README.md")]
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("[dr]*/README.md")]
 PAGES += [page for page in ROOT.glob("data/*.md") if page not in PAGES]
 
 
@@ -50,9 +51,9 @@ def test_the_readmes_bandit_learns_its_rule():
         assert means[best] > means[1 - best] + 0.3
 
 
-def test_five_lines_of_the_readme_make_a_recommender_that_learns(tmp_path, monkeypatch):
+def test_five_lines_make_a_recommender_that_learns(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    _, example = python_blocks("README.md")
+    example, _ = python_blocks("docs/deploy.md")
     assert len(example.splitlines()) <= 5
     exec(example, names := {})
     liked, hits = {"phone": "coupon", "desk": "points"}, []
@@ -64,10 +65,33 @@ def test_five_lines_of_the_readme_make_a_recommender_that_learns(tmp_path, monke
     assert sum(hits[-100:]) >= 90
 
 
-def test_the_readmes_verdicts_and_figure_are_the_references():
-    shown = re.findall(r"^\| `(\w+)` \| [^|]+ \| \**([a-z ]+?)\** \|", text("README.md"), re.M)
-    assert shown == list(reference("claims")[["claim", "verdict"]].itertuples(False, None))
-    assert "(reference/claim_theorem_1.png)" in text("README.md")
+def test_the_verdicts_are_the_references_and_say_where_they_are_amended():
+    shown = re.findall(r"\| `(\w+)` \| \**([a-z ]+?)\** \|", text("docs/results.md"))
+    claims = reference("claims")
+    worded = claims["verdict"] + claims["amendment"].notna().map({True: " as amended", False: ""})
+    assert sorted(shown) == sorted(zip(claims["claim"], worded, strict=True))
+    theirs = worded[claims["source"].isin(["poster", "paper", "poster and paper"])].value_counts()
+    assert theirs.to_dict() == {"supported": 6, "supported as amended": 6, "contradicted": 4}
+    assert "6 are supported, and 6 are supported only as amended" in text("README.md")
+
+
+def test_the_readme_opens_with_the_two_figures_and_their_numbers():
+    page, landmarks = text("README.md"), reference("bound_landmarks")
+    pictures = re.findall(r"!\[.*?\]\((.*?)\)", page)
+    assert pictures[:2] == ["reference/regret_curves.png", "reference/bound.png"]
+    for column in "learns_from", "printed_below_T_from", "corrected_below_T_from":
+        assert f"{number(landmarks[column].min())} to {number(landmarks[column].max())} on" in page
+    assert f"about {number(landmarks['least_printed_over_regret'].min(), 2)} times" in page
+    means = reference("regret_curves").set_index(["policy", "dataset"])["pseudo_regret_mean"]
+    worst = max((means[tuned] / means["uniform"]).max() for tuned in ("kernel_ucb", "gp_ucb_tuned"))
+    assert f"at most {worst:.0%} of uniform" in page
+
+
+def test_the_certificates_figures_are_the_references():
+    rows = reference("claim_regret_certificate").query("horizon == 1e5").filter(like="_mean")
+    assert len(rows) == 6
+    for row in rows.itertuples(False):
+        assert " | ".join(number(mean, 2) for mean in row) in text("docs/results.md")
 
 
 def interval(row, name, decimals=0, factor=1):
@@ -110,8 +134,6 @@ def test_the_mistakes_are_the_references(contest):
             assert f"{mean:,.0f} ± {high - mean:,.0f}" in page
         elif row["policy"] != "kernel_bandit":
             assert interval(row, "ratio", 2) in page
-            if contest == "real_tables" and row["policy"] != "lin_ucb":
-                assert interval(row, "ratio", 2) in text("README.md")
 
 
 def test_the_ablations_ratios_are_the_references():
@@ -134,7 +156,7 @@ def test_the_figures_on_reading_are_the_references():
 
 def test_the_services_example_runs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    exec(*python_blocks("docs/deploy.md"), {})
+    exec(python_blocks("docs/deploy.md")[1], {})
     assert pd.read_csv("decisions.csv")["reward"].fillna(-1).tolist() == [1, -1, -1]
 
 

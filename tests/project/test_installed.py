@@ -33,12 +33,13 @@ def call(*command, cwd, keys=""):
     return done.stdout
 
 
-def follow_the_readmes_journeys(command, folder):
+def follow_the_manuals_journeys(command, folder):
     shutil.copytree(ROOT / "data/examples", folder / "data/examples")
     with serving() as server:
         server.pages["feed"] = numbered("news", 2)
         (folder / "subscriptions.opml").write_text(server.opml())
-        lines = re.findall(r"^kernelucb ([^#\n]*)", README, re.M)
+        pages = [(ROOT / f"docs/{name}.md").read_text("utf-8") for name in ("deploy", "articles")]
+        lines = re.findall(r"^\$ kernelucb ([^#\n]*)", "".join(pages), re.M)
         printed = [call(command, *line.split(), cwd=folder, keys="l") for line in lines]
     expected = "Saved", "billing", "Recorded", "Made", "2 new articles", "Liked"
     assert all(words in each for words, each in zip(expected, printed, strict=True))
@@ -49,7 +50,7 @@ def use_the_recommender_without_the_workflow(uv, folder):
     page = (ROOT / "docs/api.md").read_text(encoding="utf-8")
     packages = re.search(r"recommender also needs `pip install ([^`]+)`", page)[1].split()
     call(uv, "pip", "install", "--python", "env", *packages, cwd=folder)
-    (example,) = python_blocks((ROOT / "docs/deploy.md").read_text("utf-8"))
+    example = "".join(python_blocks((ROOT / "docs/deploy.md").read_text("utf-8")))
     heavy = "snakemake ipykernel nbconvert typst matplotlib seaborn sklearn"
     absent = f"assert not any(map(__import__('importlib.util').util.find_spec, {heavy.split()}))"
     call(folder / "env/bin/python", "-c", f"{example}\n{absent}", cwd=folder)
@@ -88,7 +89,7 @@ def test_an_installed_copy(source, tmp_path):
         assert json.loads((results / "claims/polynomial_decay/verdict.json").read_bytes())["parts"]
         assert "data:image/png" in (results / "notebooks/algorithms.html").read_text("utf-8")
         return
-    follow_the_readmes_journeys(command, tmp_path)
+    follow_the_manuals_journeys(command, tmp_path)
     table = "results/mine/tables/regret.csv"
     call(command, "replicate", table, "--configfile", "mine.yaml", cwd=guides_package(tmp_path))
     with (tmp_path / "kernelucb-out" / table).open() as file:

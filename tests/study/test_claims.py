@@ -89,8 +89,10 @@ def grows(ours, theirs):
 S, C, U = "supported", "contradicted", "inconclusive"
 OURS = "policy == 'sup_kernel_ucb'"
 CONTROLS = ("uniform play", "a policy that is told 1 − r", "a norm bound of ‖θ*‖/100")
-CAUGHT = breaks(*CONTROLS)  # at this size, a search may be too short to catch its control
+BEYOND = "a γ above 1/B"
+CAUGHT = breaks(*CONTROLS, BEYOND)  # at this size, a search may be too short to catch its control
 ALSO_PRINTED = breaks("uniform play", "the printed policy")
+TOLD_TOO_LITTLE = ("a tenth of the norm", "a tenth of the noise")
 SPOILED = ("short arms that are ten times too long", "a quarter as many short arms")
 NO_VIOLATION = together(change("violated", False), passes("all instances"), CAUGHT)
 LEMMA_CONTROLS = (
@@ -164,7 +166,24 @@ DOCTORS = [  # claim, part ("" for the whole), doctor, honest verdict, doctored 
         None,
         C,
     ),
-    *(("theorem_1_corrected", "", together(CAUGHT, passes(name)), None, U) for name in CONTROLS),
+    *(
+        ("theorem_1_corrected", "", together(CAUGHT, passes(name)), None, U)
+        for name in (*CONTROLS, BEYOND)
+    ),
+    ("theorem_1_corrected", "", one_violation("within the printed bound for γ ≤ 1/B"), None, C),
+    ("regret_certificate", "", breaks(*TOLD_TOO_LITTLE), None, S),
+    ("regret_certificate", "", breaks("all instances"), None, C),
+    (
+        "regret_certificate",
+        "",
+        change("certificate", "pseudo_regret / 2", "stage.isna() and horizon == 100"),
+        None,
+        C,
+    ),
+    *(
+        ("regret_certificate", "", together(breaks(*TOLD_TOO_LITTLE), passes(name)), None, U)
+        for name in TOLD_TOO_LITTLE
+    ),
     ("theorem_1_corrected", "below T", change("corrected_bound", "bound"), S, C),
     *(
         row

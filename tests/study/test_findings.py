@@ -38,7 +38,11 @@ def said(runs, **verdicts):
         "ranking": ranking_table(runs, GROUPS, "ours"),
         "paired": paired_table(runs, "ours"),
     }
-    run.claims = {c: {"claim": c, "verdict": v, "source": "poster"} for c, v in verdicts.items()}
+    run.claims = {
+        claim: {"claim": claim, "title": claim, "source": "poster"}
+        | {"verdict": worded.split()[0], "worded": worded}
+        for claim, worded in verdicts.items()
+    }
     return " ".join(findings(run).values())
 
 
@@ -75,14 +79,13 @@ def test_no_ratio_to_the_best_is_below_one():
 
 def test_policies_that_had_fewer_tuning_runs_stand_under_a_heading_of_their_own():
     table = ranking_table(totals((10, 10), (30, 30)), GROUPS, "ours")
-    table = table.assign(tuning_runs=[44, 12], time=1.0, least_time=1.0, most_time=1.0)
+    table = table.assign(tuning_runs=[44, 12])
     looks = {
         name: {"label": label, "color": "k", "linestyle": "-"} for name, label in LABELS.items()
     }
     plots.ranking(figure := new_figure(), with_looks(table.assign(reference="theirs"), looks))
     shown = [label.get_text() for label in figure.axes[0].get_yticklabels()]
     assert shown == ["Tuned, in 44 runs", "Ours", "Tuned, in 12 runs", "Theirs"]
-    assert figure.axes[1].get_xlabel().endswith("Theirs")
 
 
 def test_a_cost_is_the_runs_own_median_over_the_references():
@@ -131,3 +134,9 @@ def test_the_findings_turn_with_the_verdicts():
     assert "no test broke it" not in other
     assert "corrected theorem is contradicted" in other
     assert "Theorem" not in said(runs)
+
+
+def test_an_amended_statement_is_counted_apart():
+    told = said(totals((1, 1), (2, 2)), a="supported", b="supported as amended", c="contradicted")
+    assert "1 is supported, 1 is supported as amended and 1 is contradicted" in told
+    assert "Contradicted: “c”." in told

@@ -7,7 +7,7 @@ from dataclasses import replace
 import mpmath
 import numpy as np
 import pytest
-from oracles import Primal
+from oracles import Primal, rbf
 
 from kernelucb.study.claims import lemmas, limits
 from kernelucb.study.claims.hidden_arm import HiddenArm
@@ -141,3 +141,22 @@ def test_the_hidden_arms_factors_are_those_of_played_runs():
         ]
         assert pair.factors(tried, 3) == pytest.approx(found)
     assert pair.factors(10, 3)[1] >= np.quantile([factor(10, 4) for _ in range(200)], 0.8)
+
+
+@pytest.mark.parametrize(("gap", "length_scale"), [(0.9, 1.0), (0.1, 0.05)])
+def test_the_hidden_arm_carries_over_to_the_rbf_kernel(gap, length_scale):
+    """The article's points, in the kernel itself: the least norms, and d̃ for several runs."""
+    T, M, allowed, length = 10**6, 30, 20, 0.2
+    gamma = math.sqrt(2) * allowed * length**2 / math.log(T)
+    near = length_scale * math.sqrt(-math.log(1 - length**2))
+    points = np.diag([near] * M + [3 * length_scale])
+    gram = rbf(length_scale)(points, points)
+    first = np.r_[np.zeros(M), gap / 2]
+    second = first + gap * np.eye(M + 1)[0]
+    assert first @ np.linalg.solve(gram, first) <= 1 / 4
+    assert second @ np.linalg.solve(gram, second) <= 1 / 4 + gap**2 / length**2
+    for tried, pulls in (28, 1), (2, 14), (30, 5):
+        root = np.sqrt(np.r_[[pulls] * tried, [0] * (M - tried), T - tried * pulls])
+        spectrum = np.linalg.eigvalsh(root[:, None] * gram * root)[::-1]
+        dimension = next(j for j in range(1, 32) if j * gamma * math.log(T) >= spectrum[j:].sum())
+        assert dimension <= max(2, math.ceil(tried * pulls / allowed / math.sqrt(2)))

@@ -83,7 +83,7 @@ def test_the_report_speaks_of_this_run_alone(results):
     assert "ε-greedy (ε = 0.1)" in page
     assert not re.search("SupKernelUCB|Phased|KernelBandit|GP-UCB|benchmark|theory", page)
     ranking = pd.read_csv(results / "tables/ranking.csv")
-    assert (ranking["time"] > 0).sum() == 4
+    assert (pd.read_csv(results / "tables/cost.csv")["time"] > 0).sum() == 4
     assert ranking["relative_regret_low"].min() >= 1
 
 

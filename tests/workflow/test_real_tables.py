@@ -26,4 +26,5 @@ def test_the_target_plays_a_folders_tables_and_writes_one_row_a_run(tmp_path):
     assert runs["mistakes"].between(1, 30).all()  # guessing makes 40
     assert list(ablation["mistakes"][:2]) == list(runs["mistakes"][:2])  # the same rounds
     assert pd.read_csv(results / "tables/real_tables_summary.csv")["source"][0] == "flowers.csv"
-    assert (results / "figures/real_tables.png").is_file()
+    figures = {path.name for path in results.glob("figures/*.png")}
+    assert figures == {"real_tables.png", "cost_real_tables.png"}

@@ -64,6 +64,25 @@ def test_the_notebooks_ran_and_need_no_network(folder):
         assert not re.search(r'src="http|<link[^>]*href="http', text)
 
 
+def test_core_waits_only_for_the_papers_policies(tmp_path):
+    printed = snakemake(tmp_path, "core", "-n")
+    played = set(re.findall(r"output: results/runs/(\w+)/(\w+)/", printed))
+    datasets, policies = map(set, zip(*played, strict=True))
+    assert (len(played), len(datasets), len(policies)) == (56, 8, 7)
+    assert all(re.search("kernel_ucb|gp_ucb|uniform", policy) for policy in policies)
+    figures = set(re.findall(r"results/figures/(\w+)", printed))
+    assert figures == {"regret_curves", "bound"}
+    assert not re.search("claims/|digits|auto_kernel", printed)
+
+
+def test_the_bound_reaches_1e15_on_the_studys_own_arms(folder):
+    rows = table(folder, "bound_summary").set_index("horizon")
+    assert list(rows.index) == [20, 60, *(10**power for power in range(2, 16))]
+    assert rows["regret_mean"][60] > 0.7 * rows["uniform_regret_mean"][60]
+    last = rows.iloc[-1]
+    assert last["regret_mean"] < 1e7 < last["corrected_bound_mean"] < last["bound_mean"] < 1e15
+
+
 def test_a_misspelt_key_starts_no_job(tmp_path):
     printed = snakemake(tmp_path, "--config", "seed=3", succeeds=False)
     assert "did you mean 'seeds'" in printed
@@ -76,7 +95,7 @@ def test_every_claim_has_a_verdict_and_only_our_theorems_are_marked_as_ours(fold
     assert set(claims["claim"]) == {path.stem for path in ROOT.glob("scripts/claims/*.py")}
     assert claims["evidence"].notna().all()
     ours = {"theorem_1_corrected", "norm_free", "norm_free_known_gain", "norm_free_lower_bound"}
-    assert set(claims.query("source == 'this project'")["claim"]) == ours
+    assert set(claims.query("source == 'this project'")["claim"]) == {*ours, "regret_certificate"}
 
 
 def test_the_bound_table_holds_the_counterexamples_changing_contexts_and_the_controls(folder):
@@ -146,7 +165,11 @@ def test_the_report_reaches_every_figure_and_table_and_needs_no_network(folder):
 def test_the_report_opens_with_the_findings_and_is_typeset(folder):
     page = (folder / "results/smoke/report.html").read_text(encoding="utf-8")
     shown = re.sub(r"<pre>.*?</pre>|src=\".*?\"", "", page, flags=re.S)
-    assert "Theorem 1 is false as printed" in shown.partition("<nav>")[0]
+    opening = shown.partition("<nav>")[0]
+    assert re.findall(r'<img .*?alt="(\w+)"', opening) == ["regret_curves", "bound"]
+    assert "Theorem 1 is false as printed" in opening
+    assert "no person has read them" in opening
+    assert re.search(r">Information gain<.*?>supported as amended<.*?Only for", shown)
     assert "<msqrt>" in shown
     assert "10¹⁵" in shown
     assert not re.search(r"\de\+\d|<th[^>]*>[^<]*_|>&#39;[-=+@]", shown)
@@ -158,15 +181,22 @@ def test_the_article_says_what_the_tables_say_and_has_the_same_bytes_twice(folde
     words = "".join("".join(page.extract_text() for page in reader.pages).split())
     assert reader.metadata.author == "The kernelucb project"
     assert "Donotquoteitsfigures" in words
-    for row in table(folder, "claims").query("claim in ('lemmas', 'subspace')").itertuples():
-        assert (
-            re.search(rf"{row.claim}.{{20,400}}?(supported|contradicted|inconclusive)", words)[1]
-            == row.verdict
-        )
+    for title, verdict in [
+        ("Polynomialdecay", "contradicted"),
+        ("Datainasubspace", "supported"),
+        ("Informationgain", "supportedasamended"),
+    ]:
+        found = re.search(rf"{title}.{{20,400}}?(supported(?:asamended)?|contradicted)", words)
+        assert found[1] == verdict
+    assert words.index("Dothepaper’spolicieslearn") < words.index("Fromwhichhorizon")
+    assert words.index("Boundagainstregret") < words.index("Acorrectedtheorem")
     for row in table(folder, "regret").itertuples():
         if (half := row.pseudo_regret_high - row.pseudo_regret_mean) >= 1:
             assert f"{row.pseudo_regret_mean:.0f}±{half:.0f}" in words
-    snakemake(folder, "--configfile", SMOKE, "--forcerun", "article")
+    timed = folder / "results/smoke/tables/cost.csv"
+    times, played = timed.read_bytes(), "results/smoke/runs/rbf_fixed/uniform/seeds_0-2.parquet"
+    snakemake(folder, "results/smoke/article.pdf", "--configfile", SMOKE, "--forcerun", played)
+    assert timed.read_bytes() != times
     assert path.read_bytes() == first
 
 

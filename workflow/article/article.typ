@@ -8,6 +8,7 @@
 #set text(size: 10pt, lang: "en", region: "GB")
 #set par(justify: true)
 #set heading(numbering: "1.1")
+#set math.equation(numbering: "(1)")
 #show heading.where(level: 1): set text(size: 12pt)
 #show heading.where(level: 2): set text(size: 10.5pt)
 #show figure.where(kind: table): set figure.caption(position: top)
@@ -31,18 +32,18 @@
 }
 
 #if not run.is_usual {
-  block(stroke: 0.8pt, inset: 6pt, width: 100%)[This copy comes from a run with other policies or datasets than the default one. @comparison, @feeds and
-  @by-dataset describe this run. What the introduction, the limitations and the conclusion say of the comparison is about the default one.]
+  block(stroke: 0.8pt, inset: 6pt, width: 100%)[This copy comes from a run with other policies or datasets than the default one. @measured, @comparison, @feeds and
+  @by-dataset describe this run. What the abstract, the limitations and the conclusion say of the comparison is about the default one.]
 }
 
 #pad(x: 1cm, y: 0.3em, text(size: 9.5pt)[
-  *Abstract.* KernelUCB lets a bandit learn from the similarity of its arms. Valko et al. (UAI 2013) bound the regret of a variant, SupKernelUCB, which
-  needs no knowledge of the norm of the mean reward. We ask whether that theorem holds, and whether the method works. The theorem is false as
-  printed: the variant's confidence intervals omit the bias of ridge regression, and on two arms it can ignore the better one for the whole horizon. If a bound on the
-  norm is known, wider intervals restore the paper's rate. If none is known, we give two policies that do without, each at a price in its bound, and
-  prove that with the linear kernel and very many orthogonal arms some price must be paid. At an ordinary horizon the variant does poorly, but tuned KernelUCB is among the best policies that we compare. Over six real tables from a standard
-  benchmark, a kernel bandit that tunes itself is level with tuned KernelUCB, and makes fewer mistakes on average than our tuned tree and linear bandits. Its lead over a neural
-  one is uncertain, and its runs take longer than theirs. One command repeats every experiment that needs no download, and typesets the results.
+  *Abstract.* KernelUCB lets a bandit learn from the similarity of its arms. Valko et al. (UAI 2013) bound the regret of a variant, SupKernelUCB, and report no experiment.
+  We run both policies and GP-UCB, and set the bound against measured regret at horizons of up to $10^15$ rounds. Tuned KernelUCB and GP-UCB learn within a thousand rounds. With the theorem's settings,
+  SupKernelUCB is then still no better than uniform play, and its bound exceeds the number of rounds until there are billions of them. The theorem is also false as
+  printed: the variant's confidence intervals omit the bias of ridge regression, and on two arms it can ignore the better one for the whole horizon. If a bound on the mean reward's
+  norm is known, wider intervals restore the paper's rate, and with the paper's own choice of regularisation its bound too. If none is known, we give two policies that do without, and
+  show that in very many dimensions some price must be paid. We add a bound that is computed from a finished run, a comparison with other policies, and a kernel bandit that tunes itself.
+  One command repeats every experiment that needs no download, and typesets the results. No person has read our proofs.
 ])
 
 = Introduction
@@ -57,15 +58,24 @@ the policy is not told.
 Neither the paper nor the poster that came with it @poster has an experiment. To replicate them is therefore to build the
 algorithms from their description, and to try to break their statements. We make three contributions.
 
++ *We measure what the paper only bounds* (@measured): the regret of KernelUCB, SupKernelUCB and GP-UCB, and Theorem~1 against regret at every horizon.
 + *Theorem~1 is false as printed, and we correct it.* @counter has a counterexample with two arms, and finds the step that fails. @corrected proves the paper's
-  rate for a policy that is given a bound on the norm. We also test most other statements of the paper and the poster. Some pass as printed, some under a condition that we add, and a few fail (@others).
-+ *We show what can be had without a known norm* (@free). One policy has regret linear in the norm, but must know a worst-case measure of dimension. Another needs no
-  such measure, and has a bound in the played contexts' $tilde(d)$ that is quadratic in the norm. For the linear kernel and very many orthogonal arms, a lower bound shows that such a bound cannot be linear.
-+ *We test the method in practice.* We compare it with earlier and later methods on mostly synthetic data (@comparison), and try it with more feeds than rounds (@feeds). We then build a kernel bandit
-  that fits its own settings, and which holds its own against our neural and tree bandits on six real tables (@learner).
+  rate for a policy that is given a bound on the norm. We also test most other statements of the paper and the poster. Some pass as printed, some only as we amend them, and a few fail (@others).
++ *We go beyond the paper.* @free shows what can be had without a known norm, and @certificate bounds the regret of any finished run. We compare the method with later ones (@comparison), and try it with more feeds than
+  rounds (@feeds). Last, we build a kernel bandit that fits its own settings, and play it on six real tables (@learner).
 
 In the code that comes with this article, `./run snakemake --cores all` generates the data, plays the runs, and typesets the article with that run's numbers.
 Two experiments need a download, and a command of their own. The results on real tables are stored with the code, and those on real feeds appear only in a copy whose run had them. Brackets hold 95% intervals.
+
+#include "setting.typ"
+#include "measured.typ"
+#include "theorem.typ"
+#include "statements.typ"
+#include "norm_free.typ"
+#include "certificate.typ"
+#include "comparison.typ"
+#include "feeds.typ"
+#include "tables.typ"
 
 = Related work
 
@@ -81,22 +91,17 @@ bound on the norm.
 *Unknown norms.* Gales et al. @gales do without that bound in linear bandits of finite dimension. Model selection has lower bounds which, like ours, limit the product of two regrets, for an unknown dimension @zhu or
 policy class @marinov. We claim no priority, least of all for our Theorem~3 with fixed arms.
 
-*Benchmarks.* Zhang et al. @zhang compare neural bandits with KernelUCB on labelled tables, and Nilsson et al. @nilsson add tree ensembles. In the former's code, KernelUCB stops learning after 1,000 samples, and
-no column is scaled. @learner returns to that benchmark.
+*Certificates.* Dann et al. @dann certify policies in reinforcement learning, and Luo and Bayati @luo bound regret from the confidence ellipsoid of a linear bandit's own run. We claim no priority for @certificate either.
 
-#include "theorem.typ"
-#include "norm_free.typ"
-#include "statements.typ"
-#include "comparison.typ"
-#include "feeds.typ"
-#include "tables.typ"
+*Benchmarks.* Zhang et al. @zhang compare neural bandits with KernelUCB on labelled tables, and Nilsson et al. @nilsson add tree ensembles. In the former's code, KernelUCB stops learning after 1,000 samples, and
+no column is scaled. @learner plays that benchmark.
 
 = Limitations
 
 *The theory.* Our proofs have been read by other language models, and by no person. A search that finds no
 violation is no proof, and a simulation supports an asymptotic statement only over the range that it
 covers. The tests were not registered in advance, and one family of instances for the rate was redesigned after inconclusive fits.
-The bounds, ours included, exceed $T$ at ordinary horizons, and so say nothing there.
+The theorems' bounds, ours included, exceed $T$ at ordinary horizons, and so say nothing there. The runs beyond $10^4$ rounds need contexts that stay the same for long stretches.
 
 *The comparison.* The horizon of @comparison is #horizon rounds. That is far too short for the
 guarantees of the elimination methods to matter, so nothing here speaks against their rates. The
@@ -116,11 +121,15 @@ person's clicks were used.#if run.untuned_on_feeds != none [ On the real feeds, 
 
 = Conclusion
 
-A corrected policy has the paper's rate of $sqrt(tilde(d) T)$, up to logarithms, but the guarantee for the printed algorithm does not stand. Whoever builds on Theorem~1 should assume (a) to (d) of @corrected, and add the
-bias term, as Theorem~2 does, or use one of the two policies that do without. With a bound of that rate in the played contexts' $tilde(d)$, no policy can be linear in an unknown norm for all kernels and numbers of arms.
+The paper's method works, but its theorem says little about it. At our horizon, tuned KernelUCB and GP-UCB learn on every dataset, while the policy of the theorem plays no better than chance. Theory's exploration rates, with an untuned $gamma$ and
+length scale, cost on average several times the regret of tuned settings.
 
-For practice the lesson is a different one. At our horizon, theory's exploration rates, with an untuned $gamma$ and length scale, cost on average several times the regret of tuned settings. On our six tables, a kernel bandit whose settings are tuned, or fitted to the
-rewards, matched or beat our neural and tree bandits on average, though a run usually took longer. How much it owes there to exploration is unclear, since our small ablation found no gain from the bonus. We do not know whether a learner that fits its own kernel in this way can have a regret bound.
+The guarantee for the printed algorithm does not stand. Whoever builds on Theorem~1 should assume (a) to (d) of @corrected and add the
+bias term, as Theorem~2 does. That restores the rate $sqrt(tilde(d) T)$, and for $gamma <= 1 \/ B$ the printed bound. Without a bound $B$ on the norm, one of the two policies of @free serves, but no policy can have that rate
+and be linear in the norm for all kernels and numbers of arms.
+
+On our six tables, our own kernel bandit, which fits its settings to the rewards, made fewer mistakes on average than our tree bandit, and the data do not separate it from our neural one. How much it owes there to exploration is unclear, since our
+small ablation found no gain from the bonus. We do not know whether a learner that fits its own kernel in this way can have a regret bound.
 
 #{
   set text(size: 9pt)

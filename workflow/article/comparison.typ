@@ -13,8 +13,7 @@
 == Protocol
 
 *Policies.*
-#if plays("kernel_ucb") or plays("sup_kernel_ucb") [@setting has the paper's own.]
-#if plays("gp_ucb") [GP-UCB @srinivas is KernelUCB with an $eta$ that grows with the round.]
+#if plays("kernel_ucb", "sup_kernel_ucb", "gp_ucb") [@setting has the paper's own, and GP-UCB.]
 #if run.kinds.any(kind => ":" in kind) [This run also has policies of its own, which are not described here.]
 #let rules = (oful: [OFUL @abbasi], igp: [IGP-UCB @chowdhury], amm: [AMM-UCB @flynn], dmm: [DMM-UCB @flynn]).pairs().filter(((kind, _)) => plays(kind))
 #if rules.len() > 0 [The _confidence rules_ #listed(rules.map(pair => pair.last())) set their intervals from the data, given the noise's scale and a bound $B$ on the norm.]

@@ -1,5 +1,4 @@
 #import "layout.typ": *
-#let (mean, width, dim, size) = ($hat(mu)$, $hat(sigma)$, $tilde(d)$, $norm(theta^*)$)
 
 = The proof of Theorem 2 <corrected-proof>
 

@@ -1,6 +1,7 @@
 // What the parts of the article share. `run` holds all that comes from the results.
 #let run = json("run.json")
 #let horizon = run.horizon
+#let (mean, width, dim, size) = ($hat(mu)$, $hat(sigma)$, $tilde(d)$, $norm(theta^*)$)
 #let has(claim) = claim in run.claims
 #let verdict(claim) = run.claims.at(claim).verdict
 #let part(claim, name) = run.claims.at(claim).parts.find(each => each.part == name)

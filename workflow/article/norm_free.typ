@@ -1,5 +1,4 @@
 #import "layout.typ": *
-#let (mean, width, dim, size) = ($hat(mu)$, $hat(sigma)$, $tilde(d)$, $norm(theta^*)$)
 
 = What can be had without a known norm <free>
 
@@ -19,7 +18,7 @@ $ R(T) <= 8 beta sqrt(6 Gamma T) + 2 S sqrt(gamma) size sqrt(8 Gamma T) + rho. $
 #statement[Theorem 4 (nothing known)][Take $beta = sqrt(2 ln(4 T^2 N S \/ delta))$ and $gamma_s = gamma min{1, 2^s beta sqrt(J \/ T)}$, with $J = 1$ at first. After any
 round that takes the information gain of the contexts played since the last start above $J$, double $J$, empty all levels and start again.
 Then, with probability at least $1 - delta$,
-$ R(T) <= 5 [(9 + 20 S) beta + 2 S gamma size^2 \/ beta] sqrt(max{1, I} T) + rho. $]
+$ R(T) <= 5 [(9 + 20 S) beta + S gamma size^2 \/ beta] sqrt(max{1, I} T) + rho. $]
 
 Theorem~3 is linear in the norm, like Theorem~1, but has the worst-case gain in place of that of the played contexts. Theorem~4 keeps the
 played contexts' gain, and so their $dim$, but has the square of the norm. Its constants are loose. @free-proofs has both proofs.
@@ -37,10 +36,10 @@ played contexts' gain, and so their $dim$, but has the square of the norm. Its c
 Could a cleverer policy have both the linear norm and the played contexts' $dim$? At the rate $sqrt(T)$, it could not. The reason is that an arm with a short context adds
 almost nothing to $dim$ when it is played, so a policy whose regret is bounded through $dim$ cannot afford to try very many such arms.
 
-#statement[Theorem 5][Fix $T >= 2$, $N$, $gamma$ and $delta < 1\/2$. Suppose that a single policy, which is not told the norm, has for every $B$ a regret $R(T) <= F(B) sqrt(dim T)$, with probability at least $1 - delta$, on every
-instance with $N$ arms, the linear kernel on $RR^N$, and $size <= B$. The factor $F$ may depend on $T$, $N$, $gamma$ and $delta$, but not on $dim$. Take any $Delta in (0, 1]$, and put $n_0 = 2 F(1\/2) sqrt(T) \/ Delta$ and $epsilon^2 = gamma ln T \/ (sqrt(2) n_0)$.
+#statement[Theorem 5][Fix $T >= 2$, $N$, $gamma$ and $delta < 1\/2$. Suppose that a single policy, which is not told the norm, has for every $b$ a regret $R(T) <= F(b) sqrt(dim T)$, with probability at least $1 - delta$, on every
+instance with $N$ arms, the linear kernel on $RR^N$, and $size <= b$. The factor $F$ may depend on $T$, $N$, $gamma$ and $delta$, but not on $dim$. Take any $Delta in (0, 1]$, and put $n_0 = 2 F(1\/2) sqrt(T) \/ Delta$ and $epsilon^2 = gamma ln T \/ (sqrt(2) n_0)$.
 If $epsilon <= 1$ and $N - 1 > n_0 (1 - delta) \/ (1 - 2 delta)$, then
-$ F(1\/2) F(B) >= (B^2 - 1\/4) gamma ln T \/ sqrt(32) quad "for" quad B^2 = 1\/4 + Delta^2 \/ epsilon^2. $]
+$ F(1\/2) F(b) >= (b^2 - 1\/4) gamma ln T \/ sqrt(32) quad "for" quad b^2 = 1\/4 + Delta^2 \/ epsilon^2. $ <floor>]
 
 _Proof._ Take $N$ fixed, orthogonal arms without noise. One has length $1$ and pays $Delta \/ 2$. The other $M = N - 1$ are short: they have length $epsilon$ and pay
 $0$. The norm is at most $1\/2$. A run that pulls short arms $n$ times has regret $n Delta \/ 2$. Its eigenvalues other than the largest sum to at most $n epsilon^2$, so
@@ -48,22 +47,24 @@ $dim <= max{1, ceil(x \/ sqrt(2))}$ for $x = n \/ n_0$. The policy's bound says 
 $dim = 1$, and then $x <= 1$. So $n <= n_0$ with probability at least $1 - delta$.
 
 Such a run leaves at least $M - n_0$ short arms untried. By averaging, there is a short arm $a$ for which the event "$n <= n_0$, and $a$ is never tried" has probability at least
-$(1 - delta)(1 - n_0 \/ M) > delta$. Now let $a$ pay $Delta$. The norm is then at most $B$, and that event keeps its probability, since its runs see the same rewards as before.
-They have $dim = 1$, and regret at least $Delta T \/ 2$. They are too likely for all of them to break the bound, so $F(B) >= Delta sqrt(T) \/ 2$. Multiplying by $F(1\/2)$, and
-using $B^2 - 1\/4 = Delta F(1\/2) sqrt(8 T) \/ (gamma ln T)$, gives the claim. #qed
+$(1 - delta)(1 - n_0 \/ M) > delta$. Now let $a$ pay $Delta$. The norm is then at most $b$, and that event keeps its probability, since its runs see the same rewards as before.
+They have $dim = 1$, and regret at least $Delta T \/ 2$. They are too likely for all of them to break the bound, so $F(b) >= Delta sqrt(T) \/ 2$. Multiplying by $F(1\/2)$, and
+using $b^2 - 1\/4 = Delta F(1\/2) sqrt(8 T) \/ (gamma ln T)$, gives the claim. #qed
 
-Given enough arms, and as $Delta$ varies, this covers every $B$ with $0 < B^2 - 1\/4 <= F(1\/2) sqrt(8 T) \/ (gamma ln T)$ for which $epsilon <= 1$. If $F(1\/2)$ is only a power of logarithms, as in Theorem~1, then over that range $F(B)$ must grow
-as $B^2$, up to logarithms, which is what Theorem~4 has. The instance needs a little more than $n_0 = sqrt(32) F(1\/2)^2 T \/ ((B^2 - 1\/4) gamma ln T)$ arms, which Theorem~1 allows, as it has $N$ only in a logarithm.
-
-Theorem~5 leaves three cases alone. If the features span only $d$ dimensions, as with a few fixed arms, Theorem~3 applies with $Gamma = max{1, d / 2 ln(1 + T \/ (d gamma))}$, and is linear in the norm. For one given kernel with $k(x, x) = 1$, such as the RBF kernel, we have no lower bound.
-And we do not know whether a policy that is not told $Gamma$ can have the bound of Theorem~3.
+Given enough arms, and as $Delta$ varies, this covers every $b$ with $0 < b^2 - 1\/4 <= F(1\/2) sqrt(8 T) \/ (gamma ln T)$ for which $epsilon <= 1$. If $F(1\/2)$ is only a power of logarithms, as in Theorem~2, then over that range $F(b)$ must grow
+as $b^2$, up to logarithms, which is what Theorem~4 has. A policy that is told $b$ needs only $b$ itself, by Theorem~2, so the square is the price of not knowing the norm. The instance needs a little more than $n_0 = sqrt(32) F(1\/2)^2 T \/ ((b^2 - 1\/4) gamma ln T)$ arms, which the bounds allow, as they have $N$ only in a logarithm.
 
 #if supported("norm_free_lower_bound") [
   #let found = part("norm_free_lower_bound", "a computed instance").numbers
-  *A computed instance.* Let $F$ be the factor of Theorem~1, at $dim = 1$ where it is largest, with $gamma = Delta = 1$ and $delta = 0.05$. Among powers of ten, Theorem~5 first
-  contradicts it at $T =$~#said(found.horizon). There $N =$~#said(found.n_arms) and $B =$~#said(found.theta_norm). The forced regret is #said(found.floor), against a printed bound of
-  #said(found.bound). So no policy that is not told the norm has the printed bound.
+  *A computed instance.* Let $F(b)$ be the factor that Theorem~2 gives to a policy that is told $B = b$, with $I <= dim ln(T + 1)$, $gamma = Delta = 1$ and $delta = 0.05$. Among powers of ten, Theorem~5 first
+  rules that factor out at $T =$~#said(found.horizon), for a policy that is not told the norm. There $N =$~#said(found.n_arms) and $b =$~#said(found.theta_norm). The forced regret is #said(found.floor), against a bound of
+  #said(found.bound) for the policy that is told.
 ]
 
-*With the norm, only the rate is restored.* Let $gamma = 1$, and take $100 T$ orthogonal arms of length $sqrt((ln T) \/ T)$, of which one pays $1$ and the others $0$. Every run has $dim = 1$, and the norm is $sqrt(T \/ ln T)$, whichever
-arm pays. So the printed bound is $O(T \/ sqrt(ln T))$. But even a policy that is told the norm misses that arm with probability $0.99$, for some choice of it, and then loses $T$. The extra logarithms that Theorem~2 puts on the norm thus cannot all be removed.
+*The RBF kernel.* The argument carries over to the RBF kernel on $RR^N$, with any length scale, if $epsilon < 1$ and $Delta < 1$. It then needs $N - 1 > sqrt(2) n_0 (1 - delta) \/ (1 - 2 delta)$, and gives @floor with $8$ in place of $sqrt(32)$.
+Put each of the $M$ short arms on an axis of its own, as far from the origin as makes the kernel between any two $1 - epsilon^2$. Put the other arm on the last axis, so far out that its kernel with each of them is $c sqrt(1 - epsilon^2)$ for a $c^2 <= 1 - Delta^2$. For orthonormal
+$u_0, dots, u_N$, the short arm $a$ then has the features $sqrt(1 - epsilon^2) u_0 + epsilon u_a$, and the other arm $c u_0 + sqrt(1 - c^2) u_N$. The first instance has $theta^* = Delta u_N \/ (2 sqrt(1 - c^2))$, whose norm is at most $1\/2$, and the second adds
+$Delta u_a \/ epsilon$. Outside the span of $u_0$ and $u_N$, the $n$ pulls of short arms add $n epsilon^2$ to the trace, so $dim <= max{2, ceil(x \/ sqrt(2))}$. As before $x <= sqrt(2)$, and so $dim <= 2$ and $F(b) >= Delta sqrt(T \/ 8)$.
+
+Theorem~5 leaves three cases alone. If the features span only $d$ dimensions, as with a few fixed arms, Theorem~3 applies with $Gamma = max{1, d / 2 ln(1 + T \/ (d gamma))}$, and is linear in the norm. For the RBF kernel in a fixed dimension, we have no lower bound.
+And we do not know whether a policy that is not told $Gamma$ can have the bound of Theorem~3.

@@ -124,3 +124,15 @@ gales:
   date: 2022
   page-range: 73-91
   parent: {type: proceedings, title: International Conference on Artificial Intelligence and Statistics}
+dann:
+  type: article
+  title: "Policy certificates: Towards accountable reinforcement learning"
+  author: ["Dann, Christoph", "Li, Lihong", "Wei, Wei", "Brunskill, Emma"]
+  date: 2019
+  parent: {type: proceedings, title: International Conference on Machine Learning}
+luo:
+  type: article
+  title: Geometry-aware approaches for balancing performance and theoretical guarantees in linear bandits
+  author: ["Luo, Yuwei", "Bayati, Mohsen"]
+  date: 2025
+  parent: {type: proceedings, title: International Conference on Learning Representations}

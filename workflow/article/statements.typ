@@ -2,7 +2,6 @@
 #let theirs = run.claims.values().filter(claim => (
   claim.source in ("poster", "paper", "poster and paper") and claim.claim != "theorem_1"
 ))
-#let title(claim) = raw(claim.claim)
 
 = The other statements <others>
 
@@ -13,18 +12,15 @@ violations with $delta$. For a rate in $tilde(O)(dot)$, we fit the exponent of t
 A statement with several parts gets the weakest of their verdicts. We did not test Lemmas~2 and~3, which are steps towards Lemma~4.
 
 #if theirs.len() > 0 [
-  #let count(verdict) = theirs.filter(claim => claim.verdict == verdict).len()
-  #let amended = ("regret_rate", "lower_bound", "information_gain", "agnostic_bound", "rbf_growth", "newsfeeds").filter(supported)
-  @verdicts has the verdicts: #(count("supported") - amended.len()) of #theirs.len() supported with no condition beyond (a) to (c), #amended.len() supported only as amended, and #count("contradicted") contradicted.
-  #if amended.len() > 0 [An amendment is a further condition or an allowance of ours, which the table states.]
-  #if amended.any(claim => claim != "newsfeeds") [Without it, each of those would be contradicted too#if "newsfeeds" in amended [, except for `newsfeeds`].]
+  #let count(verdict) = theirs.filter(claim => claim.worded == verdict).len()
+  @verdicts has the verdicts: #count("supported") of #theirs.len() supported with no condition beyond (a) to (c), #count("supported as amended") supported only as amended, and #count("contradicted") contradicted.
   The code has each statement's test, raw evidence and figure, and the proofs of the smaller results.
 
-  #figure(placement: auto, caption: [The verdicts on the other statements, with the name of each one's file. Those on SupKernelUCB assume (a) to (c) of @corrected, and so rewards in $[0, 1]$. The contexts have $d$ coordinates, and RBF is the radial basis function kernel. Dual formulas use the kernel, and primal ones the features.], ruled(
-    (auto, 1fr, auto), left, ([Claim], [Statement], [Verdict]),
+  #figure(placement: auto, caption: [The verdicts on the other statements. An amendment of ours is in italics. The statements on SupKernelUCB assume (a) to (c) of @corrected, and so rewards in $[0, 1]$. The contexts have $d$ coordinates, and RBF is the radial basis function kernel. Dual formulas use the kernel, and primal ones the features.], ruled(
+    (2.9cm, 1fr, 1.9cm), left, ([Topic], [Statement], [Verdict]),
     theirs.map(claim => (
-      title(claim), said(claim.statement),
-      if claim.verdict == "contradicted" { strong(claim.verdict) } else if claim.claim in amended [supported \ as amended] else { claim.verdict },
+      said(claim.title), [#said(claim.statement) #emph(said(claim.amendment))],
+      if claim.verdict == "contradicted" { strong(claim.verdict) } else { claim.worded },
     )).flatten(),
   )) <verdicts>
 ]
@@ -41,7 +37,7 @@ A statement with several parts gets the weakest of their verdicts. We did not te
 
 #if supported("regret_rate") [
   #let rate(name, key) = measured("regret_rate", "rate in " + name, key)
-  *The rate holds where the corollary says.* We played seven families of instances, which differ in the kernel, in the number of arms, and in whether the contexts change. In each we took the gap between good and bad arms that costs the most regret.
+  *The rate holds where Corollary~1 says.* We played seven families of instances, which differ in the kernel, in the number of arms, and in whether the contexts change. In each we took the gap between good and bad arms that costs the most regret.
   The highest exponent of any family is #rate("T", "exponent") in $T$ and #rate("d̃", "exponent") in $tilde(d)$, both within the allowance for logarithms. The paper's point is that
   regret need not grow with the number of arms. From #rate("N", "range") arms in eight dimensions, its exponent in $N$ is #rate("N", "exponent"). In theory, a policy that treats the arms apart has $0.5$.
 ]

@@ -12,13 +12,13 @@
 
 = A learner that tunes itself, on real tables <learner>
 
-*The learner.* On a labelled table, KernelBandit keeps a Gaussian process for each action. It plays the highest mean plus a _bonus_ of $b sqrt(1 + ln N)$ standard deviations, where $b$ goes from $0.42$ to $0.75$ as the fitted noise grows.
+*The learner.* KernelBandit is our own policy. The paper's method is the baseline "tuned KernelUCB". On a labelled table, KernelBandit keeps a Gaussian process for each action. It plays the highest mean plus a _bonus_ of $b sqrt(1 + ln N)$ standard deviations, where $b$ goes from $0.42$ to $0.75$ as the fitted noise grows.
 It encodes a column of numbers twice, by their z-scores and by their ranks, and a column of categories by indicators. Each of these coordinates has a weight, and the kernel is
 a sum of a constant, a linear, an exponential and an RBF term on the weighted coordinates. Whenever the
 rewards have grown by half in number, the encoding is fitted again to the rows seen so far. The terms' variances, the noise and the weights are then set to maximise the marginal
 likelihood, times a prior that keeps the weights similar. Past 1,000 contexts, a regression is approximated through at most 1,000 of them, its _landmarks_, which are
 drawn mostly where its errors are large. Where the arms have contexts of their own, as in most of @comparison, it fits a single regression for all of them, as AutoKernelUCB always does. We have no regret bound for either. Their constants were chosen on the tables dna, pendigits,
-satimage and spambase, and on tuning instances of the datasets of @comparison.
+satimage and spambase, and on tuning instances of the datasets of @comparison. The six tables below were played once, on seeds that are not reported, before the last constants were set.
 
 *The benchmark* is that of Zhang et al. @zhang. The shuffled rows of a labelled table are played for #real.rounds rounds,
 or until they run out. The classes are the actions, and only the right one pays. The table mnist is by LeCun, Cortes and Burges, and the others are from the UCI Machine Learning Repository. Our covertype is a sample of 20,000

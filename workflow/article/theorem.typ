@@ -1,33 +1,5 @@
 #import "layout.typ": *
-#let (mean, width, dim, size) = ($hat(mu)$, $hat(sigma)$, $tilde(d)$, $norm(theta^*)$)
 #let example = run.example.pairs().map(((key, value)) => (key, said(value))).to-dict()
-
-= Setting <setting>
-
-In each of $T$ rounds, at most $N$ arms are on offer, each with a context $x$. The policy plays one,
-and sees its reward, whose mean is $f(x) = phi.alt(x)^top theta^*$ for the features $phi.alt$ of a kernel
-$k$ with $k(x, x) <= 1$. By _the norm_ we mean $size$. A round's best arm is the one with the highest mean. The _regret_ $R(T)$ is that arm's reward less the played arm's, summed
-over the rounds. The _pseudo-regret_ is the same sum in means. With the Gram matrix $K$ of the
-contexts played so far, their rewards $y$, their kernel values $k_x$ with $x$, and a regularisation
-$gamma > 0$, kernel ridge regression has the mean and the width
-$ mean (x) = k_x^top (K + gamma "Id")^(-1) y, quad
-  width (x) = gamma^(-1\/2) sqrt(k(x, x) - k_x^top (K + gamma "Id")^(-1) k_x). $
-*KernelUCB* plays the arm with the highest _score_ $mean + eta width$, for an exploration rate $eta$. *SupKernelUCB* takes
-$eta = sqrt(2 ln(2 T N \/ delta))$, where $delta$ is the chance of failure that is allowed, and keeps levels $s = 1, 2, dots$, each with its own samples and its
-own regression. A round starts at $s = 1$ with every arm alive.
-
-+ If $eta width <= 1 \/ sqrt(T)$ for all live arms, play the best score, and store the outcome nowhere.
-+ Else, if $eta width <= 2^(-s)$ for all of them, keep those within $2^(1 - s)$ of the best score, and go
-  to level $s + 1$.
-+ Else, play a live arm with $eta width > 2^(-s)$, which we call _wide_, and store the outcome in level $s$.
-
-Let $lambda_1 >= lambda_2 >= dots$ be the eigenvalues of the Gram matrix of all $T$ played contexts. The
-effective dimension is $dim = min{j >= 1 : j gamma ln T >= sum_(i > j) lambda_i}$, and the information
-gain is $I = 1/2 sum_i ln(1 + lambda_i \/ gamma)$. Write $l = max{ln(T \/ (dim gamma) + 1), ln T}$ and
-$L = ln(2 T N (1 + ln T) \/ delta)$.
-
-#statement[Theorem 1, as printed in @valko][With probability $1 - delta$, SupKernelUCB has
-$ R(T) <= [2 + 2 (1 + sqrt(gamma / (2 L))) size + 8 sqrt((12 + 15 / gamma) l^3) sqrt(2 L)] sqrt(dim T). $]
 
 = A counterexample <counter>
 
@@ -55,7 +27,7 @@ dividing $delta$ by $1 + ln T$. With that slightly larger $eta$, the range ends 
 #example.last_with_smaller_delta.)
 
 For a family of instances that breaks the bound at every large $T$, let
-$epsilon = 1 \/ (8 eta)$. Then $size approx 8 eta$ grows only as $sqrt(ln T)$, so the bound is
+$epsilon = 1 \/ (8 eta)$. Then $size approx 8 eta$ grows only as $sqrt(ln T)$, so the bound of @printed is
 $O(sqrt(T) ln^2 T)$, while the regret is $T \/ 2$. The instance has to change with $T$: since $eta$
 grows without limit, it becomes large enough for any one instance in the end (@corrected). Under a stronger condition on $eta$, and with high probability, the argument also holds for noisy
 rewards, as the end of @corrected-proof shows.
@@ -74,9 +46,7 @@ $O(ln T)$, so the advice promises $tilde(O)(sqrt(T))$, and the regret is $T \/ 2
 
 *By simulation.* #for each in run.claims.theorem_1.parts.filter(each => each.verdict == "vacuous") [For
 #said(each.part), the bound exceeds $T$ on every instance of @map, so no policy could break it.]
-Long horizons are within reach because, while the contexts stay the same, the first wide arm remains
-the chosen one for a number of rounds that does not depend on the rewards. We simulate those rounds together,
-with one binomial draw, which is exact. @long lists five instances that we built to break the bound. We also ran a plain grid over four kernels (linear, radial basis function or RBF, Matérn, and one that makes all arms orthogonal), the
+We reach longer horizons as in @measured. @long lists five instances that we built to break the bound. We also ran a plain grid over four kernels (linear, radial basis function or RBF, Matérn, and one that makes all arms orthogonal), the
 number of arms, fixed or changing contexts, the norm and $gamma$: #measured("theorem_1", "the grid", "broken") of its
 #measured("theorem_1", "the grid", "instances") instances break the bound at $T = 10^15$. A random search, which started from ordinary values and tried
 #measured("theorem_1", "all instances", "tried") instances, found one whose regret is #measured("theorem_1", "all instances", "ratio") times the bound in fresh runs.
@@ -104,16 +74,15 @@ with different rewards, and the last has two blocks of rounds with different con
 #statement[Theorem 2][Assume (a) to (d). Let $S = ceil(1/2 log_2 T) + 1$ and $eta_0 = sqrt(1/2 ln(4 T N S \/ delta))$. Run
 SupKernelUCB with $eta$ replaced by any $beta >= eta_0 + sqrt(gamma) B$. Then, with probability at least
 $1 - delta$,
-$ R(T) <= 8 beta sqrt(6 I T) + 2 sqrt(T) + sqrt(2 T ln(2 \/ delta)), quad "and" quad I <= dim l. $]
+$ R(T) <= 8 beta sqrt(6 I T) + 2 sqrt(T) + sqrt(2 T ln(2 \/ delta)), quad "and" quad I <= dim l. $ <ours>]
 
 With the least such $beta$, the regret is $tilde(O)((1 + sqrt(gamma) B) sqrt(dim T))$, with $dim$ taken at
-the same $gamma$. That is the paper's rate in $T$ and $dim$, and for $gamma = 1 \/ B <= 1$ its
-$tilde(O)(sqrt(B dim T))$ too. It has other constants and logarithms than Theorem~1, and no guarantee for an unknown norm.
+the same $gamma$. That is the paper's rate in $T$ and $dim$. It gives no guarantee for an unknown norm. We call SupKernelUCB with that $beta$ the _corrected policy_.
 
 @corrected-proof has the proof. It uses only that the rewards lie in one interval of length $1$. The paper allows $[-1, 1]$; such
 rewards fit after halving them, which halves $B$ and the regret.
 
-#statement[Corollary][Under (a) to (c), Theorem~1 holds as printed whenever
+#statement[Corollary 1][Under (a) to (c), Theorem~1 holds as printed whenever
 $sqrt(gamma) size <= eta - eta_0$.]
 
 _Proof._ The printed $eta$ is then an allowed $beta$ for $B = size$. For $T <= 2$ the printed bound exceeds
@@ -125,6 +94,16 @@ For $T >= 100$, $N >= 2$ and $delta <= 0.05$, that limit lies between #example.s
 $eta \/ 2$. Between it and the counterexamples we have no proof either way. Nor have we one for the printed
 $eta$ with rewards in $[-1, 1]$. Their noise would call for a rate of $2 eta_0$, which exceeds $eta$.
 
+#statement[Corollary 2][Under (a) to (d), and with $gamma <= 1 \/ B$, the corrected policy has the bound of Theorem~1 as printed.]
+
+_Proof._ Again let $T >= 3$, so that $l >= 1$ and $L >= ln 4$. Since $S <= 2 (1 + ln T)$, we have $eta_0^2 <= (L + ln 4) \/ 2 <= L$. Also $sqrt(gamma) B <= 1 \/ sqrt(gamma)$, so
+$beta^2 <= L (2 + 2 \/ gamma)$. The first term of @ours is thus at most $8 sqrt((12 + 12 \/ gamma) L l dim T)$, which is at most $1 \/ sqrt(2)$ times the last term of @printed. The third term is at most
+$sqrt(2 L T)$, which is under a twentieth of that last term. The second is at most the first term of @printed. #qed
+
+So with the paper's own advice, $gamma = 1 \/ B$, one more term in the intervals restores the whole theorem. *With a constant $gamma$, even a known norm restores only the rate.* Let $gamma = 1$, and take $100 T$ orthogonal arms of length
+$sqrt((ln T) \/ T)$, of which one pays $1$ and the others $0$. Every run has $dim = 1$, and the norm is $sqrt(T \/ ln T)$, whichever
+arm pays. So the printed bound is $O(T \/ sqrt(ln T))$. But even a policy that is told the norm misses that arm with probability $0.99$, for some choice of it, and then loses $T$.
+
 #let corrected(name, key) = measured("theorem_1_corrected", name, key)
 *By simulation.* Theorem~2 faced the same instances and the same search. On the counterexamples and the grid,
 #corrected("the listed instances", "broken") of #corrected("the listed instances", "runs") runs break it. A bound above $T$ cannot be broken, so
@@ -132,5 +111,4 @@ the telling runs are the #run.corrected_runs.count whose bound is below $T$. The
 On the worst instance that the search found, regret is #corrected("all instances", "ratio") of the bound, and #corrected("long horizons", "ratio") if the search keeps to $T >= 10^12$.
 #if supported("theorem_1_corrected") [The search is able to find violations: it catches uniform play, a policy that is told $1 - r$ for each reward $r$,
 and a bound $B$ that is a hundred times too small.]
-For a moderate norm, the corrected bound also says something sooner. For 50 random arms, the RBF kernel and $size = 1$, it is below $T$ from
-$T =$~#corrected("below T on an ordinary instance", "ours") on, and the printed one from #corrected("below T on an ordinary instance", "printed").
+A further search compared the two formulas of Corollary~2, for $T$ up to $10^30$ and $B$ up to $10^8$. The corrected bound reached #corrected("within the printed bound for γ ≤ 1/B", "ratio") of the printed one.

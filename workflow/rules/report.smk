@@ -48,8 +48,8 @@ if ARTICLE:
 
     rule article:
         input:
-            TABLES,
-            FIGURES,
+            # Nothing that holds a measured time, so that every run gives the same bytes.
+            [file for file in TABLES + FIGURES if not Path(file).name.startswith(("cost", "small_tables"))],
             CLAIMS,
             # The target real_tables takes hours and a download, so its committed results are shown.
             [str(plan.root / "reference" / name) for name in COMMITTED],

@@ -111,7 +111,7 @@ def ratio_map(axes: Any, runs: pd.DataFrame, safe: dict[int, float]) -> None:
     axes.plot([limits[0], *limits, limits[-1]], [y[0], *safe, y[-1]], color="black", linewidth=2.5)
     box = {"ha": "center", "va": "center", "bbox": {"facecolor": "white", "edgecolor": "none"}}
     for words, where in {
-        "holds, by\nour proof": (ratio.index >= 1e11)[:, None] & (ratio.columns < min(limits)),
+        "holds": (ratio.index >= 1e11)[:, None] & (ratio.columns < min(limits)),
         "broken": ratio.to_numpy() > 1,
         "vacuous:\nbound above T": vacuous.to_numpy(bool),
     }.items():

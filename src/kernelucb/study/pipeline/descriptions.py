@@ -107,8 +107,11 @@ class Descriptions:
     def _left_out(self) -> list[str]:
         """The side studies of a policy that this run lacks."""
         has_kernel_ucb = any(entry.kind == "kernel_ucb" for entry in self._config.policies)
-        bound = [] if self._plan.has_theorem else ["bound", "bound_summary", "bound_landmarks"]
-        return bound if has_kernel_ucb else [*bound, "sensitivity"]
+        left_out = [] if has_kernel_ucb else ["sensitivity"]
+        if not self._plan.has_theorem:
+            left_out += ["bound", "bound_summary", "bound_landmarks"]
+            left_out += ["regret_curves"] if self._plan.core else []
+        return left_out
 
     def _whole_run(self) -> State:
         labels = {name: as_text(label) for name, label in self.labels.items()}

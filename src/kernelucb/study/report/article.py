@@ -22,6 +22,7 @@ from kernelucb.study.claims import limits
 from kernelucb.study.pipeline.specs import Article
 from kernelucb.study.real_tables.players import LABELS
 from kernelucb.study.report import article_numbers
+from kernelucb.study.report.findings import findings
 from kernelucb.study.report.run_files import RunFiles
 
 _ACROSS = 9  # datasets in one table of regrets, at most
@@ -45,12 +46,15 @@ def _data(run: RunFiles, spec: Article) -> State:
         "config": spec.config,
         "captions": spec.captions,
         "is_usual": spec.is_usual,
+        "findings": findings(run),
+        "bound_against_regret": article_numbers.bound_against_regret(run),
         "comparison": article_numbers.comparison(run),
         "feeds": article_numbers.feeds(run),
         "untuned_on_feeds": article_numbers.untuned_on_feeds(run),
         "horizon": f"{spec.config['horizon']:,}",
         "claims": run.claims,
         "figures": [path.stem for path in run.files if path.match("figures/*.pdf")],
+        "certificate": article_numbers.certificate(run),
         "kinds": sorted({policy["kind"] for policy in spec.config["policies"]}),
         "real_feeds": bool(tables["datasets"]["dataset"].str.startswith("newsfeeds_").any()),
         "tables": {name: _columns(table) for name, table in ready.items()}

@@ -1,12 +1,65 @@
-"""The numbers in the article's sentences on the comparison and on the feeds."""
+"""The numbers in the article's sentences and tables."""
+
+from itertools import product
 
 import pandas as pd
 
 from kernelucb._types import State
 from kernelucb.study.analysis.labels import split_label
+from kernelucb.study.analysis.names import dataset_title
 from kernelucb.study.analysis.notation import interval, number
 from kernelucb.study.analysis.ranking import STUDY
 from kernelucb.study.report.run_files import RunFiles
+
+_HORIZONS = [10**power for power in (3, 5, 7, 9, 11, 15)]
+_AGAINST = {
+    "uniform_regret": "Uniform play",
+    "regret": "SupKernelUCB",
+    "bound": "Theorem 1's bound",
+    "corrected_regret": "Corrected policy",
+    "corrected_bound": "Corrected bound",
+}
+
+
+def bound_against_regret(run: RunFiles) -> list[State]:
+    """The columns of a table, for the datasets that reach furthest. A bound below T is bold."""
+    summary = run.tables["bound_summary"]
+    if summary.empty:
+        return []
+    is_longest = summary["horizon"] == summary["horizon"].max()
+    summary = summary[summary["dataset"].isin(summary.loc[is_longest, "dataset"])]
+    titles = map(dataset_title, summary["dataset"].unique())
+    datasets = [cell for title in titles for cell in [title] + [""] * (len(_AGAINST) - 1)]
+    names = list(_AGAINST.values()) * summary["dataset"].nunique()
+    columns: list[State] = [{"header": "", "cells": c, "numeric": False} for c in (datasets, names)]
+    for T, rows in summary[summary["horizon"].isin(_HORIZONS) | is_longest].groupby("horizon"):
+        cells, bold = list[str](), []
+        for row, name in product(rows.to_dict("records"), _AGAINST):
+            mean, high = row[f"{name}_mean"], row[f"{name}_high"]
+            if name.endswith("bound") and mean < T:
+                bold.append(len(cells))
+            is_measured = name in ("regret", "corrected_regret") and mean > 0
+            cells.append(number(mean, 2) + (f" ±{high / mean - 1:.0%}" if is_measured else ""))
+        columns.append(
+            {"header": f"T = {number(T)}", "cells": cells, "numeric": True, "bold": bold}
+        )
+    return columns
+
+
+def certificate(run: RunFiles) -> State | None:
+    """Each case's means at the longest horizon, and how many cases beat the trivial bound."""
+    if (table := run.tables.get("claim_regret_certificate")) is None:
+        return None
+    useful = table[table["certificate_mean"] < table["trivial_bound_mean"]]
+    last = table[table["horizon"] == table["horizon"].max()].set_index(["policy", "dataset"])
+    means = last.filter(like="_mean").map(lambda value: number(value, 2))
+    return {
+        "horizon": number(table["horizon"].max()),
+        "means": {" ".join(case): row.to_dict() for case, row in means.iterrows()},
+        "cases": len(last),
+        "useful": len(useful.drop_duplicates(["policy", "dataset"])),
+        "useful_from": number(useful["horizon"].min()),
+    }
 
 
 def comparison(run: RunFiles) -> State:

@@ -1,7 +1,7 @@
 """A run's findings in sentences. Each is chosen and filled in from the tables and verdicts."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from kernelucb.study.analysis.labels import in_a_sentence, split_label
@@ -16,6 +16,8 @@ from kernelucb.text import counted
 def findings(run: RunFiles) -> dict[str, str]:
     """By topic. One that this run has no data for is empty."""
     return {
+        "regret_curves": _regret_curves(run),
+        "bound": _bound(run),
         "theorem": _theorem(run),
         "statements": _statements(run),
         "ranking": _ranking(run, STUDY, "On"),
@@ -27,20 +29,67 @@ def findings(run: RunFiles) -> dict[str, str]:
     }
 
 
+def _regret_curves(run: RunFiles) -> str:
+    """Each of the paper's policies against uniform play, which has no parameters."""
+    table = run.tables.get("regret_curves")
+    if table is None or "none" not in set(table["parameters"]):
+        return ""
+    uniform = table[table["parameters"] == "none"].set_index("dataset")["pseudo_regret_mean"]
+    table = table.assign(share=table["pseudo_regret_mean"] / table["dataset"].map(uniform))
+    shares = [
+        f"{_span(rows['share'], '{:.0%}'.format)} for {_name(run, policy)}"
+        for policy, rows in table.query("parameters != 'none'")
+        .dropna()
+        .groupby("policy", sort=False)
+    ]
+    datasets = counted(len(uniform), "dataset")
+    return f"Across {datasets}, the share of uniform play's regret is {_listed(shares)}."
+
+
+def _bound(run: RunFiles) -> str:
+    """The landmarks of the datasets that reach furthest, and the bounds' looseness on all."""
+    landmarks = run.tables.get("bound_landmarks")
+    if landmarks is None or landmarks.empty:
+        return ""
+    longest = landmarks["longest_horizon"].max()
+    furthest = landmarks[landmarks["longest_horizon"] == longest]
+
+    def when(landmark: str) -> str:
+        horizons = furthest[landmark].dropna()
+        if horizons.empty:
+            return "at no horizon"
+        among = f" (on {len(horizons)} of them)" if len(horizons) < len(furthest) else ""
+        return f"from T = {_span(horizons, number)}{among}"
+
+    printed, corrected = (
+        number(landmarks[f"least_{name}_over_regret"].min(), 2) for name in ("printed", "corrected")
+    )
+    closest = run.tables["bound_summary"]["largest_regret_over_bound"].max()
+    return (
+        f"On the {counted(len(furthest), 'dataset')} played to T = {number(longest)}, SupKernelUCB "
+        f"has under half of uniform play's regret {when('learns_from')}. Theorem 1's bound is "
+        f"below T {when('printed_below_T_from')}, and the corrected bound "
+        f"{when('corrected_below_T_from')}. At their closest, on any dataset, the two are "
+        f"{printed} and {corrected} times the mean regret. "
+        f"{'Some' if closest > 1 else 'No'} run here breaks its bound."
+    )
+
+
 def _theorem(run: RunFiles) -> str:
     sentences, printed, corrected = [], run.verdict("theorem_1"), run.verdict("theorem_1_corrected")
     if printed == CONTRADICTED:
         sentences.append(
-            "Theorem 1 is false as printed: its exploration rate omits the bias of ridge "
-            "regression, √γ·‖θ*‖. When that is large, SupKernelUCB can eliminate the best arm, and "
+            "Theorem 1 is false as printed: its confidence intervals omit the bias of ridge "
+            "regression, which grows with the mean reward's norm ‖θ*‖. Given two arms, of which "
+            "the better has a very short context, SupKernelUCB can ignore that arm for good, and "
             "at very long horizons its regret exceeds the bound."
         )
     elif printed:
         sentences.append(f"This run's verdict on Theorem 1 is {printed}.")
     if corrected == SUPPORTED:
         sentences.append(
-            "Given a bound on the norm, a corrected theorem with one more term keeps the "
-            "paper's rate in the horizon and the effective dimension, and no test broke it."
+            "Given a bound on the norm, one more term in the intervals restores the paper's "
+            "rate, and no test broke it."
         )
     elif corrected:
         sentences.append(f"This run's verdict on the corrected theorem is {corrected}.")
@@ -52,10 +101,11 @@ def _statements(run: RunFiles) -> str:
     others = [c for c in run.claims.values() if c["source"] in theirs and c["claim"] != "theorem_1"]
     if not others:
         return ""
-    counts = Counter(claim["verdict"] for claim in others).most_common()
+    counts = Counter(claim["worded"] for claim in others).most_common()
     tally = _listed(f"{count} {'is' if count == 1 else 'are'} {word}" for word, count in counts)
     text = f"Of {counted(len(others), 'further statement')} of the authors, {tally}."
-    return f"{text} A verdict is on the statement as worded below, with any condition of ours."
+    false = [f"“{claim['title']}”" for claim in others if claim["verdict"] == CONTRADICTED]
+    return f"{text} Contradicted: {_listed(false)}." if false else text
 
 
 def _ranking(run: RunFiles, group: str, place: str) -> str:
@@ -173,6 +223,11 @@ def _feeds(run: RunFiles) -> str:
             sentence += "; the rest are undecided"
         sentences.append(f"{sentence}.")
     return " ".join(sentences)
+
+
+def _span(values: Any, shown: Callable[[float], str]) -> str:
+    """From the least to the most, or one value if both read the same."""
+    return " to ".join(dict.fromkeys([shown(values.min()), shown(values.max())]))
 
 
 def _count(parts: list[Any], verdict: str) -> int:

@@ -20,6 +20,7 @@ from kernelucb.study.report.findings import findings
 from kernelucb.study.report.run_files import RunFiles
 
 _COSTS = {"jobs": "size", "seconds": "sum", "peak_mb": "max"}  # how a rule's jobs are summed up
+_HEADLINE = "regret_curves", "bound"  # the figures that open the page
 _LONGEST = 300  # rows shown of one table
 _SYMBOLS = {  # as the claims' sentences write them, and in MathML
     "‖θ*‖": "<mo>‖</mo><msup><mi>θ</mi><mo>*</mo></msup><mo>‖</mo>",
@@ -68,6 +69,7 @@ def render(files: list[Path], spec: Report, config: str) -> str:
         and any(":" in policy["kind"] for policy in spec.config["policies"]),
         has_article=results / "article.pdf" in files,
         figures=names("figures/*.png"),
+        headline=[name for name in _HEADLINE if name in names("figures/*.png")],
         tables={name: table(name) for name in names("tables/*.csv")},
         notebooks=[p.stem for p in files if p.match("notebooks/*.html")],
         thin_logs=[] if replay is None else replay.query("too_thin").dataset.unique(),
