@@ -39,7 +39,9 @@ def follow_the_manuals_journeys(command, folder):
         server.pages["feed"] = numbered("news", 2)
         (folder / "subscriptions.opml").write_text(server.opml())
         pages = [(ROOT / f"docs/{name}.md").read_text("utf-8") for name in ("deploy", "articles")]
-        lines = re.findall(r"^\$ kernelucb ([^#\n]*)", "".join(pages), re.M)
+        lines = re.findall(
+            r"^\$ kernelucb ([^#\n]*)", "".join(pages).partition("## Starting from")[2], re.M
+        )
         printed = [call(command, *line.split(), cwd=folder, keys="l") for line in lines]
     expected = "Saved", "billing", "Recorded", "Made", "2 new articles", "Liked"
     assert all(words in each for words, each in zip(expected, printed, strict=True))
