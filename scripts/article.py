@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from kernelucb._atomic import atomic
+from kernelucb._files import atomic
 from kernelucb.study.pipeline.job import Files, run
 from kernelucb.study.pipeline.specs import Article
 from kernelucb.study.report.article import typeset

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from kernelucb._atomic import write_text
+from kernelucb._files import write_text
 from kernelucb.study.analysis.csv_files import read_table
 from kernelucb.study.analysis.style import new_figure, save_figure
 from kernelucb.study.analysis.table_files import write_table

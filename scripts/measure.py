@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from kernelucb._atomic import write_text
+from kernelucb._files import write_text
 from kernelucb.study.analysis.csv_files import read_tables
 from kernelucb.study.claims.context import ClaimContext, load_claim
 from kernelucb.study.pipeline.job import Files, run

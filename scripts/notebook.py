@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from kernelucb._atomic import write_text
+from kernelucb._files import write_text
 from kernelucb.study.pipeline.job import Files, run
 from kernelucb.study.pipeline.specs import Results
 from kernelucb.study.report.notebooks import execute_to_html

@@ -2,7 +2,7 @@
 
 import json
 
-from kernelucb._atomic import write_text
+from kernelucb._files import write_text
 from kernelucb.compare.offline import evaluate
 from kernelucb.compare.recommendation import from_log
 from kernelucb.study.environments.base import load_dataset

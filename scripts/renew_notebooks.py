@@ -4,7 +4,7 @@ from pathlib import Path
 
 import nbformat
 
-from kernelucb._atomic import write_text
+from kernelucb._files import write_text
 from kernelucb.study.report.notebooks import execute
 
 ROOT = Path(__file__).parents[1]

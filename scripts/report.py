@@ -1,6 +1,6 @@
 """Write the page that a reviewer reads."""
 
-from kernelucb._atomic import write_text
+from kernelucb._files import write_text
 from kernelucb.study.pipeline.job import Files, run
 from kernelucb.study.pipeline.specs import Report
 from kernelucb.study.report.page import render

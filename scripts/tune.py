@@ -2,7 +2,7 @@
 
 import json
 
-from kernelucb._atomic import write_text
+from kernelucb._files import write_text
 from kernelucb.study.pipeline.job import Files, run
 from kernelucb.study.pipeline.run_specs import Tune
 from kernelucb.study.simulation.tuning import tune

@@ -16,7 +16,7 @@ from kernelucb.policies.policy import Policy
 from kernelucb.policies.square_cb import SquareCB
 from kernelucb.policies.sup_kernel_ucb import SupKernelUCB
 from kernelucb.policies.thompson_sampling import ThompsonSampling
-from kernelucb.ridge.nystrom import Nystrom
+from kernelucb.ridge.approximate import Nystrom
 
 __version__ = "0.1.0"
 

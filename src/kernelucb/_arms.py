@@ -1,12 +1,64 @@
-"""Sets of arms, and the context of one played arm."""
+"""Sets of arms: their named columns, the context of a played arm, and which arms tie for best."""
 
-from typing import Any, NamedTuple
+import math
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from kernelucb import _checks
-from kernelucb._columns import Names, agree, aligned, names_of, remembered
-from kernelucb._types import Ints, Matrix
+from kernelucb._types import Floats, Ints, Matrix
+
+Names: TypeAlias = tuple[str, ...] | None
+
+
+def names_of(table: Any) -> Names:
+    """The column names of a pandas or Polars DataFrame or an Arrow table. An array has none.
+
+    A list of pandas rows has the names of their fields, which must stand in one order.
+    """
+    if isinstance(table, list | tuple) and table and hasattr(table[0], "iloc"):
+        orders = {tuple(map(str, row.index)) for row in table if hasattr(row, "iloc")}
+        if len(orders) > 1:
+            raise ValueError("the rows name their fields differently; put them in one DataFrame")
+        return orders.pop()
+    names = getattr(table, "column_names", None) if hasattr(type(table), "column_names") else None
+    names = getattr(table, "columns", None) if names is None else names
+    return None if names is None else tuple(map(str, names))
+
+
+def agree(names: Names, known: Names) -> bool:
+    """Whether columns with these names can be taken in the order in which they stand.
+
+    The labels 0, 1, 2, … that pandas gives to an array name nothing, unless both sides use them.
+    """
+    if names is None or known is None or names == known:
+        return True
+    return (_numbered(names) or _numbered(known)) and set(names) != set(known)
+
+
+def remembered(known: Names, names: Names) -> Names:
+    """The names to match later columns with: the first that are more than 0, 1, 2, …"""
+    if known is None or (names and _numbered(known) and set(names) != set(known)):
+        return names
+    return known
+
+
+def _numbered(names: tuple[str, ...]) -> bool:
+    return names == tuple(map(str, range(len(names))))
+
+
+def aligned(contexts: Matrix, names: Names, known: Names, argument: str) -> Matrix:
+    """The contexts, whose columns have these `names`, with them in the order of `known`."""
+    if names is None or known is None or agree(names, known):
+        return contexts
+    if missing := [name for name in known if name not in names]:
+        raise ValueError(f"{argument} lacks the column {missing[0]!r}; it needs {list(known)}")
+    if extra := [name for name in names if name not in known]:
+        raise ValueError(f"{argument} has the new column {extra[0]!r}; it needs {list(known)}")
+    if len(set(names)) < max(len(names), len(known)):
+        raise ValueError(f"{argument} repeats a column's name, so its columns cannot be matched")
+    place = {name: at for at, name in enumerate(names)}
+    return contexts.take([place[name] for name in known], axis=1)
 
 
 class Pool:
@@ -147,3 +199,20 @@ def equal(X: Matrix, Y: Matrix) -> bool:
     if isinstance(X, np.ndarray):
         return bool(X[0, 0] == Y[0, 0] and (X == Y).all())
     return all(np.array_equal(getattr(X, a), getattr(Y, a)) for a in ("indptr", "indices", "data"))
+
+
+TIE = 1e-13  # scores this close to the best, relatively, are tied with it
+
+
+def tied_for_best(scores: Floats, tolerance: float = TIE) -> Ints:
+    """The indices of the highest scores, in ascending order."""
+    top = scores.item(scores.argmax())
+    if not math.isfinite(top):
+        raise ValueError("arms have scores that overflow; scale the contexts or rewards down")
+    tied: Ints = (scores >= top - tolerance * abs(top)).nonzero()[0]
+    return tied
+
+
+def cutoff(best: float) -> float:
+    """The least upper bound that can still beat or tie `best`, given that bounds are rounded."""
+    return best - 1e-9 * abs(best)

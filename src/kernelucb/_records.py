@@ -14,7 +14,7 @@ import numpy as np
 from scipy import sparse
 
 from kernelucb import _checks
-from kernelucb._columns import names_of
+from kernelucb._arms import names_of
 from kernelucb._types import Floats
 
 MOST_COLUMNS = 4096

@@ -8,8 +8,7 @@ import pytest
 from datasets import environment_of
 
 from kernelucb.cli.main import main
-from kernelucb.compare.estimators import difference, estimate, rows_needed
-from kernelucb.compare.offline import evaluate
+from kernelucb.compare.offline import difference, estimate, evaluate, rows_needed
 from kernelucb.compare.recommendation import from_log
 
 MEANS = np.array([[0.9, 0.1, 0.2], [0.1, 0.3, 0.8]])  # by context and action

@@ -11,10 +11,9 @@ from scipy import optimize, stats
 from kernelucb import ArmSet
 from kernelucb.fitting.encoding import fit_encoding
 from kernelucb.fitting.likelihood import Block, Likelihood, Sample
-from kernelucb.fitting.observations import Rows
-from kernelucb.fitting.rewards import reward_scale
+from kernelucb.fitting.observations import Rows, reward_scale
 from kernelucb.kernels import RBF
-from kernelucb.ridge.landmarks import LandmarkRidge, informative_rows
+from kernelucb.ridge.approximate import LandmarkRidge, informative_rows
 
 
 @pytest.mark.parametrize("singles", [3, 1, 0])

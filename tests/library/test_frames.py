@@ -8,9 +8,9 @@ from numpy.testing import assert_allclose
 from oracles import mixture
 from scipy import sparse
 
-from kernelucb.fitting.frame import Frame
-from kernelucb.fitting.pairs import PairLearner
-from kernelucb.fitting.recipe import Recipe
+from kernelucb.fitting.actions import PairLearner
+from kernelucb.fitting.fit import Recipe
+from kernelucb.fitting.observations import Frame
 
 NO_CONTEXT = Frame.empty(1)
 

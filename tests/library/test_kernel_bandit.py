@@ -15,7 +15,7 @@ from scipy import stats
 
 from kernelucb import KernelBandit
 from kernelucb.fitting import learner
-from kernelucb.fitting.recipe import Recipe
+from kernelucb.fitting.fit import Recipe
 
 PRICES = {"a": {"price": 3.0}, "b": {"price": 9.5}, "c": {"price": 5.0}, "d": {"price": 1.0}}
 

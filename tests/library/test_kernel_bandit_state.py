@@ -9,7 +9,7 @@ import pytest
 from interrupts import interrupt
 
 from kernelucb import KernelBandit, load
-from kernelucb.fitting.recipe import Recipe
+from kernelucb.fitting.fit import Recipe
 
 FIXTURES = Path(__file__).parents[1] / "fixtures/policies_v4"
 FEATURES = {name: {"price": price, "kind": "xy"[price > 2]} for price, name in enumerate("abcd")}

@@ -13,18 +13,16 @@ from oracles import Dense, linear, rbf
 from kernelucb import ArmSet, KernelUCB
 from kernelucb._arms import Played
 from kernelucb.kernels import RBF, Delta, Linear
-from kernelucb.ridge import factor
+from kernelucb.ridge import direct, posterior
 from kernelucb.ridge.actions import ActionRidge, split_by_action
+from kernelucb.ridge.direct import DirectSolve
 from kernelucb.ridge.dual import DualRidge
 from kernelucb.ridge.exact import ExactRidge
-from kernelucb.ridge.medium_pool import MediumPool
+from kernelucb.ridge.lazy_pool import LazyPool
+from kernelucb.ridge.pool_cache import RecentRewards
+from kernelucb.ridge.pools import MediumPool, SmallPool
 from kernelucb.ridge.posterior import Posterior
 from kernelucb.ridge.primal import Affine, PrimalRidge
-from kernelucb.ridge.scorers import partial_solves
-from kernelucb.ridge.scorers.direct import DirectSolve
-from kernelucb.ridge.scorers.lazy_pool import LazyPool
-from kernelucb.ridge.scorers.recent_rewards import RecentRewards
-from kernelucb.ridge.small_pool import SmallPool
 
 GAMMA, SIZE = 0.3, 600
 SMOOTH, BY_ACTION = RBF(0.25), RBF(0.25).on([0, 1]) * Delta().on([2])
@@ -65,7 +63,7 @@ STRATEGIES = {
 @pytest.fixture(autouse=True)
 def partial_solves_start_early_and_medium_pools_fill_soon(request):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(partial_solves, "_LEAST_ROWS", 6)
+        patch.setattr(direct, "_LEAST_ROWS", 6)
         if "medium pool" in request.node.name:
             patch.setattr(MediumPool, "room", staticmethod(lambda posterior: 90))
         yield
@@ -194,7 +192,7 @@ def test_one_look_at_other_arms_displaces_no_pool_but_a_second_does():
         map(ArmSet, np.random.default_rng(0).random((2, 99, 2))),
     )
     assert type(ridge._scorer_for(pool)) is LazyPool
-    assert type(ridge._scorer_for(other)) is partial_solves.PartialSolves
+    assert type(ridge._scorer_for(other)) is direct.PartialSolves
     assert ridge._scorer_for(pool).pool is pool._pool
     assert ridge._scorer_for(other) is not ridge._scorer_for(other)
 
@@ -247,8 +245,8 @@ def test_a_medium_pool_with_clicks_keeps_every_arms_moments_exact():
 @pytest.mark.parametrize("avx512", [False, True])
 @pytest.mark.parametrize("columns", [3, 6, 8, 13, 60])
 def test_both_kinds_of_processor_solve_alike(monkeypatch, avx512, columns):
-    monkeypatch.setattr(factor, "_AVX512", avx512)
-    rng, grown = np.random.default_rng(0), factor.Factor()
+    monkeypatch.setattr(posterior, "_AVX512", avx512)
+    rng, grown = np.random.default_rng(0), posterior.Factor()
     lower = np.linalg.cholesky(rbf(0.5)(X := rng.random((430, 3)), X) + np.eye(430))
     grown.append_block(np.empty((0, 430)), lower.T)
     right = rng.random((430, columns))

@@ -11,7 +11,7 @@ from workflows import ROOT
 from kernelucb.cli import live
 from kernelucb.cli.main import main
 from kernelucb.recommender import state_file as state
-from kernelucb.tables.limits import LIMITS
+from kernelucb.tables.grid import LIMITS
 
 ORBIT, SKY = "https://orbit.example/space/feed", "https://nightsky.example/rss"
 OVEN = "https://slowoven.example/recipes/feed"

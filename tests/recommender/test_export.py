@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from kernelucb.cli.main import main
 from kernelucb.service import Recommender
-from kernelucb.tables.kinds import read_column
+from kernelucb.tables.columns import read_column
 from kernelucb.tables.table import read_table
 
 ODD = ["", " ", "action", "Action", "action (context)", "time", "time (decision)", "a b", "a_b"]

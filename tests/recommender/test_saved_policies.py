@@ -8,8 +8,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 from kernelucb.compare.saving import save
-from kernelucb.fitting.for_frames import fitted
-from kernelucb.fitting.frame import Frame
+from kernelucb.fitting.actions import fitted
+from kernelucb.fitting.observations import Frame
 from kernelucb.recommender.engine import Engine
 from kernelucb.recommender.state_file import open_state
 from kernelucb.study.pipeline.config import dataset_entry

@@ -10,9 +10,9 @@ from oracles import Dense, linear, rbf
 from scipy import sparse
 
 from kernelucb import ArmSet
-from kernelucb.fitting.recipe import Recipe
+from kernelucb.fitting.fit import Recipe
 from kernelucb.kernels import RBF, Linear, Polynomial
-from kernelucb.kernels._with_constant import with_constant
+from kernelucb.kernels._derived import with_constant
 from kernelucb.policies import bounded_ucb
 from kernelucb.study.environments.base import Dataset
 from kernelucb.study.environments.labelled import LabelledEnvironment

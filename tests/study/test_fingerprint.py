@@ -49,6 +49,6 @@ def test_no_job_of_the_paper_depends_on_the_recommender_or_the_feed_reader(monke
     for package in "policies", "datasets":
         sources += [module_of(package, kind) for kind in built_in(package)]
     fingerprint.fingerprint.__wrapped__(*sources)
-    assert "kernelucb.ridge.factor" in reached
+    assert "kernelucb.ridge.posterior" in reached
     apart = "recommender", "service", "compare", "benchmark", "cli", "tables.opml"
     assert not [name for name in reached if name.startswith(tuple(f"kernelucb.{a}" for a in apart))]

@@ -6,9 +6,8 @@ from datetime import UTC, datetime
 import numpy as np
 import pytest
 
-from kernelucb.tables.dates import read_dates
-from kernelucb.tables.kinds import read_column
-from kernelucb.tables.labels import unified
+from kernelucb.tables.cells import read_dates, unified
+from kernelucb.tables.columns import read_column
 from kernelucb.tables.table import read_table
 
 

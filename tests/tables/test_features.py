@@ -9,9 +9,9 @@ from scipy import sparse
 from scipy.spatial.distance import pdist, squareform
 from workflows import ROOT
 
-from kernelucb.tables.features import featurise
+from kernelucb.tables.columns import featurise
 from kernelucb.tables.table import read_table
-from kernelucb.tables.words import words
+from kernelucb.tables.texts import words
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kernelucb.tables.limits import LIMITS
+from kernelucb.tables.grid import LIMITS
 from kernelucb.tables.opml import Feed, is_opml, read_opml
 
 URL = "https://a.example/feed"

@@ -16,9 +16,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pyarrow import parquet
 
-from kernelucb.tables.features import featurise
-from kernelucb.tables.kinds import read_column
-from kernelucb.tables.limits import LIMITS
+from kernelucb.tables.columns import featurise, read_column
+from kernelucb.tables.grid import LIMITS
 from kernelucb.tables.table import read_table
 
 CSV, COLUMNS = b"id,size\na,3\nb,8\n", {"id": ["a", "b"], "size": ["3", "8"]}

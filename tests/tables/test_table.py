@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 from pyarrow import parquet
 
-from kernelucb.tables.limits import LIMITS
+from kernelucb.tables.grid import LIMITS
 from kernelucb.tables.table import read_table
 
 CLEAN = 'id,title,reward\n007,"Café, open",1234.5\nNA,=1+1,-0.25\nx,<b>$a_b$</b>,\n'

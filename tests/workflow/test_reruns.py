@@ -82,7 +82,7 @@ def test_editing_a_policy_reruns_its_simulations_and_what_follows(copy):
 
 
 def test_editing_the_regressor_reruns_the_policies_that_use_it(copy):
-    with edited(copy / "src/kernelucb/ridge/factor.py", "+ 32", "+ 48"):
+    with edited(copy / "src/kernelucb/ridge/posterior.py", "+ 32", "+ 48"):
         assert {"tune mine kernel_ucb", "bound rbf_fixed 0-1"} <= planned(copy)
 
 

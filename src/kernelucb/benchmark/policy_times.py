@@ -8,8 +8,8 @@ from scipy import sparse
 from kernelucb._arms import ArmSet
 from kernelucb._types import Floats, Matrix, State
 from kernelucb.kernels import RBF, Linear
-from kernelucb.kernels._geometry import squared_norms
-from kernelucb.kernels._with_constant import with_constant
+from kernelucb.kernels._derived import with_constant
+from kernelucb.kernels._standard import squared_norms
 from kernelucb.study.environments.base import Episode
 from kernelucb.study.kinds import built_in
 from kernelucb.study.policies._declaration import policy_kind

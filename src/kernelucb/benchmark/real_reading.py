@@ -9,18 +9,17 @@ import numpy as np
 
 from kernelucb._types import State
 from kernelucb.benchmark.feed_server import FeedServer, rss, serving
-from kernelucb.fitting.frame_encoding import side_by_side
-from kernelucb.recommender.additions import add_items
+from kernelucb.fitting.encoding import side_by_side
+from kernelucb.recommender.additions import TableOptions, add_items, read_catalogues
 from kernelucb.recommender.articles import fetching, store
 from kernelucb.recommender.articles.ranking import Unread
-from kernelucb.recommender.catalogue import TableOptions, read_catalogues
 from kernelucb.recommender.state_file import new_state
 from kernelucb.study.analysis.statistics import mean_interval
 from kernelucb.study.datasets.real_feeds import RealFeeds
 from kernelucb.study.simulation.runs import Experiment
 from kernelucb.study.simulation.tuning import Grid, tune
 from kernelucb.study.streams import stream
-from kernelucb.tables.sentence_model import HUB_MODEL, SentenceModel
+from kernelucb.tables.texts import HUB_MODEL, SentenceModel
 
 DAYS, READ_A_DAY, POSTS_A_DAY, FEEDS, FETCHED = 12, 15, 2, 200, 20
 _START = 1_375_315_200  # the first of August 2013

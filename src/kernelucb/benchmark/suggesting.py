@@ -14,7 +14,7 @@ from scipy import linalg
 
 from kernelucb._types import Floats, Ints, State
 from kernelucb.benchmark.cases import SuggestCase
-from kernelucb.fitting.pairs import PairLearner
+from kernelucb.fitting.actions import PairLearner
 from kernelucb.recommender.engine import Engine
 from kernelucb.recommender.state_file import open_state
 from kernelucb.study.streams import stream

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from kernelucb import ArmSet, KernelUCB, Nystrom
-from kernelucb._ties import tied_for_best
+from kernelucb._arms import tied_for_best
 from kernelucb._types import Floats, State
 from kernelucb.benchmark import floors
 from kernelucb.benchmark.cases import DIMENSION, Case

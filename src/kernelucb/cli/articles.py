@@ -9,10 +9,10 @@ import webbrowser
 
 from kernelucb.cli.output import print_suggestions
 from kernelucb.recommender.articles import store
-from kernelucb.recommender.articles.identity import web_link
 from kernelucb.recommender.articles.ranking import RankedArticle, Unread
+from kernelucb.recommender.articles.store import web_link
+from kernelucb.recommender.engine import check_count
 from kernelucb.recommender.state_file import open_state
-from kernelucb.recommender.suggestions import check_count
 from kernelucb.text import counted, listed, printable, tell
 
 _REWARDS = {"l": 1.0, "d": -1.0, "s": None}

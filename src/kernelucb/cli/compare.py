@@ -8,7 +8,7 @@ from pathlib import Path
 from kernelucb._types import State
 from kernelucb.compare import config as compare_config
 from kernelucb.compare import offline, recommendation, saving
-from kernelucb.compare.kinds import KERNELS, name_of
+from kernelucb.compare.config import KERNELS, name_of
 from kernelucb.recommender.state_file import check_free
 from kernelucb.study.analysis.csv_files import read_table
 from kernelucb.study.datasets._user_tables import TableKind

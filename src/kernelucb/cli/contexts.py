@@ -6,12 +6,11 @@ from itertools import pairwise
 from pathlib import Path
 
 from kernelucb.recommender import records
+from kernelucb.recommender.additions import read_outcomes
 from kernelucb.recommender.contexts import Context, ContextColumns
-from kernelucb.recommender.outcomes import read_outcomes
 from kernelucb.recommender.state_file import StateFile, open_state
-from kernelucb.tables.decision_logs import without_log_columns
 from kernelucb.tables.grid import tidy
-from kernelucb.tables.table import Table, read_table
+from kernelucb.tables.table import Table, read_table, without_log_columns
 from kernelucb.text import counted, listed, quoted, rows_like, tell
 
 

@@ -9,20 +9,18 @@ from typing import Any
 from kernelucb.cli import articles, contexts
 from kernelucb.cli.options import add_file_options, add_table_options
 from kernelucb.cli.output import print_json, print_suggestions
-from kernelucb.recommender import embeddings
-from kernelucb.recommender.additions import add_items, create_state
+from kernelucb.recommender import feature_cache
+from kernelucb.recommender.additions import TableOptions, add_items, create_state, read_catalogues
 from kernelucb.recommender.articles import store
-from kernelucb.recommender.catalogue import TableOptions, read_catalogues
-from kernelucb.recommender.engine import Engine
+from kernelucb.recommender.engine import Engine, suggest
 from kernelucb.recommender.feature_cache import current_features
+from kernelucb.recommender.model import saved_policy, saved_roles
 from kernelucb.recommender.records import context_columns
-from kernelucb.recommender.saved_policy import saved_policy, saved_roles
 from kernelucb.recommender.state_file import StateFile, new_state, open_state
-from kernelucb.recommender.suggestions import suggest
+from kernelucb.tables.cells import is_ambiguous, parse_number
 from kernelucb.tables.grid import tidy
 from kernelucb.tables.items import Item, check_id
-from kernelucb.tables.numerals import is_ambiguous, parse_number
-from kernelucb.tables.sentence_model import HUB_MODEL
+from kernelucb.tables.texts import HUB_MODEL
 from kernelucb.text import counted, printable, quoted, tell
 
 _LONG_WORK = 2000  # with this many items, warn the user that there will be a wait
@@ -150,9 +148,9 @@ def _add(arguments: argparse.Namespace) -> None:
 
 def _use_embeddings(state: StateFile, arguments: argparse.Namespace) -> None:
     if folder := arguments.embeddings_folder:
-        embeddings.use(state, str(folder.resolve()))
+        feature_cache.use(state, str(folder.resolve()))
     elif arguments.embeddings:
-        embeddings.use(state, HUB_MODEL)
+        feature_cache.use(state, HUB_MODEL)
 
 
 def _items(arguments: argparse.Namespace, in_use: Iterable[str] = ()) -> list[Item]:
@@ -240,7 +238,7 @@ def _further_figures(state: StateFile) -> dict[str, Any]:
     columns = context_columns(state)
     if rules := (Engine(state).model.columns if columns.is_open else columns).rules:
         figures["context"] = [f"{name} ({rule.kind})" for name, rule in rules.items()]
-    if model := embeddings.source_of(state):
+    if model := feature_cache.source_of(state):
         figures["embeddings"] = model.source
     if fetched := store.fetched_feeds(state):
         figures["unread_articles"] = len(store.unread(state))

@@ -8,14 +8,33 @@ from pathlib import Path
 
 import yaml
 
-from kernelucb._atomic import atomic, write_text
+from kernelucb._files import atomic, write_text
 from kernelucb._types import State
-from kernelucb.compare.kinds import SELF_TUNED
-from kernelucb.ridge.small_pool import LARGEST_POOL
+from kernelucb.ridge.pools import LARGEST_POOL
 from kernelucb.study.datasets._kind import dataset_kind
 from kernelucb.study.datasets.log_table import replayable
 from kernelucb.study.environments.base import Dataset
 from kernelucb.study.pipeline.config import read_yaml
+
+SELF_TUNED = "kernel_bandit"  # which is saved, unless another is clearly better
+KERNELS = {
+    SELF_TUNED: "fitted",
+    **dict.fromkeys(["kernel_ucb", "approximate_ucb"], "rbf"),
+    **dict.fromkeys(["lin_ucb", "approximate_lin_ucb"], "linear"),
+    "context_free": "none",
+}
+NAMES = {
+    "fitted": "KernelBandit",
+    "rbf": "KernelUCB",
+    "linear": "LinUCB",
+    "none": "context-free UCB",
+}
+
+
+def name_of(kind: str) -> str:
+    """What such a policy is called in a sentence."""
+    return NAMES[KERNELS[kind]]
+
 
 _TUNED = "kernel_ucb sup_kernel_ucb_tuned gp_ucb_tuned lin_ucb context_free"
 _FEWER_SEEDS, _TUNING_HORIZON, _FEW_MATCHES = 5, 2000, 2000

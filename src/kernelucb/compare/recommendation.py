@@ -7,9 +7,8 @@ import numpy as np
 import pandas as pd
 
 from kernelucb._types import State
-from kernelucb.compare.estimators import RESOLUTION
-from kernelucb.compare.kinds import KERNELS, SELF_TUNED, name_of
-from kernelucb.compare.offline import CONSTANT, Evaluation
+from kernelucb.compare.config import KERNELS, SELF_TUNED, name_of
+from kernelucb.compare.offline import CONSTANT, RESOLUTION, Evaluation
 from kernelucb.study.analysis.labels import in_a_sentence
 from kernelucb.study.analysis.notation import interval, interval_parts, number
 from kernelucb.study.analysis.statistics import Interval, around, mean_interval

@@ -7,16 +7,16 @@ import numpy as np
 from scipy import stats
 
 from kernelucb._types import State
-from kernelucb.compare.kinds import KERNELS, NAMES, SELF_TUNED
-from kernelucb.fitting.recipe import for_tables
+from kernelucb.compare.config import KERNELS, NAMES, SELF_TUNED
+from kernelucb.fitting.fit import for_tables
 from kernelucb.kernels import Kernel, Linear
+from kernelucb.kernels._derived import with_constant
 from kernelucb.kernels._specs import from_spec, to_spec
-from kernelucb.kernels._with_constant import with_constant
 from kernelucb.recommender.additions import add_items
 from kernelucb.recommender.contexts import ContextColumns
 from kernelucb.recommender.engine import Engine
+from kernelucb.recommender.model import CONSTANT, Roles, SavedPolicy
 from kernelucb.recommender.records import Reward, add_rewards
-from kernelucb.recommender.saved_policy import CONSTANT, Roles, SavedPolicy
 from kernelucb.recommender.state_file import StateFile, memory_state, new_state
 from kernelucb.study.datasets._availability import time_order
 from kernelucb.study.datasets._log_checks import first_places
@@ -26,7 +26,7 @@ from kernelucb.study.datasets.labelled_table import LabelledTable
 from kernelucb.study.datasets.log_table import LogTable
 from kernelucb.study.environments.base import Dataset
 from kernelucb.study.environments.replay import OWN_SHARE
-from kernelucb.tables.features import read_columns
+from kernelucb.tables.columns import read_columns
 from kernelucb.tables.items import Item
 
 _MOST_HELD_OUT = 2000  # rows of a labelled table

@@ -5,14 +5,14 @@ from pathlib import Path
 import numpy as np
 
 from kernelucb._types import Ints, State
-from kernelucb.compare.estimators import difference, estimate
+from kernelucb.compare.offline import difference, estimate
 from kernelucb.recommender import records
 from kernelucb.recommender.contexts import Context
 from kernelucb.recommender.engine import Engine
 from kernelucb.recommender.state_file import StateFile, open_state
 from kernelucb.study.datasets.log_table import Log, LogTable
-from kernelucb.tables.decision_logs import without_log_columns
-from kernelucb.tables.labels import unified
+from kernelucb.tables.cells import unified
+from kernelucb.tables.table import without_log_columns
 from kernelucb.text import counted, listed
 
 

@@ -1,21 +1,126 @@
-"""From the rewards so far to all the settings of a Gaussian process."""
+"""All the settings of a Gaussian process: fitted to the rewards so far, or given."""
 
 import math
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+from scipy import sparse
 
 from kernelucb._types import Floats, Matrix
-from kernelucb.fitting.encoding import BITS, Documents, Encoding, Ranks, fit_encoding
-from kernelucb.fitting.frame import Frame
-from kernelucb.fitting.frame_encoding import FrameEncoding, Vectors, fit_frame_encoding
-from kernelucb.fitting.kernel import Mixture, with_norms
-from kernelucb.fitting.likelihood import NOISE, ROUGH, WEIGHTS, Block, Likelihood, Sample
-from kernelucb.fitting.observations import Rows
-from kernelucb.fitting.recipe import Recipe
-from kernelucb.fitting.rewards import RewardScale
-from kernelucb.kernels._geometry import inner_products, squared_distances
-from kernelucb.ridge.landmarks import evenly_spread
+from kernelucb.fitting.encoding import (
+    BITS,
+    Documents,
+    Encoding,
+    FrameEncoding,
+    Ranks,
+    Vectors,
+    fit_encoding,
+    fit_frame_encoding,
+    plain_encoding,
+    side_by_side,
+)
+from kernelucb.fitting.likelihood import (
+    NOISE,
+    ROUGH,
+    WEIGHTS,
+    Block,
+    Likelihood,
+    Mixture,
+    Sample,
+    with_norms,
+)
+from kernelucb.fitting.observations import Frame, RewardScale, Rows
+from kernelucb.kernels._base import Kernel
+from kernelucb.kernels._standard import inner_products, squared_distances
+from kernelucb.ridge.approximate import evenly_spread
+
+
+class Given(NamedTuple):
+    """KernelUCB on (reward − offset)/unit. It can stand wherever a `Fit` does.
+
+    Contexts in a matrix reach the kernel as they are, and those in a `Frame` are encoded. For a
+    `ContextTimesAction` kernel, a frame's first cell is the action's number, which stays as it is.
+    """
+
+    kernel: Kernel
+    noise: float  # γ
+    eta: float
+    offset: float = 0.0
+    unit: float = 1.0
+    encoding: FrameEncoding | None = None
+
+    @property
+    def scale(self) -> RewardScale:
+        return RewardScale(-math.inf, math.inf, self.offset, self.unit)
+
+    def fitted_to(self, contexts: Matrix) -> "Given":
+        if not isinstance(contexts, Frame):
+            return self
+        if isinstance(self.kernel, ContextTimesAction):
+            cells = contexts.cells.copy()
+            cells[:, 0] = np.nan
+            contexts = Frame(cells, contexts.is_category, contexts.blocks, contexts.shares)
+        return self._replace(encoding=plain_encoding(contexts))
+
+    def encoded(self, contexts: Matrix) -> Matrix:
+        """The first coordinate of a frame's rows is the action's number, or else 0."""
+        if self.encoding is None:
+            return contexts
+        is_pair = isinstance(self.kernel, ContextTimesAction)
+        first = contexts.cells[:, :1] if is_pair else np.zeros((contexts.shape[0], 1))
+        return side_by_side([first, *self.encoding.parts(contexts)])
+
+    def bonus(self, n_arms: int, rewards: float, joint: bool) -> float:
+        """η·σ̂ is so many standard deviations."""
+        return self.eta / math.sqrt(self.noise)
+
+
+class ContextTimesAction(Kernel):
+    """One kernel on the first column, an action's number, times another on the other columns."""
+
+    def __init__(self, on_contexts: Kernel, on_actions: Kernel) -> None:
+        self._on_contexts, self._on_actions = on_contexts, on_actions
+
+    def _matrix(self, X: Matrix, Y: Matrix) -> Floats:
+        values = self._on_contexts._matrix(X[:, 1:], Y[:, 1:])
+        values *= self._on_actions._matrix(_actions(X), _actions(Y))
+        return values
+
+    def _diag(self, X: Matrix) -> Floats:
+        return self._on_contexts._diag(X[:, 1:]) * self._on_actions._diag(_actions(X))
+
+
+def _actions(pairs: Matrix) -> Matrix:
+    return pairs[:, :1].toarray() if sparse.issparse(pairs) else pairs[:, :1]
+
+
+_ALL_FACTORS = 2.5e7  # numbers in the factors of all the actions' regressions
+
+
+class Recipe(NamedTuple):
+    """The defaults are KernelBandit's. The ablation changes the first six, one at a time."""
+
+    ranks: bool = True  # or else a number is only standardised
+    mixture: bool = True  # or else the kernel is RBF and a constant
+    metric: bool = True  # or else all features have one weight
+    bonus: float = 1.0  # a factor on the bonus for exploration
+    exact_rows: float = 1000  # a regression with more distinct contexts has so many landmarks
+    most_rewards: float = math.inf  # later ones are ignored
+    most_rows: int = 12_000  # that are kept at a refit
+    longest_wait: int = 6000  # new rewards until a refit
+    # Up to so many rewards, each brings a new fit that owes nothing to the last. There is then also
+    # a fit before any two rewards differ, which compares them with zero.
+    fresh_fits: int = 0
+    # The bonus starts at one standard deviation, and is whole at so many rewards an arm.
+    full_bonus_at: float = 0.0
+    given: Given | None = None  # settings that are used in place of fitted ones
+
+
+def for_tables(n_regressions: int, given: Given | None = None) -> Recipe:
+    """The recipe that `compare` measures and the recommender deploys, for a whole table at once."""
+    exact_rows = min(1000, max(200, int(math.sqrt(_ALL_FACTORS / n_regressions))))
+    return Recipe(exact_rows=exact_rows, most_rows=100_000, longest_wait=50_000, given=given)
+
 
 _BLOCK, _MOST_ROWS = 300, 4000  # in the likelihood: of one block, which costs its cube, and of all
 _MOST_WEIGHTS = 1024  # coordinates, up to which each has a weight of its own

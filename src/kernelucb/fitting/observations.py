@@ -1,6 +1,8 @@
-"""The rewards that a learner keeps, with their contexts as they came."""
+"""What a learner keeps: its contexts as they came, and its rewards in standard units."""
 
+import math
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,8 +10,65 @@ from scipy import sparse
 
 from kernelucb._records import widened
 from kernelucb._types import Floats, Ints, Matrix
-from kernelucb.fitting.frame import Frame
-from kernelucb.ridge.history import keys
+from kernelucb.ridge.base import keys
+
+
+@dataclass(frozen=True)
+class Frame:
+    """One context a row. In `cells`, a category is a numeric code and a gap is NaN.
+
+    A block is one column whose values are vectors: a sparse matrix of word counts, or a dense one
+    with rows of NaN for gaps. Before anything is fitted, it weighs as much as its share of cells.
+    """
+
+    cells: Floats
+    is_category: Any
+    blocks: tuple[Matrix, ...] = ()
+    shares: tuple[float, ...] = ()
+
+    @classmethod
+    def of_column(cls, values: Any, is_category: bool = False) -> "Frame":
+        return cls(np.array(values, float)[:, None], np.array([is_category]))
+
+    @classmethod
+    def empty(cls, rows: int) -> "Frame":
+        return cls(np.empty((rows, 0)), np.empty(0, bool))
+
+    @classmethod
+    def from_list(cls, fields: list[Any]) -> "Frame":
+        cells, is_category, blocks, shares = fields
+        return cls(cells, is_category, tuple(blocks), tuple(shares))
+
+    def as_list(self) -> list[Any]:
+        """The form in which a file can hold it."""
+        return [*vars(self).values()]
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.cells), self.cells.shape[1] + len(self.blocks)
+
+    @property
+    def weight(self) -> float:
+        """That of all its columns, before anything is fitted."""
+        return float(self.cells.shape[1] + sum(self.shares))
+
+    def __getitem__(self, rows: Any) -> "Frame":
+        blocks = tuple(block[rows] for block in self.blocks)
+        return Frame(self.cells[rows], self.is_category, blocks, self.shares)
+
+    def beside(self, other: "Frame") -> "Frame":
+        """These columns, and then the other's. If that has one row, it is repeated."""
+        if len(other.cells) != len(self.cells):
+            other = other[np.zeros(len(self.cells), int)]
+        return Frame(
+            np.hstack([self.cells, other.cells]),
+            np.concatenate([self.is_category, other.is_category]),
+            self.blocks + other.blocks,
+            self.shares + other.shares,
+        )
+
+    def with_block(self, block: Matrix, share: float = 1.0) -> "Frame":
+        return Frame(self.cells, self.is_category, (*self.blocks, block), (*self.shares, share))
 
 
 class Rows(NamedTuple):
@@ -80,3 +139,45 @@ def stacked(parts: list[Matrix]) -> Matrix:
         return sparse.vstack([sparse.csr_array(part) for part in parts], "csr")
     width = max(part.shape[1] for part in parts)
     return np.vstack([widened(part, width) for part in parts])
+
+
+_MARGIN, _RECURRING = 3.0, 4  # the limit is 3 times the fourth largest deviation
+
+
+class RewardScale(NamedTuple):
+    """A reward is clipped to [low, high], and then counts as (reward − level)/spread."""
+
+    low: float
+    high: float
+    level: float
+    spread: float
+
+    def clipped(self, rewards: Any) -> Any:
+        return np.minimum(np.maximum(rewards, self.low), self.high)
+
+    def standard(self, rewards: Any) -> Any:
+        return (self.clipped(rewards) - self.level) / self.spread
+
+
+def reward_scale(rows: Rows) -> RewardScale | None:
+    """The scale of these rewards, or None if they are all equal.
+
+    An outlier is far beyond all but a few of the rewards that differ from the median. Those that
+    equal the median do not count, so a rare click is no outlier, and nor is a recurring value.
+    """
+    if not len(rows.means):
+        return None
+    median = float(np.quantile(rows.means, 0.5, method="lower"))
+    # No reward of a merged row is further from the row's mean than its deviation × √count.
+    reach = abs(rows.means - median) + rows.deviations * np.sqrt(rows.counts)
+    reach = np.repeat(reach, rows.counts.clip(1, _RECURRING).astype(int))
+    largest = np.sort(reach[reach > 0])[-_RECURRING:]
+    if not len(largest):
+        return None
+    limit = _MARGIN * float(largest[0])
+    values = (rows.means - median).clip(-limit, limit) / limit
+    shares = rows.counts / rows.counts.sum()
+    mean = float(shares @ values)
+    spread = limit * math.sqrt(shares @ ((values - mean) ** 2 + (rows.deviations / limit) ** 2))
+    scale = RewardScale(median - limit, median + limit, median + limit * mean, spread)
+    return scale if spread > 0 else None

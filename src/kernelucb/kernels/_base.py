@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from kernelucb import _checks
-from kernelucb._columns import aligned, names_of
+from kernelucb._arms import aligned, names_of
 from kernelucb._types import Floats, Matrix
 
 _MOST_COLUMNS = 10**7

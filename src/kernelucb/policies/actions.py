@@ -16,7 +16,7 @@ from kernelucb._records import (
     widened,
 )
 from kernelucb._types import Floats, Frozen, Ints, State
-from kernelucb.ridge.history import with_room
+from kernelucb.ridge.base import with_room
 
 
 class Actions:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from kernelucb._ties import TIE, tied_for_best
+from kernelucb._arms import TIE, tied_for_best
 from kernelucb._types import Floats
 from kernelucb.policies.offers import Forecast
 from kernelucb.policies.policy import Policy

@@ -8,9 +8,9 @@ import numpy as np
 from kernelucb import _checks
 from kernelucb._arms import ArmSet, Played
 from kernelucb._types import Floats, Matrix, State
-from kernelucb.fitting.joint import JointLearner
+from kernelucb.fitting.fit import Recipe
+from kernelucb.fitting.learner import JointLearner
 from kernelucb.fitting.observations import Rows
-from kernelucb.fitting.recipe import Recipe
 from kernelucb.policies.regression import Estimating
 
 _TIE = 1e-10  # wider than elsewhere, since other units round otherwise

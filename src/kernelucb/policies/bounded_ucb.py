@@ -7,10 +7,9 @@ import numpy as np
 from kernelucb import _checks
 from kernelucb._arms import ArmSet, Played
 from kernelucb._types import Floats, Ints, Matrix, State
-from kernelucb.fitting.given import Given
-from kernelucb.fitting.joint import JointLearner
-from kernelucb.fitting.per_action import PerActionLearner
-from kernelucb.fitting.recipe import for_tables
+from kernelucb.fitting.actions import PerActionLearner
+from kernelucb.fitting.fit import Given, for_tables
+from kernelucb.fitting.learner import JointLearner
 from kernelucb.kernels._base import as_kernel
 from kernelucb.policies.arm_policy import ArmPolicy
 from kernelucb.ridge.actions import split_by_action

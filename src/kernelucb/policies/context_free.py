@@ -6,7 +6,7 @@ from kernelucb import _checks
 from kernelucb._arms import ArmSet, Played
 from kernelucb._types import Floats
 from kernelucb.policies.arm_policy import ArmPolicy
-from kernelucb.ridge.history import with_room
+from kernelucb.ridge.base import with_room
 
 
 class ContextFree(ArmPolicy):

@@ -14,7 +14,7 @@ from kernelucb.confidence import _from_spec, _Rule
 from kernelucb.kernels._base import as_kernel
 from kernelucb.kernels._specs import from_spec, to_spec
 from kernelucb.policies.offers import Offers
-from kernelucb.ridge.nystrom import Nystrom
+from kernelucb.ridge.approximate import Nystrom
 
 if TYPE_CHECKING:
     from kernelucb.policies.policy import Policy

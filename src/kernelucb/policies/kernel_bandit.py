@@ -9,11 +9,9 @@ from kernelucb import _checks
 from kernelucb._arms import Played
 from kernelucb._records import NAME, Schema, is_table, records_of
 from kernelucb._types import Floats, Frozen, Ints, State
-from kernelucb.fitting.actions import TIE, ActionLearner
-from kernelucb.fitting.frame import Frame
-from kernelucb.fitting.pairs import PairLearner
-from kernelucb.fitting.per_action import PerActionLearner
-from kernelucb.fitting.recipe import Recipe
+from kernelucb.fitting.actions import TIE, ActionLearner, PairLearner, PerActionLearner
+from kernelucb.fitting.fit import Recipe
+from kernelucb.fitting.observations import Frame
 from kernelucb.policies.actions import Actions
 from kernelucb.policies.choice import Choice
 from kernelucb.policies.policy import Policy

@@ -6,9 +6,9 @@ from kernelucb import _checks
 from kernelucb.confidence import _Rule
 from kernelucb.kernels._base import as_kernel
 from kernelucb.policies.regression import UpperConfidence
+from kernelucb.ridge.approximate import Nystrom, NystromRidge
 from kernelucb.ridge.base import DEFAULT_BUDGET, Solver
 from kernelucb.ridge.exact import ExactRidge
-from kernelucb.ridge.nystrom import Nystrom, NystromRidge
 
 
 class KernelUCB(UpperConfidence):

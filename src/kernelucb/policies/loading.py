@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from kernelucb import _archive
+from kernelucb import _files
 from kernelucb.policies import file_format
 from kernelucb.policies.policy import Policy
 
@@ -40,7 +40,7 @@ def load(path: str | os.PathLike[str], kernel: Any = None) -> Any:
     ...     load(f"{folder}/policy.npz").gamma
     0.5
     """
-    state = _archive.read(path, file_format.FORMAT, file_format.VERSION)
+    state = _files.read_archive(path, file_format.FORMAT, file_format.VERSION)
     settings = file_format.settings_of(state, path, kernel)
     named = state["module"], state["class"]
     cls = _policy_class(*_MOVED.get(named, named))

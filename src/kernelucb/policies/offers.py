@@ -5,8 +5,7 @@ from typing import Any
 import numpy as np
 
 from kernelucb import _checks
-from kernelucb._arms import ArmSet, Pool, as_arms, view
-from kernelucb._columns import Names, remembered
+from kernelucb._arms import ArmSet, Names, Pool, as_arms, remembered, view
 
 _MOST_ROUNDS, _MOST_ARMS = 32, 320  # in one pool
 

@@ -10,8 +10,8 @@ from kernelucb._arms import ArmSet, Played, equal
 from kernelucb._types import Floats, Frozen, Ints, Matrix, State
 from kernelucb.kernels._base import as_kernel
 from kernelucb.policies.arm_policy import ArmPolicy
+from kernelucb.ridge.base import key, keys
 from kernelucb.ridge.exact import ExactRidge
-from kernelucb.ridge.history import key, keys
 
 
 class PhasedElimination(ArmPolicy):

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from kernelucb import _archive, _checks
+from kernelucb import _checks, _files
 from kernelucb._arms import ArmSet, Played
 from kernelucb._types import State
 from kernelucb.policies import file_format
@@ -169,7 +169,7 @@ class Policy:
         # Resuming first means that a state which cannot be resumed never replaces a good file.
         with self._undoable():
             file_format.resume(self, state)
-        _archive.write(path, file_format.FORMAT, file_format.VERSION, state)
+        _files.write_archive(path, file_format.FORMAT, file_format.VERSION, state)
 
     def _choose(self, arms: ArmSet) -> tuple[Any, ...]:
         """The arm to play, the level that will learn from it, and its probability if known."""

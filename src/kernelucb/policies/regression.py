@@ -4,8 +4,7 @@ from abc import abstractmethod
 from typing import Any, Generic, TypeVar
 
 from kernelucb import _checks
-from kernelucb._arms import ArmSet, Played
-from kernelucb._columns import aligned, names_of, remembered
+from kernelucb._arms import ArmSet, Played, aligned, names_of, remembered
 from kernelucb._types import Floats, Matrix, State
 from kernelucb.policies.arm_policy import ArmPolicy
 from kernelucb.ridge.base import Ridge

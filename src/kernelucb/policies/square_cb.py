@@ -4,8 +4,7 @@ import math
 from typing import Any
 
 from kernelucb import _checks
-from kernelucb._arms import ArmSet
-from kernelucb._ties import tied_for_best
+from kernelucb._arms import ArmSet, tied_for_best
 from kernelucb.kernels._base import as_kernel
 from kernelucb.policies.randomisation import draw, inverse_gap_weights
 from kernelucb.policies.regression import Regression

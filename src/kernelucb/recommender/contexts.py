@@ -1,7 +1,7 @@
-"""Read new rows as the columns of an earlier table were read."""
+"""The columns of a state's contexts, from an earlier table or learnt from their values."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
@@ -9,20 +9,30 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from kernelucb._checks import LARGEST
+from kernelucb._records import MOST_COLUMNS
 from kernelucb._types import Floats
-from kernelucb.fitting.frame import Frame
-from kernelucb.tables.dates import may_swap, read_dates
-from kernelucb.tables.frames import as_frame
-from kernelucb.tables.grid import StoredNumber, StoredText
-from kernelucb.tables.kinds import Column, Kind, as_dates, holds_numbers, read_vectors
-from kernelucb.tables.numerals import (
+from kernelucb.fitting.observations import Frame
+from kernelucb.tables.cells import (
     evident_mark,
     is_missing,
+    may_swap,
     parse_number,
+    read_dates,
     unit_key,
     unit_of,
     without_unit,
 )
+from kernelucb.tables.columns import (
+    Column,
+    Kind,
+    as_dates,
+    as_frame,
+    holds_numbers,
+    holds_urls,
+    read_vectors,
+    words_or_categories,
+)
+from kernelucb.tables.grid import StoredNumber, StoredText, as_cell
 from kernelucb.tables.table import Table
 from kernelucb.text import listed, plural, quoted
 
@@ -240,3 +250,43 @@ def _dates(table: Table, name: str, rule: ColumnRule, cells: list[str]) -> dict[
             problem = "has its day and month in one order here, and in the other in the first table"
             raise ValueError(f"{place}: {name} {quoted(cell)} {problem}; write it as YYYY-MM-DD")
     return known
+
+
+_SAMPLE = 2000  # values that decide a column's kind
+
+
+def learn_columns(contexts: Sequence[Context]) -> ContextColumns:
+    """Each column is of the kind of most of its values. Of too many, the fullest are kept."""
+    columns: dict[str, list[Any]] = defaultdict(list)
+    for context in contexts:
+        for name, value in context.items():
+            if value is not None:
+                columns[name].append(value)
+    kept = sorted(sorted(columns, key=lambda name: -len(columns[name]))[:MOST_COLUMNS])
+    return ContextColumns({name: _learnt_rule(columns[name]) for name in kept})
+
+
+def conformed(context: Context, columns: ContextColumns) -> Context:
+    """The context with each value that is not of its column's kind converted, or else a gap."""
+    misfits = columns.misfits(context)
+    return context | {name: _converted(context[name], columns.rules[name]) for name in misfits}
+
+
+def _learnt_rule(values: list[Any]) -> ColumnRule:
+    values = values[:: 1 + len(values) // _SAMPLE]
+    commonest = Counter(map(type, values)).most_common(1)[0][0]
+    values = [value for value in values if type(value) is commonest]
+    if commonest is list:
+        return rule_for([0.0] * Counter(map(len, values)).most_common(1)[0][0])
+    if commonest is not str:
+        return NUMERIC
+    if holds_urls(values):
+        return ColumnRule("URL")
+    is_text = any(values) and words_or_categories(values).kind == "text"
+    return ColumnRule("text") if is_text else CATEGORICAL
+
+
+def _converted(value: Any, rule: ColumnRule) -> Any:
+    if isinstance(value, list) or rule.kind == "vector":
+        return None
+    return parse_number(value, ".") if rule.kind == "numeric" else str(as_cell(value))

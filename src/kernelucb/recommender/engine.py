@@ -8,19 +8,25 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kernelucb._types import Floats, Ints
-from kernelucb.fitting.actions import TIE, ActionLearner, Ranked, narrowing
-from kernelucb.fitting.for_frames import FRESH_FITS, self_tuning
-from kernelucb.fitting.frame import Frame
+from kernelucb._types import Floats, Ints, State
+from kernelucb.fitting.actions import FRESH_FITS, TIE, ActionLearner, Ranked, narrowing, self_tuning
+from kernelucb.fitting.observations import Frame
 from kernelucb.policies.randomisation import Explore, Ranking
-from kernelucb.recommender import decisions, model_cache, records
+from kernelucb.recommender import records
 from kernelucb.recommender.contexts import Context, ContextColumns
 from kernelucb.recommender.feature_cache import current_features
-from kernelucb.recommender.model import HalfLife, Model
+from kernelucb.recommender.model import (
+    LATEST,
+    HalfLife,
+    Model,
+    load_model,
+    saved_policy,
+    saved_roles,
+    store_model,
+)
 from kernelucb.recommender.records import Stored
-from kernelucb.recommender.saved_policy import saved_policy, saved_roles
 from kernelucb.recommender.state_file import StateFile
-from kernelucb.text import quoted
+from kernelucb.text import listed, quoted
 
 _PENDING = 2000  # of the latest decisions, those without a reward narrow the widths
 _BACKLOG = 500  # new rewards, beyond which `follow` leaves them to a new engine
@@ -189,9 +195,7 @@ class Engine:
             earlier_basis, self._basis = self._basis, self._list_items(state)
             self._note_pending(state, marks.decision - _PENDING)
             self.columns, saved = records.context_columns(state), saved_policy(state)
-            cached = (
-                model_cache.load(state, str(self._half_life), self._basis) if use_cache else None
-            )
+            cached = load_model(state, str(self._half_life), self._basis) if use_cache else None
             if cached and not _extends(self.places, cached["numbers"].tolist()):
                 cached = None
             after = cached["own"]["serial"] if cached else marks.serial - self._remembered
@@ -216,7 +220,7 @@ class Engine:
         fitted = self.model.fit(stored, self._contexts(state, stored), len(self.items), earlier)
         if self.model.learner.rewards >= self.model.learner.recipe.fresh_fits:
             fitted |= {"numbers": np.array([*self.places]), "corrections": marks.corrections}
-            id = model_cache.store(state, str(self._half_life), self._basis, fitted)
+            id = store_model(state, str(self._half_life), self._basis, fitted)
             self._model_id = id or marks.model
             self._marks = marks._replace(model=self._model_id)
         return False
@@ -235,7 +239,7 @@ class Engine:
         if (version := state.version()) < 4:
             query = f"SELECT 0, 0, 0, 0, {serial}, {decision if version == 3 else 0}"
             return _Marks(*state.connection.execute(query).fetchone())
-        query = f"SELECT *, ({model_cache.LATEST}), {serial}, {decision} FROM changes"
+        query = f"SELECT *, ({LATEST}), {serial}, {decision} FROM changes"
         if len(rows := state.connection.execute(query, [str(self._half_life)]).fetchall()) != 1:
             raise state.edited("changes", 1, "the table needs exactly one row")
         return _Marks(*rows[0])
@@ -257,7 +261,7 @@ class Engine:
         return hashlib.sha256(repr(basis).encode()).hexdigest()
 
     def _note_pending(self, state: StateFile, after: int) -> None:
-        for id, number in decisions.pending(state, after):
+        for id, number in records.pending(state, after):
             if number in self.places:
                 self._pending[id] = self.places[number]
                 self._awaited[self._pending[id]] += 1
@@ -288,3 +292,55 @@ def _extends(numbers: Iterable[int], earlier: Iterable[int]) -> bool:
     """Whether each of the earlier items is still at its place."""
     earlier = list(earlier)
     return list(numbers)[: len(earlier)] == earlier
+
+
+MOST_SUGGESTIONS = 1000
+
+
+def check_count(count: int) -> int:
+    """Return the value of the option -n, if it is in range."""
+    if not 1 <= count <= MOST_SUGGESTIONS:
+        raise ValueError(f"-n must be between 1 and {MOST_SUGGESTIONS}, got {count}")
+    return count
+
+
+def suggest(
+    state: StateFile,
+    count: int,
+    contexts: Sequence[Context] | None = None,
+    untried: bool = False,
+    eligible: Sequence[str] | None = None,
+) -> tuple[list[State], list[str]]:
+    """Return up to `count` items for each context, best first, and notes for the user.
+
+    The keys are those that `suggest --json` prints. With `untried`, items that already have a
+    reward are left out.
+    """
+    count, engine = check_count(count), Engine(state)
+    among, counts = engine.among(eligible), np.zeros(len(engine.items), int)
+    query = "SELECT item, count(*) FROM rewards GROUP BY item"
+    for number, rewards in state.connection.execute(query):
+        if number in engine.places:  # or else it has only just been added
+            counts[engine.places[number]] = rewards
+    if untried and not len(among := among[counts[among] == 0]):
+        raise ValueError(f"{state.path.name} has no untried item; add some with kernelucb add")
+    frame, found = engine.frame([{}] if contexts is None else contexts), []
+    for row in range(frame.shape[0]):
+        for at, mean, width in engine.top(frame[row : row + 1], count, among):
+            item = engine.items[at]
+            shown = {"id": item.id, "title": item.title, "mean": mean, "width": width}
+            if contexts is None:
+                found.append(shown | {"rewards": int(counts[at])})
+            else:
+                found.append({"row": row + 1} | shown)
+    notes = [note for context in contexts or () for note in engine.notes_on(context)]
+    given = dict.fromkeys(name for context in contexts or () for name in context)
+    if not engine.columns.rules and (
+        new := [n for n in given if n not in engine.model.columns.rules]
+    ):
+        notes.append(f"Not used yet, as the model has learnt no reward with them: {listed(new)}")
+    if not counts.any():
+        notes.append("No rewards yet, so these are only chosen to differ from each other.")
+    if not engine.is_exact:
+        notes.append("The state has so many rewards that the model is approximate. All are used.")
+    return found, list(dict.fromkeys(notes))

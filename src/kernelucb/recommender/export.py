@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from kernelucb._atomic import atomic, write_text
+from kernelucb._files import atomic, write_text
 from kernelucb.recommender import records
 from kernelucb.recommender.contexts import RENAMED
 from kernelucb.recommender.state_file import StateFile
-from kernelucb.tables.exported import FIRST, LAST, OF_DECISION, TEXT_COLUMNS, line_of
 from kernelucb.tables.grid import StoredText, as_cell, name_key
+from kernelucb.tables.text_files import FIRST, LAST, OF_DECISION, TEXT_COLUMNS, line_of
 
 _QUERY = """SELECT d.id, items.id, reward, d.propensity, d.decided, d.request, d.place,
     first.eligible, d.context FROM decisions AS d JOIN items ON number = d.item

@@ -1,20 +1,86 @@
 """Cache the features in the state file, since those of many items take long to compute."""
 
+import hashlib
 import io
 import json
 import re
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
+from functools import lru_cache
 
-from kernelucb import _archive
-from kernelucb.fitting.frame import Frame
-from kernelucb.recommender import embeddings
+import numpy as np
+
+from kernelucb import _files
+from kernelucb._types import Floats
+from kernelucb.fitting.observations import Frame
 from kernelucb.recommender.state_file import StateFile
-from kernelucb.tables.features import Features
-from kernelucb.tables.fields import Fields, text_of
+from kernelucb.tables.columns import Features
 from kernelucb.tables.grid import name_key
-from kernelucb.tables.items import PROSE, item_columns, item_features
+from kernelucb.tables.items import PROSE, Fields, item_columns, item_features, text_of
+from kernelucb.tables.texts import SentenceModel
+
+_BATCH = 200  # texts that are stored together, so that a kill loses little work
+_LONGEST = 2000  # characters; the model reads fewer
+
+_loaded = lru_cache(maxsize=1)(SentenceModel)
+
+
+@dataclass(frozen=True)
+class EmbeddingSource:
+    """The setting `embeddings`: a name on the model hub or a folder, and its files' hash."""
+
+    source: str
+    sha256: str
+
+
+def source_of(state: StateFile) -> EmbeddingSource | None:
+    """Return the state's model, or None if it uses no embeddings."""
+    return state.setting("embeddings", EmbeddingSource)
+
+
+def use(state: StateFile, source: str) -> None:
+    """Embed with this model from now on. Any other model's vectors are dropped."""
+    model = EmbeddingSource(source, _loaded(source).sha256)
+    state.upgrade()
+    with state.transaction(write=True):
+        if (earlier := source_of(state)) and earlier.sha256 != model.sha256:
+            state.connection.execute("DELETE FROM embeddings")
+        state.set("embeddings", model)
+
+
+def vectors(state: StateFile, model: EmbeddingSource, texts: Sequence[str]) -> Floats:
+    """Return each text's embedding. Those that the state lacks are computed and stored."""
+    keys, found = {text: _key(model, text) for text in texts}, dict[str, Floats]()
+    with state.transaction():
+        for text, key in keys.items():
+            query = "SELECT vector FROM embeddings WHERE key = ?"
+            for (vector,) in state.connection.execute(query, [key]):
+                found[text] = np.frombuffer(vector, "<f4")
+    missing = [text for text in keys if text not in found]
+    if missing and _loaded(model.source).sha256 != model.sha256:
+        advice = "restore it, or run add with --embeddings-folder to embed everything anew"
+        raise ValueError(f"{model.source} is no longer the model of {state.path.name}; {advice}")
+    for batch in (missing[start : start + _BATCH] for start in range(0, len(missing), _BATCH)):
+        embedded = _loaded(model.source)([text[:_LONGEST] for text in batch]).astype("<f4")
+        found |= dict(zip(batch, embedded, strict=True))
+        with state.transaction(write=True):
+            rows = [(keys[text], found[text].tobytes()) for text in batch]
+            state.connection.executemany("INSERT OR IGNORE INTO embeddings VALUES (?, ?)", rows)
+    return np.array([found[text] for text in texts], float)
+
+
+def forget(state: StateFile, texts: Iterable[str]) -> None:
+    """Drop these texts' vectors, within a transaction that writes."""
+    if model := source_of(state):
+        keys = [[_key(model, text)] for text in texts]
+        state.connection.executemany("DELETE FROM embeddings WHERE key = ?", keys)
+
+
+def _key(model: EmbeddingSource, text: str) -> bytes:
+    return hashlib.sha256((model.sha256 + text).encode()).digest()[:16]
+
 
 VERSION = 4  # raise this whenever a change to the code gives the same items different features
 
@@ -29,7 +95,7 @@ def current_features(state: StateFile) -> Features:
         digest, query = state.digest(), "SELECT arrays FROM features WHERE recipe = ?"
         for (arrays,) in state.connection.execute(query, [VERSION]).fetchall():
             with suppress(ValueError, TypeError):
-                stored = _archive.parse(io.BytesIO(arrays), "the cache", "features", VERSION)
+                stored = _files.parse(io.BytesIO(arrays), "the cache", "features", VERSION)
                 if stored["digest"] == digest:
                     return Features(Frame.from_list(stored["frame"]), stored["notes"])
         fields = state.fields()
@@ -47,7 +113,7 @@ def computed(state: StateFile, fields: list[Fields]) -> Features:
     That weighs as much as all the other columns together.
     """
     features = item_features(fields)
-    if (source := embeddings.source_of(state)) is None:
+    if (source := source_of(state)) is None:
         return features
     in_text = [name_key(n) for n, column in item_columns(fields).items() if column.kind == "text"]
     names = dict.fromkeys([*PROSE, "folder", *in_text])
@@ -55,7 +121,7 @@ def computed(state: StateFile, fields: list[Fields]) -> Features:
     if not any(texts):
         note = "embeddings: none, as no column is read as text; to embed one, call it title"
         return Features(features.frame, [*features.notes, note])
-    frame = features.frame.with_block(embeddings.vectors(state, source, texts), share)
+    frame = features.frame.with_block(vectors(state, source, texts), share)
     return Features(frame, [*features.notes, f"embeddings: {source.source}"])
 
 
@@ -63,7 +129,7 @@ def store(state: StateFile, features: Features, digest: str) -> None:
     """Replace the cache, within a transaction. `digest` is that of the items' fields."""
     arrays, run = io.BytesIO(), state.connection.execute
     contents = {"frame": features.frame.as_list(), "notes": features.notes}
-    _archive.dump(arrays, "features", VERSION, contents | {"digest": digest})
+    _files.dump(arrays, "features", VERSION, contents | {"digest": digest})
     row = (state.revision(), VERSION, json.dumps(features.notes), arrays.getbuffer())
     run("DELETE FROM features")
     with suppress(sqlite3.DataError, OverflowError):  # SQLite takes no value above 1 GB

@@ -1,23 +1,142 @@
-"""A learner of a state's rewards, with the columns through which it reads their contexts."""
+"""The learner of a state's rewards: its settings, its training rows, and its copy in the file."""
 
+import io
 import math
+import sqlite3
 import time
+import uuid
 from collections.abc import Callable, Sequence
-from dataclasses import asdict
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field
 from datetime import timedelta
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from kernelucb import _checks, _files
 from kernelucb._records import MOST_COLUMNS
-from kernelucb._types import Floats, State
-from kernelucb.fitting.actions import ActionLearner
-from kernelucb.fitting.frame import Frame
-from kernelucb.fitting.frame_encoding import FrameEncoding
-from kernelucb.recommender.contexts import ColumnRule, Context, ContextColumns
-from kernelucb.recommender.learnt_columns import conformed, learn_columns
+from kernelucb._types import Floats, Ints, State
+from kernelucb.fitting.actions import ActionLearner, PairLearner, PerActionLearner, recipe_for
+from kernelucb.fitting.encoding import FrameEncoding, plain_encoding
+from kernelucb.fitting.fit import ContextTimesAction, Given
+from kernelucb.fitting.observations import Frame
+from kernelucb.kernels._derived import item_kernel
+from kernelucb.kernels._specs import from_spec
+from kernelucb.recommender.contexts import (
+    ColumnRule,
+    Context,
+    ContextColumns,
+    conformed,
+    learn_columns,
+)
 from kernelucb.recommender.records import Stored
-from kernelucb.recommender.training_rows import training_rows
+from kernelucb.recommender.state_file import StateFile
+
+CONSTANT = {"kind": "constant", "value": 1.0}
+
+
+@dataclass(frozen=True)
+class SavedPolicy:
+    """KernelUCB on (reward − offset)/scale, for pairs of a context and an item.
+
+    Its kernel is `context_kernel` × (s·[the same item] + (1 − s)·`item_kernel`), where s is
+    `own_share`. Both kernels are given as plain data. The state keeps this as the setting `policy`.
+    """
+
+    name: str
+    gamma: float
+    eta: float
+    context_kernel: State
+    item_kernel: State
+    own_share: float
+    offset: float = 0.0
+    scale: float = 1.0
+    columns: dict[str, str] = field(default_factory=dict)  # the table's label, or id and reward
+    landmarks: int | None = None  # of each regression, if it was measured with that limit
+
+    def __post_init__(self) -> None:
+        _checks.positive(self.gamma, "gamma")
+        _checks.non_negative(self.eta, "eta")
+        _checks.finite(self.offset, "offset")
+        _checks.positive(self.scale, "scale")
+        if not 0 <= self.own_share <= 1:
+            raise ValueError(f"own_share must be from 0 to 1, got {self.own_share}")
+        if self.landmarks is not None:
+            _checks.whole(self.landmarks, "landmarks")
+        from_spec(self.context_kernel)
+        from_spec(self.item_kernel)
+
+    @property
+    def ignores_contexts(self) -> bool:
+        return self.context_kernel == CONSTANT
+
+    def learner(self, items: Frame, has_contexts: bool, half_life: float | None) -> ActionLearner:
+        """KernelBandit's learner, with these settings in the place of fitted ones."""
+        count, apart = items.shape[0], self.own_share == 1
+        recipe = recipe_for(count, count if apart else 1, has_contexts)
+        exact_rows = self.landmarks or recipe.exact_rows
+        recipe = recipe._replace(given=self._given(items), exact_rows=exact_rows)
+        if apart:
+            return PerActionLearner(recipe, half_life)
+        learner = PairLearner(recipe, half_life)
+        learner.set_features(Frame.of_column(range(count)))
+        return learner
+
+    def _given(self, items: Frame) -> Given:
+        """Items that share nothing need no kernel."""
+        kernel = from_spec(self.context_kernel)
+        if self.own_share < 1:
+            features = plain_encoding(items).of(items)
+            on_items = item_kernel(from_spec(self.item_kernel), features, self.own_share)
+            kernel = ContextTimesAction(kernel, on_items)
+        return Given(kernel, self.gamma, self.eta, self.offset, self.scale)
+
+
+@dataclass(frozen=True)
+class Roles:
+    """The setting `roles`: the label, or the id and reward, of a table that KernelBandit learnt."""
+
+    columns: dict[str, str]
+
+
+def saved_roles(state: StateFile) -> dict[str, str]:
+    """Return the columns with a role in the table from which `compare --save` made this state."""
+    saved = saved_policy(state) or state.setting("roles", Roles)
+    return saved.columns if saved else {}
+
+
+def saved_policy(state: StateFile) -> SavedPolicy | None:
+    """Return the settings that `compare --save` stored, unless it saved KernelBandit."""
+    return state.setting("policy", SavedPolicy)
+
+
+_OTHER_CLASSES = 7  # at most so many get a reward of 0 from one label, and stand for all the others
+
+
+class TrainingRows(NamedTuple):
+    """`sources` are places among the stored rewards."""
+
+    sources: Ints
+    items: Ints
+    rewards: Floats
+    weights: Floats
+
+
+def training_rows(stored: list[Stored], weights: Floats, n_items: int) -> TrainingRows:
+    """A row for each reward. A label has more, with rewards of 0 for other items in rotation."""
+    items = np.array([each.item for each in stored], int)
+    rewards = np.array([each.reward for each in stored], float)
+    own = TrainingRows(np.arange(len(stored)), items, rewards, weights)
+    labels = np.flatnonzero([each.is_label for each in stored])
+    if not (len(labels) and (count := min(n_items - 1, _OTHER_CLASSES))):
+        return own
+    serials = np.array([stored[at].serial for at in labels])
+    steps = 1 + (count * serials[:, None] + np.arange(count)) % (n_items - 1)
+    others, sources = (items[labels, None] + steps).ravel() % n_items, np.repeat(labels, count)
+    zeros = sources, others, np.zeros(len(others)), weights[sources] * (n_items - 1) / count
+    order = np.argsort(np.concatenate([own.sources, sources]), kind="stable")
+    return TrainingRows._make(np.concatenate(pair)[order] for pair in zip(own, zeros, strict=True))
+
 
 HalfLife: TypeAlias = float | timedelta | None
 MakeLearner: TypeAlias = Callable[[bool], ActionLearner]  # given whether there are contexts
@@ -109,3 +228,49 @@ class Model:
             return np.ones(len(stored))
         ages = (self._made_at - np.array([each.time for each in stored])).clip(min=0)
         return np.asarray(0.5 ** (ages / self._half_life.total_seconds()))
+
+
+VERSION = 1  # raise this whenever a change to the code gives the same rewards another model
+
+_PART = 2**21  # bytes in one transaction, so that no other writer waits for the whole model
+_PAUSE = 0.02  # seconds between two parts, in which another writer can take its turn
+_KEPT = 3  # models, each for another half-life
+
+LATEST = "SELECT ifnull(max(id), 0) FROM models WHERE half_life = ? AND part = 0"
+
+
+def load_model(state: StateFile, half_life: str, basis: str) -> State | None:
+    """Return the model for this half-life, if it is whole and was made from this basis."""
+    if state.version() < 4:
+        return None
+    query = f"""SELECT arrays FROM models WHERE basis = ?
+        AND token = (SELECT token FROM models WHERE id = ({LATEST})) ORDER BY part"""
+    parts = [part for (part,) in state.connection.execute(query, [basis, half_life])]
+    with suppress(ValueError, TypeError):
+        return _files.parse(io.BytesIO(b"".join(parts)), "the cache", "model", VERSION)
+    return None
+
+
+def store_model(state: StateFile, half_life: str, basis: str, model: State) -> int | None:
+    """Replace the model for this half-life, and return its id. On a full disk there is none."""
+    if state.version() < 4:
+        return None
+    _files.dump(file := io.BytesIO(), "model", VERSION, model)
+    arrays, token, run = file.getbuffer(), uuid.uuid4().hex, state.connection.execute
+    parts = [arrays[start : start + _PART] for start in range(0, len(arrays), _PART)]
+    insert = "INSERT INTO models VALUES (NULL, ?, ?, ?, ?, ?)"
+    with suppress(sqlite3.OperationalError):
+        for number, part in enumerate(parts[1:], 1):
+            run(insert, (half_life, token, number, basis, part))
+            time.sleep(_PAUSE)
+        with state.transaction(write=True):
+            (written,) = run("SELECT count(*) FROM models WHERE token = ?", [token]).fetchone()
+            if written < len(parts) - 1:  # another program has just stored its own
+                run("DELETE FROM models WHERE token = ?", [token])
+                return None
+            run("DELETE FROM models WHERE half_life = ? AND token != ?", (half_life, token))
+            id = run(insert, (half_life, token, 0, basis, parts[0])).lastrowid
+            latest = "SELECT half_life FROM models GROUP BY half_life ORDER BY max(id) DESC LIMIT ?"
+            run(f"DELETE FROM models WHERE half_life NOT IN ({latest})", [_KEPT])
+            return id
+    return None

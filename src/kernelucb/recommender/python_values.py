@@ -15,9 +15,8 @@ from kernelucb._checks import LARGEST
 from kernelucb._records import MOST_COLUMNS, checked_name, records_of
 from kernelucb.policies.actions import names_and_records
 from kernelucb.recommender.contexts import RENAMED, ColumnRule, Context, ContextColumns
-from kernelucb.tables.fields import Fields
 from kernelucb.tables.grid import as_cell, name_key
-from kernelucb.tables.items import Item, check_id
+from kernelucb.tables.items import Fields, Item, check_id
 from kernelucb.tables.table import Table
 from kernelucb.text import quoted
 

@@ -15,20 +15,19 @@ from kernelucb import _checks
 from kernelucb._types import Ints
 from kernelucb.fitting.actions import Ranked
 from kernelucb.policies.randomisation import Explore, share_or_adaptive
-from kernelucb.recommender import decisions, export, records
+from kernelucb.recommender import export, records
 from kernelucb.recommender.additions import add_items, create_state
 from kernelucb.recommender.contexts import RENAMED, Context
 from kernelucb.recommender.engine import Engine
-from kernelucb.recommender.model import HalfLife
+from kernelucb.recommender.model import HalfLife, saved_roles
 from kernelucb.recommender.python_values import (
     action_ids,
     column_names,
     read_actions,
     read_contexts,
 )
+from kernelucb.recommender.records import Silence
 from kernelucb.recommender.running import Running
-from kernelucb.recommender.saved_policy import saved_roles
-from kernelucb.recommender.silence import Silence
 from kernelucb.recommender.state_file import StateFile, open_state
 from kernelucb.tables.grid import name_key
 from kernelucb.text import listed
@@ -213,7 +212,7 @@ class Recommender:
         """
         rewards = _rewards_by_id(decision, reward)
         with self._running.state() as state:
-            corrected = decisions.reward(state, list(rewards.items()), correct)
+            corrected = records.reward(state, list(rewards.items()), correct)
         self._running.keep_up(anew=corrected)
 
     def add_actions(self, actions: Any) -> None:
@@ -285,7 +284,7 @@ class Recommender:
     def _give_defaults(self, state: StateFile) -> None:
         if self._silence.has_wait:
             with state.transaction(write=True):
-                last, now = decisions.last_id(state), time.time()
+                last, now = records.last_id(state), time.time()
                 settled = self._silence.give_defaults(state, last, last, now)
             self._silence.note(settled, now)
 
@@ -340,10 +339,10 @@ class Recommender:
             is_listed = is_restricted or len(among) <= _MOST_LISTED
             eligible = [numbers[at] for at in among.tolist()] if is_listed else None
             picks = [(numbers[ranked.action], chance) for ranked, chance in shown]
-            requests.append(decisions.Request(context, eligible, picks))
+            requests.append(records.Request(context, eligible, picks))
         picked, now = [pick for _, shown in lists for pick in shown], time.time()
         with state.transaction(write=True):
-            first = decisions.add(state, requests, now)
+            first = records.add(state, requests, now)
             settled = self._silence.give_defaults(state, first - 1, first + len(picked) - 1, now)
         self._silence.note(settled, now)
         return [

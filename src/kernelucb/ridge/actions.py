@@ -12,10 +12,9 @@ from scipy.linalg import blas
 from kernelucb._arms import ArmSet, Played
 from kernelucb._types import Floats, Ints, Matrix, State
 from kernelucb.kernels._base import Columns, Constant, Kernel, Product
-from kernelucb.kernels._stationary import Delta
-from kernelucb.ridge.base import ExactForm, Joint
+from kernelucb.kernels._standard import Delta
+from kernelucb.ridge.base import ExactForm, History, Joint, with_room
 from kernelucb.ridge.dual import DualRidge
-from kernelucb.ridge.history import History, with_room
 from kernelucb.ridge.posterior import Solve, clipped
 
 

@@ -9,8 +9,8 @@ from scipy.linalg import blas, lapack
 from kernelucb._arms import ArmSet
 from kernelucb._types import Floats, Matrix
 from kernelucb.kernels._base import Kernel, not_positive
+from kernelucb.ridge.base import History, with_room
 from kernelucb.ridge.exact import ExactRidge
-from kernelucb.ridge.history import History, with_room
 from kernelucb.ridge.posterior import Posterior
 from kernelucb.ridge.primal import PrimalRidge
 

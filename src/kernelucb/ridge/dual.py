@@ -10,10 +10,9 @@ from kernelucb._arms import ArmSet, Played
 from kernelucb._types import Floats, Matrix, State
 from kernelucb.kernels._base import Kernel
 from kernelucb.ridge.base import DEFAULT_BUDGET, ExactForm, Joint, Solver
+from kernelucb.ridge.direct import DirectSolve, PartialSolves
+from kernelucb.ridge.lazy_pool import FEW, WIDTH_ALONE, LazyPool
 from kernelucb.ridge.posterior import Posterior, Solve
-from kernelucb.ridge.scorers.direct import DirectSolve
-from kernelucb.ridge.scorers.lazy_pool import FEW, WIDTH_ALONE, LazyPool
-from kernelucb.ridge.scorers.partial_solves import PartialSolves
 
 _SMALLEST_SHARE = 0.01
 _INEXACT = (

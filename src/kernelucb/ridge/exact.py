@@ -12,11 +12,15 @@ from kernelucb.kernels._base import Kernel
 from kernelucb.ridge.actions import ActionRidge, split_by_action
 from kernelucb.ridge.base import DEFAULT_BUDGET, ExactForm, Joint, Ridge, Solver
 from kernelucb.ridge.dual import DualRidge, is_large_share
-from kernelucb.ridge.fixed_pool import FixedPool
-from kernelucb.ridge.medium_pool import LARGEST_MEDIUM_POOL, MediumPool
+from kernelucb.ridge.pools import (
+    LARGEST_MEDIUM_POOL,
+    LARGEST_POOL,
+    FixedPool,
+    MediumPool,
+    SmallPool,
+)
 from kernelucb.ridge.posterior import Posterior
 from kernelucb.ridge.primal import PrimalRidge, as_affine
-from kernelucb.ridge.small_pool import LARGEST_POOL, SmallPool
 
 _NARROW = 128  # up to this many features, an affine kernel is kept in the primal from the start
 _RENEW_AFTER = 16  # rewards in a row from one pool, until a covariance that was lost is renewed

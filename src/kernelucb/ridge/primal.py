@@ -10,7 +10,7 @@ from scipy.linalg import lapack
 from kernelucb._arms import ArmSet, Played, Pool
 from kernelucb._types import Floats, Matrix, State
 from kernelucb.kernels._base import Constant, Kernel, Product, Sum
-from kernelucb.kernels._dot_product import Linear
+from kernelucb.kernels._standard import Linear
 from kernelucb.ridge.base import ExactForm, Joint, blocks
 
 _WORTH_KEEPING = 1e5  # N·d², above which a pool's widths are updated instead of recomputed

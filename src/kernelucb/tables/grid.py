@@ -1,4 +1,4 @@
-"""Rows of cells as a file holds them, before the header is found, and ways to tidy their text."""
+"""Rows of cells as a file holds them, and the limits past which a file is refused."""
 
 import re
 import unicodedata
@@ -6,7 +6,46 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, time, timedelta
 from decimal import Decimal
+from pathlib import Path
 from typing import NamedTuple
+
+LIMITS = {
+    "bytes": 250_000_000,
+    "bytes when unpacked": 500_000_000,
+    "times its size when unpacked": 200,  # real sheets shrink about tenfold
+    "rows": 2_000_000,
+    "columns": 10_000,
+    "cells": 25_000_000,
+    "characters in a cell": 1_000_000,
+    "bytes of OPML": 50_000_000,
+    "items": 100_000,
+}
+
+
+class TooLarge(ValueError):
+    """A file, or one of its sheets, is over a limit."""
+
+
+def check_size(path: Path, amount: int, unit: str, advice: str = "use a part of it") -> None:
+    """Raise if `amount` is over the limit for `unit`, which is a key of `LIMITS`."""
+    if amount > LIMITS[unit]:
+        limit = f"more than {LIMITS[unit]:,} {unit}, which is the limit"
+        raise TooLarge(f"{path.name}: {limit}; {advice}")
+
+
+def check_shape(path: Path, rows: int, columns: int) -> None:
+    """Raise if a table has too many rows, columns or cells."""
+    check_size(path, rows, "rows")
+    check_size(path, columns, "columns")
+    check_size(path, rows * columns, "cells")
+
+
+def check_unpacked(path: Path, size: int) -> None:
+    """Raise if a compressed file unpacks to this many bytes, and that is too many."""
+    check_size(path, size, "bytes when unpacked")
+    ratio = size // path.stat().st_size if size > 10_000_000 else 0
+    check_size(path, ratio, "times its size when unpacked", "save it as plain CSV")
+
 
 LOOK_AHEAD = 100  # rows searched for the header
 _SPACES = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\u200b"

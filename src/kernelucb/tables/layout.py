@@ -9,9 +9,8 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import product, zip_longest
 
-from kernelucb.tables.grid import LOOK_AHEAD, Grid, Merge, Row, has_names, name_key
-from kernelucb.tables.limits import LIMITS
-from kernelucb.tables.numerals import MARKS, is_missing, is_number, parse_number
+from kernelucb.tables.cells import MARKS, is_missing, is_number, parse_number
+from kernelucb.tables.grid import LIMITS, LOOK_AHEAD, Grid, Merge, Row, has_names, name_key
 from kernelucb.text import rows_like
 
 NUMBERED = "column"  # without a header, the columns are called "column 1" and so on

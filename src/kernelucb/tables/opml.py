@@ -12,9 +12,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from kernelucb.tables.content import decode, read_bytes
-from kernelucb.tables.grid import tidy
-from kernelucb.tables.limits import check_size
+from kernelucb.tables.grid import check_size, tidy
+from kernelucb.tables.text_files import decode, read_bytes
 
 _TAG = re.compile(r"<(/?)(?:\w{1,20}:)?outline(?=[\s/>])", re.IGNORECASE)
 _PAIR = r"""\s*+([\w:.-]++)\s*+=\s*+("[^"]*+"|'[^']*+')"""

@@ -7,9 +7,8 @@ from typing import Any
 import pyarrow
 from pyarrow import compute, parquet, types
 
-from kernelucb.tables.exported import TEXT_COLUMNS
-from kernelucb.tables.grid import StoredText, as_cell
-from kernelucb.tables.limits import check_shape, check_size
+from kernelucb.tables.grid import StoredText, as_cell, check_shape, check_size
+from kernelucb.tables.text_files import TEXT_COLUMNS
 
 _BATCH = 256  # rows unpacked between two checks of the size
 

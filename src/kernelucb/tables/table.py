@@ -10,13 +10,27 @@ from pathlib import Path
 import numpy as np
 
 from kernelucb._types import Floats
-from kernelucb.tables import layout, numerals
-from kernelucb.tables.content import ZIP, read_bytes
-from kernelucb.tables.delimited import read_delimited
-from kernelucb.tables.exported import FIRST, read_export, unguarded
-from kernelucb.tables.grid import LOOK_AHEAD, name_key, tidy
-from kernelucb.tables.limits import check_shape
-from kernelucb.tables.numerals import MARKS, is_missing, parse_number, without_unit
+from kernelucb.tables import layout
+from kernelucb.tables.cells import (
+    MARKS,
+    evident_mark,
+    is_ambiguous,
+    is_missing,
+    is_number,
+    parse_number,
+    without_unit,
+)
+from kernelucb.tables.grid import LOOK_AHEAD, check_shape, name_key, tidy
+from kernelucb.tables.text_files import (
+    FIRST,
+    LAST,
+    OF_DECISION,
+    ZIP,
+    read_bytes,
+    read_delimited,
+    read_export,
+    unguarded,
+)
 from kernelucb.text import listed, quoted
 
 UNNAMED = "unnamed column"
@@ -59,7 +73,7 @@ class Table:
             return matches[0]
         problem = "several columns like" if matches else "no column"
         source, names = _source(self.path, self.sheet), listed(matches or self.names)
-        hint = ", or give --no-header" if any(map(numerals.is_number, self.names)) else ""
+        hint = ", or give --no-header" if any(map(is_number, self.names)) else ""
         raise ValueError(f"{source} has {problem} {quoted(name)}; name one of {names}{hint}")
 
     def like(self, name: str) -> list[str]:
@@ -131,9 +145,9 @@ class Table:
         The user's --decimal comes first, then the column's own cells, then the rest of the file.
         """
         cells = without_unit(self.columns[name])
-        if mark := self.decimal or numerals.evident_mark(cells):
+        if mark := self.decimal or evident_mark(cells):
             return mark
-        index = next((at for at, cell in enumerate(cells) if numerals.is_ambiguous(cell)), None)
+        index = next((at for at, cell in enumerate(cells) if is_ambiguous(cell)), None)
         if index is None or (self.separator == "," and "." in cells[index]):
             return "."
         if len(self._evident_marks) == 1:
@@ -147,7 +161,7 @@ class Table:
     @cached_property
     def _evident_marks(self) -> set[str]:
         """The decimal marks that the top rows of the columns show beyond doubt."""
-        marks = (numerals.evident_mark(cells[: 10 * LOOK_AHEAD]) for cells in self.columns.values())
+        marks = (evident_mark(cells[: 10 * LOOK_AHEAD]) for cells in self.columns.values())
         return {mark for mark in marks if mark}
 
 
@@ -252,3 +266,18 @@ def _not_a_number(cell: str, mark: str) -> str:
     if parse_number(cell, "," if mark == "." else ".") is not None:
         return f'{quoted(cell)} does not fit the decimal mark "{mark}"; mend it, or give --decimal'
     return f"{quoted(cell)} is not a finite number; correct it or remove the row"
+
+
+def exported_column(table: Table, name: str) -> str | None:
+    """The header of one of the `LAST` columns, if the table is an export that has them."""
+    if not (table.like(FIRST[0]) and all(table.like(each) for each in LAST)):
+        return None
+    return (table.like(name + OF_DECISION) or table.like(name))[0]
+
+
+def without_log_columns(table: Table, roles: Iterable[str | None]) -> Table:
+    """The table without the columns that have these roles, and without an export's own."""
+    dropped = {*roles, *(exported_column(table, name) for name in LAST)}
+    if table.like(FIRST[0]):
+        dropped.update(header for name in FIRST for header in table.like(name))
+    return replace(table, columns={n: c for n, c in table.columns.items() if n not in dropped})

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from kernelucb._atomic import write_text
+from kernelucb._files import write_text
 from kernelucb.text import FORMULA
 
 

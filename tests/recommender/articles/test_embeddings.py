@@ -8,9 +8,9 @@ from feeds import articles, feed, item, sql
 
 from kernelucb import KernelUCB
 from kernelucb.kernels import Linear
-from kernelucb.recommender import embeddings
-from kernelucb.tables import sentence_model
-from kernelucb.tables.sentence_model import HUB_MODEL, SentenceModel
+from kernelucb.recommender import feature_cache
+from kernelucb.tables import texts
+from kernelucb.tables.texts import HUB_MODEL, SentenceModel
 
 TITLES = [
     "Astronomers spot a comet",
@@ -26,18 +26,22 @@ def embedded(monkeypatch):
     """All the texts that reach the model."""
     pytest.importorskip("onnxruntime")
     try:
-        sentence_model._from_hub()
+        texts._from_hub()
     except ValueError as error:
         pytest.skip(str(error))
-    texts, real = [], SentenceModel.__call__
-    monkeypatch.setattr(SentenceModel, "__call__", lambda m, new: texts.extend(new) or real(m, new))
-    return texts
+    seen, real = [], SentenceModel.__call__
+    monkeypatch.setattr(SentenceModel, "__call__", lambda m, new: seen.extend(new) or real(m, new))
+    return seen
 
 
 def test_the_cosines_are_those_that_the_models_makers_publish(embedded):
     """From the quickstart of Sentence Transformers."""
-    texts = ["The weather is lovely today.", "It's so sunny outside!", "He drove to the stadium."]
-    vectors = SentenceModel(HUB_MODEL)(texts)
+    sentences = [
+        "The weather is lovely today.",
+        "It's so sunny outside!",
+        "He drove to the stadium.",
+    ]
+    vectors = SentenceModel(HUB_MODEL)(sentences)
     assert (vectors @ vectors.T)[np.triu_indices(3, 1)] == pytest.approx(
         [0.6660, 0.1046, 0.1411], abs=2e-4
     )
@@ -71,20 +75,20 @@ def test_a_state_gains_a_model_from_a_folder_and_notices_another(subscribe, embe
     folder.mkdir()
     add = "add", tmp_path / "feeds.opml", "--embeddings-folder", folder
     assert "needs tokenizer.json" in shell.fails(*add)
-    for path in sentence_model._from_hub():
+    for path in texts._from_hub():
         shutil.copyfile(path, folder / path.name)
     shell(*add)
     assert shell.status()["features"][-1] == f"embeddings: {folder}"
     with (folder / "tokenizer.json").open("a") as file:
         file.write("\n")
-    embeddings._loaded.cache_clear()
+    feature_cache._loaded.cache_clear()
     assert "is no longer the model" in shell.fails("fetch")
     shell(*add)
     assert len(articles(shell)) == 4
 
 
 def test_without_the_extra_the_message_says_what_to_install(shell, monkeypatch):
-    monkeypatch.setattr(sentence_model, "find_spec", lambda name: None)
-    embeddings._loaded.cache_clear()
+    monkeypatch.setattr(texts, "find_spec", lambda name: None)
+    feature_cache._loaded.cache_clear()
     assert "[embeddings]" in shell.fails("init", shell.file("id\na\n"), "--embeddings")
     assert not shell.state.exists()

@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 from workflows import ROOT
 
 from kernelucb.benchmark import real_reading
-from kernelucb.recommender.articles.identity import web_link
+from kernelucb.recommender.articles.store import web_link
 from kernelucb.study.pipeline.config import resolve
 
 

@@ -10,11 +10,10 @@ import numpy as np
 
 from kernelucb.recommender.articles import store
 from kernelucb.recommender.articles.download import Document, FeedError, Validators, download
-from kernelucb.recommender.articles.identity import web_link
 from kernelucb.recommender.articles.parsing import parse
-from kernelucb.recommender.engine import Engine
+from kernelucb.recommender.articles.store import web_link
+from kernelucb.recommender.engine import Engine, check_count
 from kernelucb.recommender.state_file import StateFile
-from kernelucb.recommender.suggestions import check_count
 
 _AT_ONCE = 6
 # Liked feeds take up to this share of the places, in turn, so that others are still tried.

@@ -4,19 +4,120 @@ import calendar
 import hashlib
 import io
 import re
+import signal
+import threading
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from html.parser import HTMLParser
 from typing import Any, NamedTuple
 from urllib.parse import urldefrag
 
 import feedparser
+from feedparser.encodings import convert_to_utf8
 
-from kernelucb.recommender.articles import identity
-from kernelucb.recommender.articles.deadline import OutOfTime, cpu_limit
+from kernelucb.recommender.articles import store
 from kernelucb.recommender.articles.download import MOST_BYTES, Document, FeedError
-from kernelucb.recommender.articles.markup import first_words
-from kernelucb.recommender.articles.xml_text import xml_text
 from kernelucb.tables.grid import tidy
 from kernelucb.text import printable
+
+
+class OutOfTime(BaseException):
+    """No `Exception`, so that the interrupted code cannot swallow it."""
+
+
+@contextmanager
+def cpu_limit(seconds: float) -> Iterator[None]:
+    """Raise OutOfTime after so long. Only the main thread gets signals, and Windows lacks this."""
+    if not hasattr(signal, "SIGPROF") or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+
+    def interrupt(*_: object) -> None:
+        raise OutOfTime
+
+    earlier = signal.signal(signal.SIGPROF, interrupt)
+    signal.setitimer(signal.ITIMER_PROF, seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+        signal.signal(signal.SIGPROF, earlier)
+
+
+_INLINE = {"a", "abbr", "b", "code", "em", "i", "span", "strong", "sub", "sup", "u"}
+_HIDDEN = {"figcaption", "script", "style", "svg"}
+_CAPTIONS = {"wp-caption-text", "tr-caption"}  # the classes of WordPress and Blogger
+
+
+def first_words(html: str, length: int) -> str:
+    """The text, at least as far as this many visible characters. A tag that is cut off is none."""
+    parser = _Words(length)
+    with suppress(StopIteration):
+        parser.feed(html.replace("<![", "&lt;![") + "\n")
+    return "".join(parser.parts)
+
+
+class _Words(HTMLParser):
+    def __init__(self, length: int) -> None:
+        super().__init__()
+        self.parts: list[str] = []
+        self._wanted = length
+        self._hidden_by: str | None = None  # the element that is being passed over
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        if tag in _HIDDEN or _CAPTIONS.intersection((dict(attrs).get("class") or "").split()):
+            self._hidden_by = self._hidden_by or tag
+        self.parts.append("" if tag in _INLINE else " ")
+
+    def handle_endtag(self, tag: str) -> None:
+        if tag in (self._hidden_by, "figure"):
+            self._hidden_by = None
+        self.parts.append("" if tag in _INLINE else " ")
+
+    def handle_data(self, data: str) -> None:
+        if not self._hidden_by:
+            self.parts.append(data)
+            self._wanted -= sum(map(len, data.split()))
+            if self._wanted <= 0:
+                raise StopIteration
+
+
+_DECLARED = re.compile(rb"""(?:<\?xml[^>]{0,80}encoding=["']([\w-]+))?""")
+_REFERENCES = re.compile(r"(?:&#(?:\d+|[xX][0-9a-fA-F]+);)+")
+_NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+
+
+def xml_text(document: Document) -> str:
+    """feedparser decodes it, and guesses the encoding of a feed that declares a wrong one."""
+    body, charset = document.body.lstrip(), document.charset or ""
+    declared = charset or _DECLARED.findall(body[:200])[0].decode() or "utf-8"
+    headers = {"content-type": f"application/xml; charset={charset}"}
+    text = convert_to_utf8(headers, _mended(body, declared), {}).decode(errors="replace")
+    return _NOT_XML.sub(" ", _REFERENCES.sub(_allowed, text))
+
+
+def _mended(body: bytes, encoding: str) -> bytes:
+    """Replace stray bytes, which feedparser would take for proof of another encoding.
+
+    They are no strays if they outnumber the good characters beyond ASCII.
+    """
+    with suppress(LookupError):
+        text = body.decode(encoding, "replace")
+        beyond_ascii = len(text) - len(text.encode("ascii", "ignore"))
+        if 0 < 2 * text.count("\ufffd") <= beyond_ascii:
+            return text.encode(encoding, "replace")
+    return body
+
+
+def _allowed(references: re.Match[str]) -> str:
+    """References that XML allows. Two halves of a UTF-16 pair become their one character."""
+    numbers = re.findall(r"#(x?)0*(\w+)", references[0].lower())
+    codes = (int(digits[:9], 16 if is_hex else 10) for is_hex, digits in numbers)
+    text = "".join(chr(code) if code < 0x110000 else "\ufffd" for code in codes)
+    text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return "".join(f"&#{ord(each)};" for each in _NOT_XML.sub(" ", text))
+
 
 MOST_SECONDS = 8.0  # of CPU time, for one feed
 _MOST_ENTRIES = 2000
@@ -62,7 +163,7 @@ def _parsed(feed: str, xml: str, url: str) -> list[FeedEntry]:
         if each.get("guidislink") and is_made and each.link.partition("?")[0] not in xml:
             del each["link"]
     listed = [each for each in parsed.entries if _link(each) or not parsed.bozo]
-    entries = _entries(feed, identity.web_link(parsed.feed.get("link", "")), listed)
+    entries = _entries(feed, store.web_link(parsed.feed.get("link", "")), listed)
     if not entries and (parsed.bozo or not parsed.get("version")):
         raise FeedError("it is not a well-formed RSS or Atom feed")
     return entries
@@ -95,8 +196,8 @@ def _entries(feed: str, site: str | None, listed: list[Any]) -> list[FeedEntry]:
         if not link or link == site or link in shared_links:
             own = ascii(id or (title, published or summary))
             mark = hashlib.sha256(own.encode()).hexdigest()[:10]
-            link = f"{urldefrag(link or site or identity.web_link(feed) or '').url}#{mark}"
-        keys = identity.keys(feed, link, id, f"{title} {summary}", published)
+            link = f"{urldefrag(link or site or store.web_link(feed) or '').url}#{mark}"
+        keys = store.keys(feed, link, id, f"{title} {summary}", published)
         entries.append(FeedEntry(link, title or summary[:100], summary, published, keys))
     return entries
 
@@ -111,7 +212,7 @@ def _link(entry: Any) -> str | None:
     """The entry's page. Some, such as a podcast's, have only an enclosure."""
     given = [entry.get("feedburner_origlink"), entry.get("link")]
     given += [each.get("href") for each in entry.get("enclosures", [])]
-    return next(filter(None, map(identity.web_link, filter(None, given))), None)
+    return next(filter(None, map(store.web_link, filter(None, given))), None)
 
 
 def _published(entry: Any) -> float | None:

@@ -9,14 +9,14 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from kernelucb.fitting.for_frames import self_tuning
-from kernelucb.fitting.frame import Frame
-from kernelucb.recommender import embeddings
+from kernelucb.fitting.actions import self_tuning
+from kernelucb.fitting.observations import Frame
+from kernelucb.recommender import feature_cache
 from kernelucb.recommender.articles import store
 from kernelucb.recommender.articles.store import Article
 from kernelucb.recommender.feature_cache import current_features
 from kernelucb.recommender.state_file import StateFile
-from kernelucb.tables.frames import word_counts
+from kernelucb.tables.columns import word_counts
 
 _FEATURES, _FEED, _WORDS = 0.3, 0.2, 0.5  # the parts' weights before any is fitted
 
@@ -81,8 +81,8 @@ def _features(state: StateFile, rows: list[tuple[int, Article | None]]) -> Frame
     unit = (described.weight or 1.0) / _FEATURES
     which_feed = sparse.eye_array(described.shape[0], format="csr")[feeds]
     frame, own = described[feeds].with_block(which_feed, _FEED * unit), [word_counts(texts)]
-    if source := embeddings.source_of(state):
-        own.append(embeddings.vectors(state, source, texts))
+    if source := feature_cache.source_of(state):
+        own.append(feature_cache.vectors(state, source, texts))
         own[-1][[not text for text in texts]] = np.nan
     for block in own:
         frame = frame.with_block(block, _WORDS * unit / len(own))

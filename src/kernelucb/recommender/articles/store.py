@@ -1,13 +1,68 @@
 """The articles of a state: storing new ones, rating them, and letting old ones expire."""
 
+import hashlib
+import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
+from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
 from kernelucb import _checks
-from kernelucb.recommender import embeddings
-from kernelucb.recommender.articles import identity
+from kernelucb.recommender import feature_cache
 from kernelucb.recommender.state_file import StateFile
+from kernelucb.tables.grid import tidy
 from kernelucb.text import masked, quoted
+
+_TRACKING = re.compile(r"(utm|mc|at|ns)_\w+|fbclid|gclid|cmpid|ocid|ncid", re.IGNORECASE)
+_LONGEST_LINK = 2000
+_LEAST_WORDS, _LEAST_UNDATED = 6, 20  # a shorter text, such as "Open thread", may come again
+
+
+def web_link(text: str) -> str | None:
+    """Return the link with any spaces and invisible characters escaped, if it is http or https."""
+    if len(text) > _LONGEST_LINK or not re.match(r"https?://[^/\\?#\s]", tidy(text), re.IGNORECASE):
+        return None
+    link = "".join(
+        each if each.isprintable() and each not in ' "<>\\' else quote(each, errors="replace")
+        for each in tidy(text)
+    )
+    try:
+        return link if urlsplit(link).hostname else None
+    except ValueError:
+        return None
+
+
+def link_key(link: str) -> bytes:
+    """The same for links that differ in their scheme, a www, a last slash or tracking."""
+    _, host, path, query, fragment = urlsplit(link)
+    pairs = parse_qsl(query, keep_blank_values=True, errors="surrogateescape")
+    asked = sorted(pair for pair in pairs if not _TRACKING.fullmatch(pair[0]))
+    fragment = "" if re.match(r"(xtor|ref|utm_\w+)=", fragment) else fragment
+    return _key(
+        "link",
+        host.lower().removeprefix("www."),
+        unquote(path, errors="surrogateescape").rstrip("/"),
+        asked,
+        fragment,
+    )
+
+
+def keys(feed: str, link: str, id: str, text: str, published: float | None) -> list[bytes]:
+    """An entry that shares one of these with an earlier entry is the same article.
+
+    They stand for its link, its id within its feed, and its words together with its day.
+    """
+    words = re.findall(r"\w+", text.casefold())
+    found = [link_key(link)]
+    if id:
+        found.append(_key("id", feed, id))
+    if len(words) >= (_LEAST_WORDS if published else _LEAST_UNDATED):
+        found.append(_key("words", words, published and published // 86400))
+    return found
+
+
+def _key(*parts: object) -> bytes:
+    return hashlib.sha256(ascii(parts).encode()).digest()[:12]
+
 
 if TYPE_CHECKING:
     from kernelucb.recommender.articles.parsing import FeedEntry
@@ -48,8 +103,8 @@ def unread(state: StateFile) -> list[Article]:
 def embedded_unread(state: StateFile) -> list[Article]:
     """Return `unread`, after computing any embeddings that they lack, so that reading need not."""
     articles = unread(state)
-    if model := embeddings.source_of(state):
-        embeddings.vectors(state, model, [article.text for article in articles])
+    if model := feature_cache.source_of(state):
+        feature_cache.vectors(state, model, [article.text for article in articles])
     return articles
 
 
@@ -74,7 +129,7 @@ def pin(state: StateFile, urls: Sequence[str], pinned: bool) -> None:
         for number in map(state.number, urls):
             query = "SELECT id FROM items WHERE number = ?"
             (url,) = state.connection.execute(query, [number]).fetchone()
-            if not identity.web_link(url):
+            if not web_link(url):
                 raise ValueError(
                     f"{quoted(url)} is no http or https address, so it is never fetched"
                 )
@@ -124,7 +179,7 @@ def expire(state: StateFile, now: float) -> int:
         gone += _articles(state, f"{_UNRATED} AND fetched >= ? {beyond}", since)
         numbers = [[article.number] for article in gone]
         state.connection.executemany("DELETE FROM articles WHERE number = ?", numbers)
-        embeddings.forget(state, (article.text for article in gone))
+        feature_cache.forget(state, (article.text for article in gone))
     return len(gone)
 
 
@@ -134,7 +189,7 @@ def record(state: StateFile, link: str, reward: float) -> bool:
     The reward is for the article's feed too. If the article has just expired, it is for that alone.
     """
     reward, run = _checks.finite(reward, "the reward"), state.connection.execute
-    if state.version() < 3 or not (safe := identity.web_link(link)):
+    if state.version() < 3 or not (safe := web_link(link)):
         return False
     with state.transaction(write=True):
         query = "SELECT ifnull(articles.feed, seen.feed), number FROM seen LEFT JOIN articles"
@@ -142,7 +197,7 @@ def record(state: StateFile, link: str, reward: float) -> bool:
         private = run("SELECT link FROM articles WHERE link LIKE '%:%:%@%'")  # printed with ***
         link = next((whole for (whole,) in private.fetchall() if masked(whole) == link), link)
         found = run("SELECT feed, number FROM articles WHERE link = ?", [link]).fetchone()
-        if found := found or run(query, [identity.link_key(safe)]).fetchone():
+        if found := found or run(query, [link_key(safe)]).fetchone():
             insert = "INSERT INTO rewards (item, reward, article) VALUES (?, ?, ?)"
             run(insert, (state.number(found[0]), reward, found[1]))
     return bool(found)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from kernelucb._atomic import atomic
+from kernelucb._files import atomic
 from kernelucb.study.analysis.labels import ENDINGS, for_matplotlib
 from kernelucb.study.kinds import built_in
 from kernelucb.study.palette import (

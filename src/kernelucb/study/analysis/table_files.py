@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from kernelucb._atomic import write_text
+from kernelucb._files import write_text
 from kernelucb.study.analysis.across import Across, policies_by_datasets
 from kernelucb.study.analysis.latex import ONE_OF_TWO_COLUMNS, to_latex
 from kernelucb.study.analysis.readable import readable

@@ -15,9 +15,8 @@ from typing import NamedTuple
 import numpy as np
 
 from kernelucb._types import Floats, Ints, State
-from kernelucb.tables.dates import read_dates
+from kernelucb.tables.cells import is_missing, read_dates
 from kernelucb.tables.grid import name_key
-from kernelucb.tables.numerals import is_missing
 from kernelucb.tables.table import Table
 from kernelucb.text import quoted
 

@@ -11,14 +11,11 @@ import scipy
 
 from kernelucb._types import Floats, Ints, State
 from kernelucb.study.datasets._availability import FALSE_ALARM, row_times
-from kernelucb.tables.dates import read_dates
-from kernelucb.tables.decision_logs import exported_column
-from kernelucb.tables.exported import FIRST
+from kernelucb.tables.cells import is_missing, read_dates, unified
+from kernelucb.tables.columns import Column, ignored
 from kernelucb.tables.grid import as_cell
-from kernelucb.tables.kinds import Column, ignored
-from kernelucb.tables.labels import unified
-from kernelucb.tables.numerals import is_missing
-from kernelucb.tables.table import Table
+from kernelucb.tables.table import Table, exported_column
+from kernelucb.tables.text_files import FIRST
 from kernelucb.text import quoted
 
 _PLACE_NAMES = ("place", "position", "pos", "rank", "slot")

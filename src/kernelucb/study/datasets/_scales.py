@@ -3,7 +3,7 @@
 import numpy as np
 
 from kernelucb._types import Matrix, State
-from kernelucb.kernels._geometry import squared_distances
+from kernelucb.kernels._standard import squared_distances
 
 
 def median_rbf(contexts: Matrix, rng: np.random.Generator) -> State:

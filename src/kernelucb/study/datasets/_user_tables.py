@@ -10,7 +10,7 @@ from pydantic import Field
 from kernelucb._types import Floats, Ints
 from kernelucb.study.datasets._kind import DatasetKind
 from kernelucb.study.settings import Location, Text
-from kernelucb.tables.labels import unified
+from kernelucb.tables.cells import unified
 from kernelucb.tables.table import Table, read_table
 from kernelucb.text import listed
 

@@ -6,16 +6,15 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from kernelucb.fitting.frame import Frame
+from kernelucb.fitting.observations import Frame
 from kernelucb.study.datasets._kind import Size
 from kernelucb.study.datasets._scales import median_rbf
 from kernelucb.study.datasets._user_tables import NO_BOUND, TableKind, arms_of, reward_unit
 from kernelucb.study.environments.base import Dataset
 from kernelucb.study.environments.pool import observed_pool
 from kernelucb.study.settings import NUMBER, Text
-from kernelucb.tables.features import describe, excluded_columns
+from kernelucb.tables.columns import describe, excluded_columns, ignored
 from kernelucb.tables.items import Item, item_features, items_of
-from kernelucb.tables.kinds import ignored
 
 _MOST_ITEMS, _ALL_ON_OFFER, _SOME_ON_OFFER = 100_000, 4000, 20
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kernelucb.fitting.frame import Frame
+from kernelucb.fitting.observations import Frame
 from kernelucb.study.datasets._kind import Size
 from kernelucb.study.datasets._log_checks import note_on_repeats, repeated_rows
 from kernelucb.study.datasets._scales import median_rbf
@@ -10,7 +10,7 @@ from kernelucb.study.datasets._user_tables import NO_BOUND, TableKind, arms_of
 from kernelucb.study.environments.base import Arrays, Dataset
 from kernelucb.study.environments.labelled import LabelledEnvironment
 from kernelucb.study.settings import Text
-from kernelucb.tables.features import featurise
+from kernelucb.tables.columns import featurise
 
 _MOST_CLASSES = 200
 

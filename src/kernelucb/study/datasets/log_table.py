@@ -7,8 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from kernelucb._types import Floats, Ints
-from kernelucb.fitting.frame import Frame
-from kernelucb.fitting.observations import first_rows
+from kernelucb.fitting.observations import Frame, first_rows
 from kernelucb.study.datasets._availability import availability, time_order
 from kernelucb.study.datasets._kind import Size
 from kernelucb.study.datasets._log_checks import (
@@ -24,18 +23,18 @@ from kernelucb.study.datasets._user_tables import TableKind, arms_of, reward_uni
 from kernelucb.study.environments.base import Arrays, Dataset
 from kernelucb.study.environments.replay import ReplayEnvironment
 from kernelucb.study.settings import Location, Text
-from kernelucb.tables.decision_logs import exported_column
-from kernelucb.tables.features import (
+from kernelucb.tables.cells import unified
+from kernelucb.tables.columns import (
+    Column,
     Features,
     describe,
     excluded_columns,
     features_of,
+    ignored,
     read_columns,
 )
 from kernelucb.tables.items import Item, item_features, items_of
-from kernelucb.tables.kinds import Column, ignored
-from kernelucb.tables.labels import unified
-from kernelucb.tables.table import Table
+from kernelucb.tables.table import Table, exported_column
 
 _MOST_ACTIONS, _FOR_TUNING, _LEAST_MATCHES, _LEAST_ROWS = 200, 1 / 3, 10, 16
 _NO_BOUND = "a log does not tell the best arm, so it has no regret"

@@ -16,7 +16,7 @@ from kernelucb.study.environments.base import BaseEnvironment, Dataset
 from kernelucb.study.environments.pool import observed_pool
 from kernelucb.study.environments.read_once import ReadOnceEnvironment
 from kernelucb.study.settings import AtLeastTwo, Location, Text, require_known
-from kernelucb.tables.sentence_model import HUB_MODEL, SentenceModel
+from kernelucb.tables.texts import HUB_MODEL, SentenceModel
 
 _MEDIA_HOSTS = """akamaihd.net facebook.com fbcdn.net flickr.com imgur.com instagram.com
     livememe.com minus.com photobucket.com qkme.me quickmeme.com reddit.com staticflickr.com

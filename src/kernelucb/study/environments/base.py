@@ -8,12 +8,12 @@ from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
 
-from kernelucb import _archive
+from kernelucb import _files
 from kernelucb._arms import as_arms
 from kernelucb._types import Floats, Ints, Matrix, State
-from kernelucb.fitting.frame import Frame
+from kernelucb.fitting.observations import Frame
 from kernelucb.kernels import Kernel, Linear
-from kernelucb.kernels._with_constant import with_constant
+from kernelucb.kernels._derived import with_constant
 from kernelucb.study.kinds import kernel_of
 
 _FORMAT, _VERSION = "kernelucb dataset", 1
@@ -178,8 +178,8 @@ class BaseEnvironment(ABC):
 
 
 def save_dataset(path: Path, dataset: Dataset) -> None:
-    _archive.write(path, _FORMAT, _VERSION, vars(dataset))
+    _files.write_archive(path, _FORMAT, _VERSION, vars(dataset))
 
 
 def load_dataset(path: Path) -> Dataset:
-    return Dataset(**_archive.read(path, _FORMAT, _VERSION))
+    return Dataset(**_files.read_archive(path, _FORMAT, _VERSION))

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from kernelucb.kernels import Delta, Kernel
-from kernelucb.kernels._lookup import Lookup
+from kernelucb.kernels._derived import Lookup
 from kernelucb.study.environments.base import BaseEnvironment, Episode
 from kernelucb.study.environments.features import beside_actions
 

@@ -12,7 +12,7 @@ from scipy import sparse
 from kernelucb._arms import ArmSet, view
 from kernelucb._types import Floats, Ints, Matrix
 from kernelucb.kernels import Kernel
-from kernelucb.kernels._lookup import Lookup
+from kernelucb.kernels._derived import Lookup
 from kernelucb.study.environments.base import Arrays, BaseEnvironment, Episode
 
 

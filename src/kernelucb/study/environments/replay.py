@@ -12,7 +12,7 @@ from scipy import sparse
 from kernelucb._arms import as_arms
 from kernelucb._types import Ints
 from kernelucb.kernels import Delta, Kernel, Linear
-from kernelucb.kernels._lookup import Lookup, item_kernel
+from kernelucb.kernels._derived import Lookup, item_kernel
 from kernelucb.kernels._specs import from_spec
 from kernelucb.study.environments.base import BaseEnvironment, Episode
 from kernelucb.study.environments.features import beside_actions

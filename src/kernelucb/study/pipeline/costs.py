@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from kernelucb.ridge.base import DEFAULT_BUDGET
-from kernelucb.ridge.small_pool import LARGEST_POOL
+from kernelucb.ridge.pools import LARGEST_POOL
 from kernelucb.study.datasets._kind import Size
 from kernelucb.study.policies._declaration import Regressor
 

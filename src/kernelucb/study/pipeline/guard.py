@@ -11,7 +11,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from kernelucb._atomic import PARTIAL
+from kernelucb._files import PARTIAL
 
 _STATE = Path(".snakemake")
 # An input of the first rules. Snakemake keeps what made each file in its own folder; if that is

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from kernelucb._arms import ArmSet
-from kernelucb.fitting.for_frames import fitted
+from kernelucb.fitting.actions import fitted
 from kernelucb.policies.choice import Choice
 from kernelucb.policies.kernel_bandit import KernelBandit
 from kernelucb.study.environments.base import RawOffer

@@ -2,7 +2,7 @@
 
 from kernelucb.kernels import Kernel
 from kernelucb.policies.kernel_ucb import KernelUCB
-from kernelucb.ridge.nystrom import Nystrom
+from kernelucb.ridge.approximate import Nystrom
 from kernelucb.study.palette import ROSE
 from kernelucb.study.policies._declaration import built_in_kind
 

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from kernelucb._arms import ArmSet, Pool, view
-from kernelucb.fitting.recipe import Recipe
+from kernelucb.fitting.fit import Recipe
 from kernelucb.kernels import RBF, Kernel, Linear
 from kernelucb.policies.kernel_bandit import KernelBandit
 from kernelucb.ridge.exact import ExactRidge

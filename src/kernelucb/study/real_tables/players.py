@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from kernelucb.fitting.recipe import Recipe
+from kernelucb.fitting.fit import Recipe
 from kernelucb.study import palette
 from kernelucb.study.real_tables.boosted_trees import BoostedTrees
 from kernelucb.study.real_tables.game import Player

@@ -5,8 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from kernelucb.tables.kinds import read_column
-from kernelucb.tables.labels import unified
+from kernelucb.tables.cells import unified
+from kernelucb.tables.columns import read_column
 from kernelucb.tables.table import read_table
 
 LABEL = "label"

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kernelucb._ties import tied_for_best
+from kernelucb._arms import tied_for_best
 from kernelucb._types import Floats, Ints
 from kernelucb.policies.schedules import Schedule
 from kernelucb.policies.sup_kernel_ucb import SLACK

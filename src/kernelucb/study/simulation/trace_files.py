@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from kernelucb._atomic import atomic
+from kernelucb._files import atomic
 from kernelucb.study.simulation.trace import Trace
 
 _SCHEMA = pa.schema(zip(("seed", *Trace._fields), ["int64"] * 4 + ["float64"] * 3, strict=True))

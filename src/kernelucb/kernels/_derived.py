@@ -1,12 +1,13 @@
-"""Contexts as row numbers of a known matrix, so that many runs share one Gram matrix."""
+"""Kernels that are made from another: looked up by row number, or stretched and with a constant."""
 
+import dataclasses
 from functools import cached_property
 
 import numpy as np
 
 from kernelucb._types import Floats, Matrix
 from kernelucb.kernels._base import Kernel
-from kernelucb.kernels._stationary import Delta
+from kernelucb.kernels._standard import RBF, Delta, Linear, Matern
 
 _LARGEST_TABLE = 4000  # rows; their Gram matrix takes 128 MB
 
@@ -39,3 +40,24 @@ def item_kernel(kernel: Kernel, features: Matrix, own_share: float) -> Kernel:
     """
     numbers = np.arange(features.shape[0], dtype=float)[:, None]
     return Lookup(own_share * Delta() + (1 - own_share) * Lookup(kernel, features), numbers)
+
+
+def with_constant(kernel: Kernel, factor: float) -> Kernel:
+    """(1 + k(x/factor, z/factor))/2. It keeps k(x, x) = 1, and a norm grows by √2 at most."""
+    if type(kernel) is Linear:  # written so, it is still kept in the primal
+        return 0.5 / factor**2 * kernel + 0.5
+    if type(kernel) is RBF or type(kernel) is Matern:
+        length_scale = np.multiply(kernel.length_scale, factor).tolist()
+        return 0.5 * dataclasses.replace(kernel, length_scale=length_scale) + 0.5
+    return 0.5 * (kernel if factor == 1 else _Stretched(kernel, factor)) + 0.5
+
+
+class _Stretched(Kernel):
+    def __init__(self, kernel: Kernel, factor: float) -> None:
+        self._kernel, self._factor = kernel, factor
+
+    def _matrix(self, X: Matrix, Y: Matrix) -> Floats:
+        return self._kernel._matrix(X / self._factor, Y / self._factor)
+
+    def _diag(self, X: Matrix) -> Floats:
+        return self._kernel._diag(X / self._factor)

@@ -1,0 +1,354 @@
+"""What each of a table's columns holds, and the features that it becomes."""
+
+import math
+import re
+import unicodedata
+import zlib
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from kernelucb._checks import LARGEST
+from kernelucb._records import category_code
+from kernelucb._types import Floats, Matrix
+from kernelucb.fitting.encoding import plain_encoding
+from kernelucb.fitting.observations import Frame
+from kernelucb.tables.cells import (
+    is_missing,
+    is_number,
+    may_swap,
+    read_dates,
+    whole_number,
+    without_unit,
+)
+from kernelucb.tables.grid import StoredText
+from kernelucb.tables.table import UNNAMED, Table
+from kernelucb.text import counted, quoted
+
+Kind = Literal["numeric", "date", "vector", "categorical", "text", "URL", "ignored"]
+
+_MOSTLY = 0.8  # the share of a column's cells that must be numbers, or URLs
+_SAMPLE = 2000  # how many cells are examined to decide a column's kind
+_URL = re.compile(r"[a-z][a-z+]*://\S.*|([\w-]+\.)+[a-z]{2,}(:\d+)?([/?]\S*)?", re.IGNORECASE)
+_LIST = re.compile(r"\[[-+\d\s.,eE]+\]")
+_NEVER = 253_370_764_800.0  # the start of the year 9999, in seconds since 1970
+_COUNTER_NAME = re.compile(
+    rf"{UNNAMED} \d+|unnamed: \d+|index|row|(.*[ _])?id|#|no\.?", re.IGNORECASE
+)
+
+
+class Column(NamedTuple):
+    """What a column holds. `missing` counts its gaps, and `remark` is shown to the user."""
+
+    kind: Kind
+    values: Any = None  # floats with NaN for numbers, dates and vectors, otherwise the cells
+    missing: int = 0
+    remark: str = ""
+
+
+ROW_COUNTER = Column("ignored", remark="it only numbers the rows")
+
+
+def read_column(table: Table, name: str) -> Column:
+    """Read a column as numbers, dates, vectors, URLs, text or categories: the first that fits.
+
+    A column that cannot tell rows apart in a useful way comes back as "ignored", with the reason.
+    """
+    cells = table.columns[name]
+    present = [cell for cell in cells if not is_missing(cell)]
+    if not present and len(set(cells)) < 2:
+        return ignored("it has no values")
+    if len(set(cells)) == 1:
+        return ignored("it is the same in every row")
+    distinct = list(dict.fromkeys(present))
+    if holds_numbers(cells):
+        return _numeric(table, name)
+    if seconds := read_dates(distinct):
+        return as_dates(cells, np.array([seconds.get(cell, np.nan) for cell in cells]))
+    if (vectors := read_vectors(cells, distinct)) is not None:
+        gaps = int(np.isnan(vectors[:, 0]).sum())
+        return Column("vector", vectors, gaps, f"length {vectors.shape[1]}")
+    if holds_urls(distinct):
+        return as_words("URL", cells)
+    return words_or_categories(cells)
+
+
+def ignored(reason: str) -> Column:
+    """Return a column that is not to be a feature. The reason follows the word "as" in a note."""
+    return Column("ignored", remark=reason)
+
+
+def as_words(kind: Kind, cells: list[str]) -> Column:
+    """Return a column whose values stay text, in which only an empty cell is missing."""
+    return Column(kind, cells, cells.count(""))
+
+
+def as_dates(cells: list[str], seconds: Floats) -> Column:
+    """Return a column of dates. A cell that is in doubt, or is no date, has NaN seconds."""
+    gaps = np.isnan(seconds)
+    odd = [cells[at] for at in np.flatnonzero(gaps) if not is_missing(cells[at])]
+    remark = f"{len(odd)} of them not a date, such as {quoted(odd[0])}" if odd else ""
+    if doubtful := list(filter(may_swap, odd)):
+        remark = f"dates like {quoted(doubtful[0])} could be day first or month first"
+        remark += "; write them as YYYY-MM-DD"
+        if (~gaps).sum() < _MOSTLY * ((~gaps).sum() + len(doubtful)):
+            return ignored(remark)
+    # Databases write the year 9999 for "never". Left so far out, it would make all the rest alike.
+    if len(ordinary := seconds[seconds < _NEVER]):
+        seconds = np.minimum(seconds, ordinary.max() + max(np.ptp(ordinary), 86400))
+    return Column("date", seconds, int(gaps.sum()), remark)
+
+
+def category(cell: str) -> str:
+    """Return a key for a cell that ignores its case, width, spacing or a final full stop."""
+    key = " ".join(unicodedata.normalize("NFKC", cell).casefold().split()).rstrip(".")
+    return whole_number(key) or cell
+
+
+def holds_urls(cells: list[str]) -> bool:
+    """Return whether most of the cells are web addresses."""
+    return _mostly(cells, lambda cell: bool(_URL.fullmatch(cell[:2000])))
+
+
+def holds_numbers(cells: list[str]) -> bool:
+    """Return whether most values are numbers, and neither codes like 007 nor stored as text."""
+    present = [cell for cell in without_unit(cells) if not is_missing(cell)]
+    distinct = list(dict.fromkeys(present))
+    is_text = 2 * sum(type(cell) is StoredText for cell in cells) > len(present)
+    if is_text or any(re.fullmatch(r"0\d+", cell) for cell in distinct):
+        return False
+    return _mostly(present, is_number) and _mostly(distinct, is_number)
+
+
+def _mostly(cells: list[str], test: Callable[[str], bool]) -> bool:
+    """Return whether at least 80% of an evenly spaced sample of the cells pass the test."""
+    sample = cells[:: 1 + len(cells) // _SAMPLE]
+    return bool(sample) and sum(map(test, sample)) >= _MOSTLY * len(sample)
+
+
+def _numeric(table: Table, name: str) -> Column:
+    """Read a column of numbers, unless it has a single value or only counts the rows."""
+    cells, values = table.columns[name], table.numbers(name, strict=False)
+    gaps = np.isnan(values)
+    known = values[~gaps]
+    if len(np.unique(known)) < 2:  # e.g. a 1 in some rows, and the others left empty
+        return as_words("categorical", cells) if gaps.any() else ignored("it has one value only")
+    if name.startswith("__index_level_"):  # pandas' index, which may repeat after a concat
+        return ROW_COUNTER
+    if not gaps.any() and len(np.unique(known)) == len(known) and (known % 1 == 0).all():
+        rising = len(known) > 3 and known[0] in (0, 1) and (np.diff(known) > 0).all()
+        if _COUNTER_NAME.fullmatch(name) or (rising and known[-1] <= 1.1 * len(known)):
+            return ROW_COUNTER
+    non_numbers = [int(at) for at in np.flatnonzero(gaps) if not is_missing(cells[at])]
+    remark = ""
+    if non_numbers:
+        first = f"{quoted(cells[non_numbers[0]])} in row {table.row_numbers[non_numbers[0]]}"
+        remark = f"{len(non_numbers)} of them not a number, such as {first}"
+    return Column("numeric", values, int(gaps.sum()), remark)
+
+
+def read_vectors(cells: list[str], distinct: list[str]) -> Floats | None:
+    """Read lists of numbers such as [0.1, 0.7], if all have one length.
+
+    A gap is a row of NaN, and so is any of up to a fifth of the cells that holds something else.
+    """
+    if not _mostly(distinct, lambda cell: bool(_LIST.fullmatch(cell))):
+        return None
+    distinct = list(filter(_LIST.fullmatch, distinct))
+    try:
+        found = np.array([np.array(c[1:-1].replace(",", " ").split(), float) for c in distinct])
+    except ValueError:
+        return None
+    if not found.size or abs(found).max() > LARGEST:
+        return None
+    rows = {cell: row for row, cell in enumerate(distinct)}
+    return np.vstack([found, found[0] * np.nan])[[rows.get(cell, -1) for cell in cells]]
+
+
+def words_or_categories(cells: list[str]) -> Column:
+    """Read cells as text if they have several words each, and otherwise as categories.
+
+    A few values that are often repeated need more words to count as text, since categories can have
+    names such as "North America".
+    """
+    from kernelucb.tables.texts import count_words  # so that suggest need not import regex
+
+    filled = [cell for cell in cells if cell]
+    distinct = list(dict.fromkeys(map(category, filled)))
+    few = len(distinct) <= min(30, len(filled) / 2)
+    words = np.mean([count_words(cell[:200]) for cell in distinct[:_SAMPLE]])
+    if words >= (4 if few else 1.5):
+        return as_words("text", cells)
+    if len(distinct) == len(cells):
+        return ignored("it is a different code or name in every row")
+    return as_words("categorical", cells)._replace(remark=counted(len(distinct), "value"))
+
+
+_BUCKETS = 2**17  # into which a column's terms are hashed
+
+
+def as_frame(columns: Iterable[Column], rows: int) -> Frame:
+    """Numbers, dates and categories become cells. Texts, URLs and vectors become blocks."""
+    cells, is_category, blocks = [], [], []
+    for kind, values, *_ in columns:
+        if kind in ("numeric", "date", "categorical"):
+            is_category.append(kind == "categorical")
+            cells.append(list(map(_code, values)) if is_category[-1] else values)
+        elif kind == "vector":
+            blocks.append(values)
+        elif kind != "ignored":
+            blocks.append(word_counts(values) if kind == "text" else _counts(values, _grams))
+    table = np.array(cells, float).reshape(len(cells), rows).T.copy()
+    return Frame(table, np.array(is_category, bool), tuple(blocks), (1.0,) * len(blocks))
+
+
+def word_counts(texts: Sequence[str]) -> Matrix:
+    from kernelucb.tables.texts import words  # so that suggest need not import regex
+
+    return _counts(texts, words)
+
+
+def _code(cell: str) -> float:
+    return category_code(category(cell)) if cell else math.nan
+
+
+def _grams(url: str) -> list[str]:
+    """Runs of 3 to 5 characters, since an address has no separate words."""
+    address = " " + re.sub(r"^(\w+://)?(www\.)?", "", url[:300].lower()) + " "
+    return [address[at : at + n] for n in (3, 4, 5) for at in range(len(address) - n + 1)]
+
+
+def _counts(texts: Sequence[str], terms_of: Callable[[str], list[str]]) -> Matrix:
+    """A row for each text, with 1 + ln(count) in the bucket of each of its terms."""
+    buckets, counts, ends = list[int](), list[int](), [0]
+    for text in texts:
+        found = Counter(map(_bucket, terms_of(text)))
+        buckets += found
+        counts += found.values()
+        ends.append(len(buckets))
+    parts = (
+        1 + np.log(np.array(counts, float)),
+        np.array(buckets, np.int32),
+        np.array(ends, np.int32),
+    )
+    return sparse.csr_array(parts, (len(texts), _BUCKETS)).sorted_indices()
+
+
+@lru_cache(maxsize=2**16)
+def _bucket(term: str) -> int:
+    return zlib.crc32(term.encode(errors="surrogatepass")) % _BUCKETS
+
+
+_WIDEST_DENSE = 256
+
+
+@dataclass(frozen=True)
+class Features:
+    """A row for each row of the table, as the learner takes it, and a note on each column."""
+
+    frame: Frame
+    notes: list[str]
+
+    @cached_property
+    def matrix(self) -> Matrix:
+        """The rows in the library's encoding, at about unit length, for a kernel that is given.
+
+        It is sparse if it is wide and mostly zeros.
+        """
+        encoded = sparse.csr_array(plain_encoding(self.frame).of(self.frame))
+        used = encoded[:, np.unique(encoded.indices)].sorted_indices()
+        is_dense = used.shape[1] <= _WIDEST_DENSE or 4 * used.nnz > math.prod(used.shape)
+        return used.toarray() if is_dense else used
+
+    def required(self, path: Path) -> "Features":
+        """These features, if there are any."""
+        if not self.matrix.shape[1]:
+            raise ValueError(
+                f"{path.name} has no column to learn from ({'; '.join(self.notes[:10])}); "
+                "add a column of numbers, categories, text or URLs"
+            )
+        return self
+
+
+def featurise(table: Table, exclude: Sequence[str], ignore: Sequence[str] = ()) -> Features:
+    """The features of the columns that `read_columns` finds. It is an error if there are none."""
+    return features_of(read_columns(table, exclude, ignore), len(table)).required(table.path)
+
+
+def read_columns(table: Table, exclude: Sequence[str], ignore: Sequence[str]) -> dict[str, Column]:
+    """Decide what each column holds, or why it is not to be a feature."""
+    unused = excluded_columns(table, exclude, ignore)
+    answers = {name: comparable(table, name) for name in map(table.find, exclude)}
+    return {
+        name: unused.get(name)
+        or _with_leak_warning(read_column(table, name), comparable(table, name), answers)
+        for name in table.names
+    }
+
+
+def excluded_columns(
+    table: Table, exclude: Sequence[str], ignore: Sequence[str]
+) -> dict[str, Column]:
+    """The columns that must not be features, each with the reason.
+
+    `exclude` names columns such as the id and the label. They are left out with any copy of them,
+    which would give away the answer. The columns in `ignore` are only left out themselves.
+    """
+    answers = {name: comparable(table, name) for name in map(table.find, exclude)}
+    unwanted, columns = {n for name in ignore for n in table.like(name) or [table.find(name)]}, {}
+    for name in table.names:
+        values = comparable(table, name) if answers else []
+        original = next((other for other in answers if answers[other] == values), None)
+        if name in answers:
+            columns[name] = ignored("it is the id, label, reward or propensity")
+        elif name in unwanted:
+            columns[name] = ignored("you asked to ignore it")
+        elif original is not None:
+            columns[name] = ignored(f"it is a copy of {quoted(original)}")
+    return columns
+
+
+def features_of(columns: Mapping[str, Column], rows: int) -> Features:
+    return Features(as_frame(columns.values(), rows), describe(columns))
+
+
+def describe(columns: Mapping[str, Column]) -> list[str]:
+    """Return a line for each column, such as "price: numeric, 4 missing"."""
+    notes = []
+    for name, column in columns.items():
+        if column.kind == "ignored":
+            notes.append(f"{name}: ignored, as {column.remark}")
+        else:
+            details = [column.kind, f"{column.missing or 'none'} missing", column.remark]
+            notes.append(f"{name}: {', '.join(filter(None, details))}")
+    return notes
+
+
+def comparable(table: Table, name: str) -> list[str]:
+    """Return the cells in a form in which 1, 1.0 and TRUE are equal, as are Cat and cat."""
+    cells = table.columns[name]
+    if len({cell.casefold() for cell in cells}) > 1 and holds_numbers(cells):
+        with suppress(ValueError):  # an id such as 1.234 need not be a number
+            return [str(value + 0.0) for value in table.numbers(name, strict=False).tolist()]
+    return [cell.casefold() for cell in cells]
+
+
+def _with_leak_warning(column: Column, values: list[str], excluded: dict[str, list[str]]) -> Column:
+    """Add a warning to a column whose values pair off exactly with an excluded column's.
+
+    It may be the label under other names. It is kept, because it may also be a good predictor.
+    """
+    for name, others in excluded.items():
+        count = len(set(others))
+        paired = count == len(set(values)) == len(set(zip(values, others, strict=True)))
+        if paired and 4 * count <= len(values) and column.kind != "ignored":
+            warning = f"matches {quoted(name)} one to one, so remove it if it is made from that"
+            return column._replace(remark=", ".join(filter(None, [column.remark, warning])))
+    return column

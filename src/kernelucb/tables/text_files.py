@@ -1,0 +1,298 @@
+"""From a file's bytes to its text, and from the text of a CSV or TSV file to its cells.
+
+Text that has a digit is in quotes, and a number never is. So "5" stays text. A spreadsheet
+that saves the file again drops those quotes, and such cells are then read like any table's.
+"""
+
+import bz2
+import csv
+import gzip
+import io
+import lzma
+import re
+import stat
+import zipfile
+import zlib
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from kernelucb.tables.grid import (
+    LIMITS,
+    LOOK_AHEAD,
+    Grid,
+    Row,
+    StoredNumber,
+    StoredText,
+    as_cell,
+    check_size,
+    check_unpacked,
+    has_names,
+    tidy,
+)
+from kernelucb.text import FORMULA, rows_like
+
+ZIP = b"PK\x03\x04"
+_OPENERS: dict[tuple[bytes, ...], Any] = {
+    (b"\x1f\x8b",): gzip.open,
+    tuple(b"BZh%d1AY&SY" % level for level in range(1, 10)): bz2.open,
+    (b"\xfd7zXZ\x00",): lzma.open,
+}
+_CHUNK = 1 << 22
+
+
+def read_bytes(path: Path, most: int | None = None) -> bytes:
+    """Return the content, or its first `most` bytes, after checking the limits on its size.
+
+    gzip, bzip2, xz and a zip archive of one file are unpacked. A workbook is left as it is.
+    """
+    status = path.stat()
+    if not stat.S_ISREG(status.st_mode):
+        raise ValueError(f"{path} is a folder, pipe or device; name a saved file")
+    check_size(path, status.st_size, "bytes")
+    chunks: list[bytes] = []
+    with _opened(path) as file:
+        while not (most and chunks) and (chunk := file.read(most or _CHUNK)):
+            chunks.append(chunk)
+            check_unpacked(path, sum(map(len, chunks)))
+    if not chunks:
+        raise ValueError(f"{path.name} is empty; save or export it again")
+    return b"".join(chunks)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Any]:
+    """The file as a stream of unpacked bytes. Its first bytes tell how it is packed."""
+    with path.open("rb") as file:
+        start = file.peek(10)
+        opener = next((each for marks, each in _OPENERS.items() if start.startswith(marks)), None)
+        try:
+            yield _only_member(path, file) if start.startswith(ZIP) else (opener or _plain)(file)
+        except (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile):
+            raise ValueError(
+                f"{path.name} is damaged, cut short or locked; save it again"
+            ) from None
+
+
+def _plain(file: Any) -> Any:
+    file.seek(0)
+    return file
+
+
+def _only_member(path: Path, file: Any) -> Any:
+    """The one file in a zip archive, or the archive itself if it is a spreadsheet."""
+    archive = zipfile.ZipFile(file)
+    names = [name for name in archive.namelist() if not name.startswith("__MACOSX/")]
+    if {"[Content_Types].xml", "mimetype"} & set(names):
+        return _plain(file)
+    if len(files := [name for name in names if not name.endswith("/")]) != 1:
+        raise ValueError(f"{path.name} holds {len(files)} files; unpack it, and name one of them")
+    return archive.open(files[0])
+
+
+def decode(path: Path, data: bytes, encoding: str | None = None) -> tuple[str, list[str]]:
+    """Return the file's text, with line feeds for line endings, and notes for the user.
+
+    Without an `encoding`, chardet guesses one. A guess other than UTF-8 or ASCII may be wrong, so
+    the notes report it.
+    """
+    import chardet  # imported here, so that commands which read no file start faster
+
+    notes = []
+    if encoding is None:
+        era = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_ISO
+        not_latin_1 = ["iso-8859-1"]  # files that declare it are really Windows-1252
+        guess = chardet.detect(
+            data, encoding_era=era, max_bytes=len(data), exclude_encodings=not_latin_1
+        )
+        encoding = guess["encoding"] or "utf-8"  # chardet names none for binary data
+        if encoding.lower() not in ("ascii", "utf-8", "utf-8-sig"):
+            notes.append(f"{path.name} was read as {encoding}; if that is wrong, give --encoding")
+    try:
+        text = data.decode(encoding)
+    except LookupError:
+        raise ValueError(
+            f'--encoding "{encoding}" is not a known encoding; give one such as utf-8 or cp1252'
+        ) from None
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise ValueError(
+            f"{path.name}, line {line}: this is not {encoding} text; give the right --encoding, "
+            'or save the file as UTF-8 (in Excel, "CSV UTF-8")'
+        ) from None
+    return re.sub(r"\r\r?\n|\r", "\n", text).replace("\ufeff", ""), notes
+
+
+_SEPARATORS = "\t;,|"  # the first wins a tie, being least likely to occur in a value
+_PADDING = re.compile(r'(?<!\0)\0++(?=[\t;,|"\n])')  # which fills a field of fixed width
+_SAMPLE = 2_000_000  # characters examined to find the separator
+
+
+def read_delimited(path: Path, data: bytes, required: Sequence[str], encoding: str | None) -> Grid:
+    """Split a text file into rows of cells. The `required` names help to find the separator."""
+    text, notes = decode(path, data, encoding)
+    text = text.rstrip("\0\x1a")  # padding, and the end-of-file mark of DOS
+    if "\0" in text and "\0" in (text := _PADDING.sub("", text)):
+        line, advice = text.count("\n", 0, text.index("\0")) + 1, "save it as CSV, xlsx or Parquet"
+        raise ValueError(f"{path.name} is not a text file, as line {line} has a NUL byte; {advice}")
+    if fenced := re.fullmatch(r"(?s)\s*```\w*(\n.*\n)```\s*", text):  # pasted from Markdown
+        text = fenced[1]
+    if _is_markup(text):
+        raise ValueError(f"{path.name} holds XML, HTML or JSON, not a table; save it as CSV")
+    check_size(path, text.count("\n") - 1, "rows")
+    csv.field_size_limit(max(csv.field_size_limit(), LIMITS["characters in a cell"]))
+    if hint := re.match(r'"?sep=(.)"?[,;\t]*(?=\n)', text):
+        separator, text = hint[1], text[hint.end() :]
+    else:
+        # No library finds the separator as reliably. Of 300 generated tables with lists in their
+        # cells, a third of them under a title line, csv.Sniffer misjudged 44 and CleverCSV 0.8.5
+        # misjudged 4. This rule misjudged none.
+        separator = max(_SEPARATORS, key=lambda each: _score(text[:_SAMPLE], each, required))
+    check_size(path, text.count(separator), "cells")
+    return Grid(_rows(path, text, separator, notes), notes, separator)
+
+
+def _is_markup(text: str) -> bool:
+    """Whether it starts as JSON, XML or HTML does. A header such as <TICKER> is never closed."""
+    if re.match(r'\s*(<[?!]|<(?i:html)\b|\[\s*\{|\{\s*")', text[:4096]):
+        return True
+    tag = re.match(r"\s*<([a-zA-Z][\w:.-]*)", text[:4096])
+    return bool(tag and f"</{tag[1]}>" in text)
+
+
+def _score(sample: str, separator: str, required: Sequence[str]) -> tuple[bool, int, bool]:
+    """Rate a possible separator. Scores compare as tuples, and the highest wins.
+
+    What counts most is whether some row then holds the `required` names, and next how many rows get
+    the same number of cells. If nothing splits the rows, the comma wins.
+    """
+    rows: list[list[str]] = []
+    with suppress(csv.Error):  # reported when the whole file is read
+        reader = csv.reader(io.StringIO(sample), delimiter=separator, skipinitialspace=True)
+        rows.extend(islice(filter(any, reader), LOOK_AHEAD))
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    alike = max(widths.values(), default=0)
+    named = any(has_names(row, required) for row in rows)
+    return named, alike, not alike and separator == ","
+
+
+def _rows(path: Path, text: str, separator: str, notes: list[str]) -> list[Row]:
+    """Split the text into rows, or raise and name the row that cannot be split.
+
+    Many TSV writers never quote, so a quotation mark there may be plain text. Two such marks would
+    swallow all between them, and so a cell of several lines, or with a tab, is looked at twice.
+    """
+    rows, spans, unclosed = _split(path, text, separator, csv.QUOTE_MINIMAL)
+    lines = text.split("\n") if spans else []
+    widths = Counter(line.count(separator) + 1 for line in lines[:LOOK_AHEAD] if line)
+    width = max(widths, key=widths.__getitem__, default=1)
+    counts = {row: [line.count(separator) + 1 for line in lines[at] if line] for row, at in spans}
+    if separator == "\t" and (unclosed or any(set(each) == {width} for each in counts.values())):
+        notes.append(f"{path.name}: its quotation marks do not enclose cells, so they are kept")
+        return _split(path, text, separator, csv.QUOTE_NONE)[0]
+    if unclosed:
+        raise ValueError(
+            f"{path.name}, row {len(rows) + 1}: a quotation mark opens a cell but does not close "
+            'it; put the whole cell in quotes, and write "" for a quote inside it'
+        )
+    if doubtful := [row for row, each in counts.items() if max(each[1:], default=0) >= width]:
+        notes.append(
+            f"{path.name}, {rows_like(doubtful)}: a quoted cell takes in lines that look like "
+            "rows; if they are, remove the stray quotation mark"
+        )
+    return rows
+
+
+def _split(
+    path: Path, text: str, separator: str, quoting: Any
+) -> tuple[list[Row], list[tuple[int, slice]], bool]:
+    """Return the rows, the number and the lines of each that has such a cell, and whether a
+    quotation mark that is not closed ended the reading."""
+    reader = csv.reader(
+        io.StringIO(text), delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True
+    )
+    rows, spans, start = list[Row](), [], 0
+    try:
+        for number, cells in enumerate(reader, 1):
+            if len(cells) > LIMITS["columns"]:  # a spreadsheet pads rows up to any styled cell
+                del cells[max((at for at, cell in enumerate(cells, 1) if cell), default=0) :]
+            check_size(path, len(cells), "columns")
+            rows.append(Row(number, [tidy(cell) for cell in cells]))
+            if reader.line_num > start + 1 or (separator == "\t" and "\t" in "".join(cells)):
+                spans.append((number, slice(start, reader.line_num)))
+            start = reader.line_num
+    except csv.Error as error:
+        if "field limit" in str(error) and (separator != "\t" or quoting == csv.QUOTE_NONE):
+            raise ValueError(
+                f"{path.name}, row {len(rows) + 1}: a cell has more than "
+                f"{LIMITS['characters in a cell']:,} characters, which is the limit; shorten it, "
+                "or close its quotation mark"
+            ) from None
+        return rows, spans, True
+    return rows, spans, False
+
+
+# Its columns before the context's, and after them.
+FIRST = "decision_id", "action", "reward", "propensity"
+LAST = "time", "request", "place", "eligible"
+OF_DECISION = " (decision)"  # added to one of the last if a context's column has its name
+TEXT_COLUMNS = b"text_columns"  # in Parquet's metadata: the context's columns that hold only text
+
+_START = ",".join(FIRST).encode()
+_CELL = re.compile(r'(?:"((?:[^"]++|"")*+)"|([^",\r\n]*+))(,|\r?\n|\Z)')
+_TO_GUARD = re.compile(f"{FORMULA}|'*\\[[-+\\d\\s.,eE]+\\]$")  # text that looks like a vector too
+_NUMBER = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?(e[-+]\d+)?")
+
+
+def line_of(values: Iterable[Any]) -> str:
+    """One row. Only `StoredText` is quoted without need."""
+    return ",".join(map(_written, values)) + "\n"
+
+
+def read_export(data: bytes) -> Grid | None:
+    """The rows, or None unless this is an export in the form that we write."""
+    if not data.startswith(_START):
+        return None
+    try:
+        text = data.decode()
+    except UnicodeDecodeError:
+        return None
+    rows, cells, place = list[Row](), list[str](), 0
+    while place < len(text) or cells:
+        if not (found := _CELL.match(text, place)):
+            return None
+        cells.append(_read(found[1], found[2]))
+        if found[3] != ",":
+            rows.append(Row(len(rows) + 1, cells))
+            cells = []
+        place = found.end()
+    return Grid(rows, separator=",")
+
+
+def unguarded(cell: str) -> str:
+    """Without the apostrophe that marks text which looks like a formula or a vector."""
+    return type(cell)(cell[1:]) if cell[:1] == "'" and _TO_GUARD.match(cell, 1) else cell
+
+
+def _written(value: Any) -> str:
+    if isinstance(value, float) and value == value:
+        return repr(value)
+    text = value if isinstance(value, str) else as_cell(value)
+    guarded = f"'{text}" if isinstance(value, str) and _TO_GUARD.match(text) else text
+    if (
+        (text and isinstance(value, StoredText))
+        or re.search(r'[",\r\n]', text)
+        or text != tidy(text)
+    ):
+        return '"' + guarded.replace('"', '""') + '"'
+    return guarded
+
+
+def _read(quoted: str | None, plain: str) -> str:
+    if quoted is None:
+        return StoredNumber(plain) if _NUMBER.fullmatch(plain) else tidy(plain)
+    is_vector = quoted[:1] == "[" and _TO_GUARD.match(quoted)
+    return quoted if is_vector else StoredText(quoted.replace('""', '"'))
