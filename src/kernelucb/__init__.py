@@ -6,7 +6,7 @@ The public API is the names below, `kernelucb.kernels`, `kernelucb.confidence` a
 
 from kernelucb._arms import ArmSet
 from kernelucb.policies.auto_kernel_ucb import AutoKernelUCB
-from kernelucb.policies.choice import Choice
+from kernelucb.policies.bookkeeping import Choice
 from kernelucb.policies.gp_ucb import GPUCB
 from kernelucb.policies.kernel_bandit import KernelBandit
 from kernelucb.policies.kernel_ucb import KernelUCB

@@ -88,6 +88,7 @@ class Played(NamedTuple):
     context: Matrix
     row: int
     pool: object = None
+    level: int | None = None  # that of its choice
 
 
 class ArmSet:

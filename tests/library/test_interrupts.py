@@ -26,7 +26,7 @@ from kernelucb import (
 )
 from kernelucb.confidence import AMM
 from kernelucb.kernels import RBF, Delta
-from kernelucb.policies import journal
+from kernelucb.policies import bookkeeping
 from kernelucb.policies.context_free import ContextFree
 from kernelucb.policies.dmm_ucb import DMMUCB
 from kernelucb.policies.phased_elimination import PhasedElimination
@@ -43,7 +43,7 @@ PATHS = {
     "merging": (lambda: KernelUCB(RBF(0.1), eta=9, memory_budget=0), (2, 2), "pool", 19),
     "batch of updates": (lambda: KernelUCB(RBF(0.5)), (9, 2), "pool", 50),
     "announced": (lambda: KernelUCB(RBF(0.5), seed=1), (6, 2), "announced", 31),
-    "new journal": (lambda: KernelUCB(RBF(0.5)), (9, 2), "pool", journal.LONGEST + 1),
+    "new journal": (lambda: KernelUCB(RBF(0.5)), (9, 2), "pool", bookkeeping.LONGEST + 1),
     "subsets": (lambda: GPUCB(RBF(0.5)), (30, 2), "subsets", 20),
     "large pool": (lambda: KernelUCB(RBF(0.1), eta=9), (3100, 2), "pool", 60),
     "cache just full": (lambda: KernelUCB(RBF(0.1), memory_budget=8e4), (999, 2), "pool", 11),

@@ -57,7 +57,7 @@ def test_a_confidence_rule_plays_by_its_formula(rule, kernel, pool, gamma, seed)
     for t in range(6 if pool == 3100 else 45):
         arms = fixed or ArmSet(contexts(rng, 4))
         eta = FORMULAS[rule](gamma, log_determinant(dense))
-        assert policy._exploration(len(arms)) == pytest.approx(eta, rel=1e-9)
+        assert policy._exploration() == pytest.approx(eta, rel=1e-9)
         choice, scores = policy.select(arms), dense.scores(arms.contexts, eta)
         assert scores[choice.arm] > scores.max() - 1e-8
         policy.update(choice, reward := rng.normal())

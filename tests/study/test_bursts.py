@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from kernelucb import GPUCB, ArmSet, KernelUCB, SupKernelUCB
 from kernelucb.kernels import RBF, Delta, Linear, Matern
-from kernelucb.policies.schedules import Schedule
+from kernelucb.policies.sup_kernel_ucb import Schedule
 from kernelucb.ridge.primal import SquareRoot
 from kernelucb.study.simulation import instances, long_runs
 from kernelucb.study.simulation.bursts import BurstRun

@@ -11,12 +11,12 @@ from kernelucb._types import Floats, Matrix, State
 from kernelucb.fitting.fit import Recipe
 from kernelucb.fitting.learner import JointLearner
 from kernelucb.fitting.observations import Rows
-from kernelucb.policies.regression import Estimating
+from kernelucb.policies.regression import RegressionPolicy
 
 _TIE = 1e-10  # wider than elsewhere, since other units round otherwise
 
 
-class AutoKernelUCB(Estimating):
+class AutoKernelUCB(RegressionPolicy, saved_as="auto_kernel_ucb"):
     """KernelUCB with nothing to set, for arms that come as rows of numbers.
 
     It has `KernelBandit`'s learner, with one exact regression for all arms. It plays at random
@@ -50,22 +50,24 @@ class AutoKernelUCB(Estimating):
         super().__init__(_checks.seed(seed))
         self._learner = JointLearner(self._recipe)
 
-    def _choose(self, arms: ArmSet) -> tuple[int, None]:
+    def choose(self, arms: ArmSet) -> int:
         if self._learner.is_stale:
             self._journal.call(self, "_refresh", (arms.contexts,), rewards=0)
         scores = self._learner.scores_of(arms) if self._learner.fit else np.zeros(len(arms))
-        return self._best(scores, _TIE), None
+        return self._best(scores, _TIE)
 
     def _refresh(self, offered: Matrix) -> None:
         self._learner.refresh(offered)
 
     def _estimates(self, arms: ArmSet) -> tuple[Floats, Floats]:
         """A fit that is made here is not kept, so that asking changes no later choice."""
-        if (learner := self._learner).is_stale:
-            (learner := copy.copy(learner)).refresh(arms.contexts)
+        learner = self._learner
+        if learner.is_stale:
+            learner = copy.copy(learner)
+            learner.refresh(arms.contexts)
         return learner.predict_for(arms)
 
-    def _learn(self, played: Played, level: int | None, reward: float) -> None:
+    def learn(self, context: Matrix, reward: float, played: Played) -> None:
         self._learner.add(played, 0, reward)
 
     def _learn_many(self, contexts: Matrix, rewards: Floats) -> None:

@@ -11,16 +11,18 @@ from kernelucb.fitting.actions import PerActionLearner
 from kernelucb.fitting.fit import Given, for_tables
 from kernelucb.fitting.learner import JointLearner
 from kernelucb.kernels._base import as_kernel
-from kernelucb.policies.arm_policy import ArmPolicy
+from kernelucb.policies.policy import Policy
 from kernelucb.ridge.actions import split_by_action
 
 
-class BoundedUCB(ArmPolicy):
+class BoundedUCB(Policy, saved_as="bounded_ucb"):
     """This is what `compare --approximate` plays, and its learner is what `--save` deploys.
 
     If the kernel has a `Delta` factor, each action has a regression of its own. That factor's
     columns must then hold the actions' numbers or indicators, and a round's arms differ only there.
     """
+
+    _solves_ahead = True
 
     def __init__(
         self,
@@ -52,16 +54,16 @@ class BoundedUCB(ArmPolicy):
         self._recover()
         return self._learner.expansion()
 
-    def _choose(self, arms: ArmSet) -> tuple[int, None]:
+    def choose(self, arms: ArmSet) -> int:
         if self._learner.fit is None:
             self._journal.call(self, "_learn_many", (arms.contexts[:0], np.empty(0)), 0)
         if isinstance(self._learner, JointLearner):
-            return self._best(self._learner.scores_of(arms, 1)), None
+            return self._best(self._learner.scores_of(arms, 1))
         contexts = arms.contexts
-        return self._best(self._learner.scores(contexts[:1], self._groups(contexts), 1)), None
+        return self._best(self._learner.scores(contexts[:1], self._groups(contexts), 1))
 
-    def _learn(self, played: Played, level: int | None, reward: float) -> None:
-        self._learner.add(played, int(self._groups(played.context)[0]), reward)
+    def learn(self, context: Matrix, reward: float, played: Played) -> None:
+        self._learner.add(played, int(self._groups(context)[0]), reward)
         self._refresh()
 
     def _learn_many(self, contexts: Matrix, rewards: Floats) -> None:

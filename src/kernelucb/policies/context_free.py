@@ -4,12 +4,12 @@ import numpy as np
 
 from kernelucb import _checks
 from kernelucb._arms import ArmSet, Played
-from kernelucb._types import Floats
-from kernelucb.policies.arm_policy import ArmPolicy
+from kernelucb._types import Floats, Matrix
+from kernelucb.policies.policy import Policy
 from kernelucb.ridge.base import with_room
 
 
-class ContextFree(ArmPolicy):
+class ContextFree(Policy, saved_as="context_free"):
     """One ridge estimate an arm: sum/(n + γ) + η/√(n + γ). An arm is its row in the full set.
 
     Unlike UCB1 it need not try every arm, so it can learn with more arms than rounds.
@@ -24,16 +24,13 @@ class ContextFree(ArmPolicy):
         self.counts: Floats = np.zeros(0)
         self.sums: Floats = np.zeros(0)
 
-    def expect(self, offers: object) -> None:
-        """Do nothing: an arm must stay its row in the round's own offer."""
-
-    def _choose(self, arms: ArmSet) -> tuple[int, None]:
+    def choose(self, arms: ArmSet) -> int:
         self._make_room(arms._pool.size)
         rows = slice(len(arms)) if arms._rows is None else arms._rows
         weight = self.counts[rows] + self.gamma
-        return self._best(self.sums[rows] / weight + self.eta / np.sqrt(weight)), None
+        return self._best(self.sums[rows] / weight + self.eta / np.sqrt(weight))
 
-    def _learn(self, played: Played, level: int | None, reward: float) -> None:
+    def learn(self, context: Matrix, reward: float, played: Played) -> None:
         self._make_room(played.row + 1)
         self.counts[played.row] += 1
         self.sums[played.row] += reward
@@ -42,14 +39,14 @@ class ContextFree(ArmPolicy):
         self.counts, self.sums = with_room(self.counts, n_arms), with_room(self.sums, n_arms)
 
 
-class SharedConstant(ContextFree):
+class SharedConstant(ContextFree, saved_as="context_free"):
     """KernelUCB with the kernel (1 + [the same arm])/2, in closed form, at O(N) a round.
 
     An arm's mean is a constant plus a part of its own, each with prior variance ½. After n pulls
     that sum to s, its estimate is (s/2 + γ·constant)/(n/2 + γ).
     """
 
-    def _choose(self, arms: ArmSet) -> tuple[int, None]:
+    def choose(self, arms: ArmSet) -> int:
         self._make_room(arms._pool.size)
         weight = 1 / (0.5 * self.counts + self.gamma)
         precision = 2 + self.counts @ weight  # of the constant
@@ -58,10 +55,10 @@ class SharedConstant(ContextFree):
         weight = weight[rows]
         mean = (0.5 * self.sums[rows] + self.gamma * constant) * weight
         width = np.sqrt(weight * (0.5 + self.gamma / precision * weight))
-        return self._best(mean + self.eta * width), None
+        return self._best(mean + self.eta * width)
 
 
-class StayUntilDislike(ArmPolicy):
+class StayUntilDislike(Policy, saved_as="context_free"):
     """Stay with an arm until its reward is below ½. Then take a random one with the fewest such."""
 
     learnt = ("dislikes", "liked")
@@ -71,16 +68,13 @@ class StayUntilDislike(ArmPolicy):
         self.dislikes: Floats = np.zeros(0)
         self.liked = -1  # the row in the full set of the arm to stay with, if there is one
 
-    def expect(self, offers: object) -> None:
-        """Do nothing: an arm must stay its row in the round's own offer."""
-
-    def _choose(self, arms: ArmSet) -> tuple[int, None]:
+    def choose(self, arms: ArmSet) -> int:
         self.dislikes = with_room(self.dislikes, arms._pool.size)
         rows = np.arange(len(arms)) if arms._rows is None else arms._rows
         (places,) = (rows == self.liked).nonzero()
-        return int(places[0]) if len(places) else self._best(-self.dislikes[rows]), None
+        return int(places[0]) if len(places) else self._best(-self.dislikes[rows])
 
-    def _learn(self, played: Played, level: int | None, reward: float) -> None:
+    def learn(self, context: Matrix, reward: float, played: Played) -> None:
         self.dislikes = with_room(self.dislikes, played.row + 1)
         self.dislikes[played.row] += reward < 0.5
         self.liked = -1 if reward < 0.5 else played.row

@@ -6,22 +6,24 @@ import numpy as np
 
 from kernelucb import _checks
 from kernelucb._arms import ArmSet, Played, Pool, view
-from kernelucb._types import Floats, State
+from kernelucb._types import Floats, Matrix, State
 from kernelucb.confidence import AMM
 from kernelucb.kernels._base import as_kernel
-from kernelucb.policies.arm_policy import ArmPolicy
+from kernelucb.policies.policy import Policy
 from kernelucb.ridge.exact import ExactRidge
 
 MULTIPLES = np.array([1.0, 0.1, 0.3, 3.0, 10.0])  # of γ, which comes first
 
 
-class DMMUCB(ArmPolicy):
+class DMMUCB(Policy, saved_as="dmm_ucb"):
     """An arm's score is the least, over the ridges α, of μ̂ + σ̂·√(αB² + R²(D + 2ℓ) + q(γ) − q(α)).
 
     B, R, D and ℓ are as in `kernelucb.confidence`. The misfit q(α) is α·yᵀ(K + αI)⁻¹y, to which a
     reward adds (y − μ̂)²/(1 + σ̂²), with the estimates from just before it came. At α = γ the bound
     is AMM-UCB's. A round costs five times KernelUCB's `predict`.
     """
+
+    _solves_ahead = True
 
     def __init__(
         self,
@@ -50,17 +52,17 @@ class DMMUCB(ArmPolicy):
         margins = self._radii()[:, None] * widths
         return (means - margins).max(axis=0), (means + margins).min(axis=0)
 
-    def _choose(self, arms: ArmSet) -> tuple[int, None]:
+    def choose(self, arms: ArmSet) -> int:
         means, widths = estimates = self._estimates(arms)
         arm = self._best((means + self._radii()[:, None] * widths).min(axis=0))
         self._last = (arms._pool.token, arms._row(arm)), estimates[..., arm]
-        return arm, None
+        return arm
 
-    def _learn(self, played: Played, level: int | None, reward: float) -> None:
+    def learn(self, context: Matrix, reward: float, played: Played) -> None:
         if self._last and self._last[0] == (played.pool, played.row):
             mean, width = self._last[1]
         else:
-            mean, width = self._estimates(view(Pool(played.context, lasting=False), None))[..., 0]
+            mean, width = self._estimates(view(Pool(context, lasting=False), None))[..., 0]
         self._misfits, self._last = self._misfits + (reward - mean) ** 2 / (1 + width**2), None
         for ridge in self._ridges:
             ridge.add(played, reward)

@@ -4,13 +4,14 @@ import math
 from typing import Any
 
 from kernelucb import _checks
+from kernelucb._arms import ArmSet
 from kernelucb.kernels._base import as_kernel
-from kernelucb.policies.regression import UpperConfidence
+from kernelucb.policies.regression import RegressionPolicy
 from kernelucb.ridge.base import DEFAULT_BUDGET
 from kernelucb.ridge.exact import ExactRidge
 
 
-class GPUCB(UpperConfidence):
+class GPUCB(RegressionPolicy, saved_as="gp_ucb"):
     """Play the arm with the highest posterior mean + √βₜ·(posterior standard deviation).
 
     In the t-th decision, among N arms, βₜ = 2 ln(N t² π² / 6δ). The cost is KernelUCB's.
@@ -53,6 +54,7 @@ class GPUCB(UpperConfidence):
         agnostic: tuple[float, float] | None = None,
         memory_budget: float = DEFAULT_BUDGET,
     ) -> None:
+        super().__init__(seed)
         self.kernel = kernel
         self.noise_variance = _checks.positive(noise_variance, "noise_variance")
         self.delta = _checks.probability(delta, "delta")
@@ -64,16 +66,16 @@ class GPUCB(UpperConfidence):
                 raise ValueError(f"agnostic must be two numbers (B, Γ) ≥ 0, got {agnostic}")
             self.agnostic = pair.tolist()
         self.memory_budget = _checks.non_negative(memory_budget, "memory_budget")
-        ridge = ExactRidge(as_kernel(kernel), self.noise_variance, self.memory_budget)
-        super().__init__(ridge, seed)
+        self._ridge = ExactRidge(as_kernel(kernel), self.noise_variance, self.memory_budget)
 
-    def _exploration(self, n_arms: int) -> float:
+    def choose(self, arms: ArmSet) -> int:
         t = self._round
         if self.agnostic is None:
-            beta = finite_set_beta(t, n_arms, self.delta)
+            beta = finite_set_beta(t, len(arms), self.delta)
         else:
             beta = agnostic_beta(t, self.agnostic[0], self.agnostic[1], self.delta)
-        return math.sqrt(self.noise_variance * self.beta_scale * beta)
+        eta = math.sqrt(self.noise_variance * self.beta_scale * beta)
+        return self._best(self._ridge.scores(arms, eta))
 
 
 def agnostic_beta(t: int, squared_norm: float, gain: float, delta: float) -> float:

@@ -3,15 +3,16 @@
 from typing import Any
 
 from kernelucb import _checks
+from kernelucb._arms import ArmSet
 from kernelucb.confidence import _Rule
 from kernelucb.kernels._base import as_kernel
-from kernelucb.policies.regression import UpperConfidence
+from kernelucb.policies.regression import RegressionPolicy
 from kernelucb.ridge.approximate import Nystrom, NystromRidge
 from kernelucb.ridge.base import DEFAULT_BUDGET, Solver
 from kernelucb.ridge.exact import ExactRidge
 
 
-class KernelUCB(UpperConfidence):
+class KernelUCB(RegressionPolicy, saved_as="kernel_ucb"):
     """Play the arm with the highest μ̂ + η·σ̂, by kernel ridge regression.
 
     The prior mean is zero, and the defaults suit rewards of size about 1. After m distinct
@@ -59,22 +60,26 @@ class KernelUCB(UpperConfidence):
         approximation: Nystrom | None = None,
         solver: Solver = "auto",
     ) -> None:
+        super().__init__(seed)
         self.kernel = kernel
         self.gamma = _checks.positive(gamma, "gamma")
         self.eta = eta if isinstance(eta, _Rule) else _checks.non_negative(eta, "eta")
         self.memory_budget = _checks.non_negative(memory_budget, "memory_budget")
         self.approximation, self.solver = approximation, solver
         if approximation is None:
-            ridge = ExactRidge(as_kernel(kernel), self.gamma, self.memory_budget, solver)
-            super().__init__(ridge, seed)
+            self._ridge = ExactRidge(as_kernel(kernel), self.gamma, self.memory_budget, solver)
         elif solver != "auto":
             raise ValueError("solver picks among the exact methods; leave it or approximation out")
         elif isinstance(approximation, Nystrom):
-            super().__init__(NystromRidge(as_kernel(kernel), self.gamma, approximation), seed)
+            self._ridge = NystromRidge(as_kernel(kernel), self.gamma, approximation)
         else:
             raise ValueError(f"approximation must be None or Nystrom(...), got {approximation!r}")
 
-    def _exploration(self, n_arms: int) -> float:
+    def choose(self, arms: ArmSet) -> int:
+        return self._best(self._ridge.scores(arms, self._exploration()))
+
+    def _exploration(self) -> float:
+        """This round's η."""
         if isinstance(self.eta, _Rule):
             return self.eta._eta(self.gamma, self._ridge.log_determinant())
         return self.eta

@@ -1,12 +1,13 @@
 """LinUCB (Chu et al., 2011)."""
 
 from kernelucb import _checks
+from kernelucb._arms import ArmSet
 from kernelucb.kernels import Linear
-from kernelucb.policies.regression import UpperConfidence
+from kernelucb.policies.regression import RegressionPolicy
 from kernelucb.ridge.exact import ExactRidge
 
 
-class LinUCB(UpperConfidence):
+class LinUCB(RegressionPolicy, saved_as="lin_ucb"):
     """Play the arm with the highest xᵀθ̂ + η·√(xᵀ(XᵀX + γI)⁻¹x), by linear ridge regression.
 
     There is no intercept, so add a constant feature if you want one. A round costs O(d²) an arm for
@@ -30,9 +31,10 @@ class LinUCB(UpperConfidence):
     """
 
     def __init__(self, gamma: float = 1.0, eta: float = 1.0, seed: int | None = None) -> None:
+        super().__init__(seed)
         self.gamma = _checks.positive(gamma, "gamma")
         self.eta = _checks.non_negative(eta, "eta")
-        super().__init__(ExactRidge(Linear(), self.gamma), seed)
+        self._ridge = ExactRidge(Linear(), self.gamma)
 
-    def _exploration(self, n_arms: int) -> float:
-        return self.eta
+    def choose(self, arms: ArmSet) -> int:
+        return self._best(self._ridge.scores(arms, self.eta))

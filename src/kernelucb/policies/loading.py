@@ -1,19 +1,23 @@
 """Resume a policy from the file that it saved."""
 
-import importlib
 import os
-import pkgutil
 import sys
-from pathlib import Path
 from typing import Any
 
 from kernelucb import _files
-from kernelucb.policies import file_format
-from kernelucb.policies.policy import Policy
+from kernelucb._types import State
+from kernelucb.confidence import _from_spec
+from kernelucb.kernels._specs import from_spec
 
-_MOVED = {  # the module and the class that an earlier release's file names, and today's
-    ("kernelucb.study.policies.context_free", "_SharedConstant"): ("context_free", "SharedConstant")
-}
+# The package imports the public policies. Importing these gives the others their stable names.
+from kernelucb.policies import bounded_ucb, context_free, dmm_ucb, phased_elimination, uniform  # noqa: F401
+from kernelucb.policies.policy import FORMAT, STABLE_NAMES, VERSION, Policy
+from kernelucb.ridge.approximate import Nystrom
+
+# One release saved this policy under the name of its module.
+STABLE_NAMES["kernelucb.study.policies.context_free", "_SharedConstant"] = (
+    context_free.SharedConstant
+)
 
 
 def load(path: str | os.PathLike[str], kernel: Any = None) -> Any:
@@ -40,19 +44,31 @@ def load(path: str | os.PathLike[str], kernel: Any = None) -> Any:
     ...     load(f"{folder}/policy.npz").gamma
     0.5
     """
-    state = _files.read_archive(path, file_format.FORMAT, file_format.VERSION)
-    settings = file_format.settings_of(state, path, kernel)
-    named = state["module"], state["class"]
-    cls = _policy_class(*_MOVED.get(named, named))
-    if cls is None:
-        raise ValueError(f"{path} holds a {state['class']}; import that class before loading it")
-    file_format.resume(policy := cls(**settings), state)
+    state = _files.read_archive(path, FORMAT, VERSION)
+    settings = _settings_of(state, path, kernel)
+    module, name = state["module"], state["class"]
+    # A user's own subclass must be imported already: a file never decides what is imported.
+    cls = STABLE_NAMES.get((module, name)) or getattr(sys.modules.get(module), name, None)
+    if not (isinstance(cls, type) and issubclass(cls, Policy)):
+        raise ValueError(f"{path} holds a {name}; import that class before loading it")
+    policy = cls(**settings)
+    policy._resume(state)
     return policy
 
 
-def _policy_class(module: str, name: str) -> Any:
-    """A user's own subclass must be imported already: a file never decides what is imported."""
-    if module in [found.name for found in pkgutil.iter_modules([str(Path(__file__).parent)])]:
-        module = importlib.import_module(f"{__package__}.{module}").__name__
-    cls = getattr(sys.modules.get(module), name, None)
-    return cls if isinstance(cls, type) and issubclass(cls, Policy) else None
+def _settings_of(state: State, path: str | os.PathLike[str], kernel: Any) -> State:
+    """The constructor's arguments. `kernel` is one that the file could not hold, or None."""
+    settings = dict(state["settings"])
+    if settings.get("kernel", False) is None:
+        if kernel is None:
+            raise ValueError(f"{path} was saved with a foreign kernel; pass load(path, kernel=...)")
+        settings["kernel"] = kernel
+    elif "kernel" in settings:
+        settings["kernel"] = from_spec(settings["kernel"])
+    if kernel is not None and kernel != settings.get("kernel"):
+        raise ValueError(f"kernel differs from the one stored in {path}; leave it out")
+    if isinstance(settings.get("approximation"), dict):
+        settings["approximation"] = Nystrom(**settings["approximation"])
+    if isinstance(settings.get("eta"), dict):
+        settings["eta"] = _from_spec(settings["eta"])
+    return settings

@@ -9,12 +9,12 @@ from kernelucb import _checks
 from kernelucb._arms import ArmSet, Played, equal
 from kernelucb._types import Floats, Frozen, Ints, Matrix, State
 from kernelucb.kernels._base import as_kernel
-from kernelucb.policies.arm_policy import ArmPolicy
+from kernelucb.policies.policy import Pick, Policy
 from kernelucb.ridge.base import key, keys
 from kernelucb.ridge.exact import ExactRidge
 
 
-class PhasedElimination(ArmPolicy):
+class PhasedElimination(Policy, saved_as="phased_elimination"):
     """Play the widest live arm. After each batch, drop the arms that its rewards alone rule out.
 
     A batch has ⌈√(T × the last one's length)⌉ rewards, so there are about log₂ log₂ T of them.
@@ -55,7 +55,7 @@ class PhasedElimination(ArmPolicy):
         self.eta = _checks.non_negative(eta, "eta")
         self._restore({})
 
-    def _choose(self, arms: ArmSet) -> tuple[int, int]:
+    def choose(self, arms: ArmSet) -> Pick:
         if self._contexts is None:
             self._journal.call(self, "_start", (arms.contexts,), rewards=0)
         elif arms is not self._arms and not equal(arms.contexts, self._contexts):
@@ -63,12 +63,12 @@ class PhasedElimination(ArmPolicy):
         self._arms = arms
         widest = self._best(self._design.predict(self._live)[1])
         self._journal.call(self, "_count_choice", (widest,), rewards=0)
-        return int(self._alive[widest]), self._batch
+        return Pick(int(self._alive[widest]), self._batch)
 
-    def _learn(self, played: Played, level: int | None, reward: float) -> None:
-        if level != self._batch:
+    def learn(self, context: Matrix, reward: float, played: Played) -> None:
+        if played.level != self._batch:
             return
-        place = self._places[key(played.context)]
+        place = self._places[key(context)]
         _, counts, sums = self._totals
         counts[place] += 1
         sums[place] += reward

@@ -1,19 +1,37 @@
-"""What all policies share: they choose, await the rewards, survive an interruption, and save."""
+"""What all policies share: they choose, await the rewards, survive an interruption, and save.
+
+A saved file of version 2 may hold SupKernelUCB's `norm_bound`, and one of version 3 the columns'
+names, a rule for η, a length scale for each feature and a choice's probability. Version 4 may hold
+a KernelBandit, and has AutoKernelUCB's rewards in another form. All are read as they are.
+"""
 
 import inspect
 import math
 import os
-from typing import Any
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from kernelucb import _checks, _files
-from kernelucb._arms import ArmSet, Played
-from kernelucb._types import State
-from kernelucb.policies import file_format
-from kernelucb.policies.choice import Choice, PendingChoices
-from kernelucb.policies.journal import Journal
-from kernelucb.policies.offers import Offers
+from kernelucb._arms import TIE, ArmSet, Played, tied_for_best
+from kernelucb._types import Floats, State
+from kernelucb.confidence import _Rule
+from kernelucb.kernels._base import as_kernel
+from kernelucb.kernels._specs import to_spec
+from kernelucb.policies.bookkeeping import Choice, Forecast, Journal, Offers, PendingChoices
+from kernelucb.ridge.approximate import Nystrom
+
+FORMAT, VERSION = "kernelucb policy", 4
+# The library's policies, by the two names that a file has for each. These never change.
+STABLE_NAMES: dict[tuple[str, str], type["Policy"]] = {}
+
+
+class Pick(NamedTuple):
+    """What `choose` returns if its `Choice` is to say more than the arm."""
+
+    arm: int
+    level: int | None = None
+    probability: float | None = None
 
 
 class Policy:
@@ -21,6 +39,8 @@ class Policy:
 
     `choose` gets the checked arms as an `ArmSet`, and returns the row to play. `learn` gets a
     played 1 × d context with its reward, whenever that comes. Callers use `select` and `update`.
+    The library's own policies are written in the same way. If `learn` has a third parameter named
+    `played`, it gets the arm's `row` in the whole `ArmSet` there, and the choice's `level`.
 
     For `save` to work, keep each argument of the constructor as an attribute of the same name, and
     list in `learnt` the attributes that change. Those may hold numbers, text and arrays, and lists
@@ -52,12 +72,32 @@ class Policy:
     """
 
     learnt: tuple[str, ...] | None = None
+    _saved_as: ClassVar[str]
+    _solves_ahead: ClassVar[bool] = False  # whether `expect` makes it quicker
+
+    def __init_subclass__(cls, saved_as: str | None = None, **others: Any) -> None:
+        """A policy of the library gives `saved_as`, which its files have in place of a module."""
+        super().__init_subclass__(**others)
+        cls._saved_as = saved_as or cls.__module__
+        if saved_as:
+            STABLE_NAMES[saved_as, cls.__name__] = cls
 
     def __init__(self, seed: int | None = None) -> None:
         self.seed = None if seed is None else _checks.whole(seed, "seed", 0, math.inf)
         self._generator = None if seed is None else np.random.default_rng(self.seed)
         self._random_state: Any = None  # from before the current call's first draw
-        self._pending, self._offers, self._journal = PendingChoices(), Offers(), Journal()
+        self._pending = PendingChoices()
+        self._offers = Offers()
+        self._journal = Journal()
+        self._wants_played = "played" in inspect.signature(self.learn).parameters
+
+    def choose(self, arms: ArmSet) -> int | Pick:
+        """The row to play. A subclass writes this, and callers use `select`."""
+        raise self._lacks("choose")
+
+    def learn(self, context: Any, reward: float, *more: Any, **named: Any) -> None:
+        """Learn a played context's reward. A subclass writes this, and callers use `update`."""
+        raise self._lacks("learn")
 
     def select(self, arms: Any) -> Choice:
         """Choose one of the arms on offer. The policy learns nothing until `update`.
@@ -82,9 +122,12 @@ class Policy:
         pending = self._pending
         offer = self._offers.checked(arms, pending.made)
         with self._undoable():
-            arm, level, *probability = self._choose(offer)
-            choice = Choice(int(arm), pending.made, level, pending.identity, *probability)
-            pending.add(choice, offer._played(choice.arm))
+            pick = self.choose(offer)
+            arm, level, probability = pick if type(pick) is Pick else (pick, None, None)
+            if type(arm) is not int or not 0 <= arm < len(offer):
+                arm = _checks.whole(arm, "what choose returns", 0, len(offer) - 1)
+            choice = Choice(arm, pending.made, level, pending.identity, probability)
+            pending.add(choice, offer._played(arm))
             self._offers.note(offer)
         return choice
 
@@ -108,9 +151,11 @@ class Policy:
         True
         """
         self._recover()
-        played, reward = self._pending.played(choice), _checks.finite(reward, "reward")
+        played = self._pending.played(choice)
+        reward = _checks.finite(reward, "reward")
         with self._undoable((choice, played)):
-            self._journal.call(self, "_learn", (played, choice.level, reward), 1)
+            more = (played,) if self._wants_played else ()
+            self._journal.call(self, "learn", (played.context, reward, *more), rewards=1)
             del self._pending.waiting[choice.id]
 
     def discard(self, choice: Choice) -> None:
@@ -133,6 +178,31 @@ class Policy:
         with self._undoable((choice, self._pending.played(choice))):
             del self._pending.waiting[choice.id]
             self._pending.discarded += 1
+
+    def expect(self, offers: Any) -> None:
+        """Announce the arms of the next rounds, as a simulation can, to make them quicker.
+
+        An exact policy then solves for up to 32 rounds at once. That changes no choice, except
+        between arms that tie to within rounding. A round whose arms turn out otherwise is played as
+        usual. It does not help with more than 80 arms a round, and `save` forgets it.
+
+        Parameters
+        ----------
+        offers : array of shape (rounds, N, d)
+            The arrays that the next calls of `select` will be given, in order.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> from kernelucb import LinUCB
+        >>> policy, offers = LinUCB(), np.random.default_rng(0).random((100, 6, 3))
+        >>> policy.expect(offers)
+        >>> for arms in offers:
+        ...     policy.update(policy.select(arms), reward=0.5)
+        """
+        self._recover()
+        forecast = Forecast(offers, self._pending.made)
+        self._offers.forecast = forecast if self._solves_ahead else None
 
     @property
     def pending(self) -> tuple[Choice, ...]:
@@ -165,26 +235,61 @@ class Policy:
         if self.learnt is None and type(self)._state is Policy._state:
             advice = 'name the attributes that change, as in learnt = ("counts", "sums")'
             raise ValueError(f"{type(self).__name__} does not say what to save; {advice}")
-        state = file_format.described(self)
+        state = self._described()
         # Resuming first means that a state which cannot be resumed never replaces a good file.
         with self._undoable():
-            file_format.resume(self, state)
-        _files.write_archive(path, file_format.FORMAT, file_format.VERSION, state)
+            self._resume(state)
+        _files.write_archive(path, FORMAT, VERSION, state)
 
-    def _choose(self, arms: ArmSet) -> tuple[Any, ...]:
-        """The arm to play, the level that will learn from it, and its probability if known."""
-        arm = self._own("choose")(arms)
-        return _checks.whole(arm, "what choose returns", 0, len(arms) - 1), None
+    def _best(self, scores: Floats, tolerance: float = TIE) -> int:
+        """The highest score. Ties go to the lowest index, or at random if there is a seed."""
+        tied = tied_for_best(scores, tolerance)
+        if len(tied) == 1 or self.seed is None:
+            return int(tied[0])
+        return int(tied[self.rng.integers(len(tied))])
 
-    def _learn(self, played: Played, level: int | None, reward: float) -> None:
-        """Learn from one reward, in the level that `_choose` gave."""
-        self._own("learn")(played.context, reward)
+    @property
+    def _round(self) -> int:
+        """The number of the decision that is being made, from 1. Discarded ones do not count."""
+        return self._pending.made - self._pending.discarded + 1
 
-    def _own(self, method: str) -> Any:
-        if not hasattr(self, method):
-            needs = "choose(arms) and learn(context, reward)"
-            raise TypeError(f"{type(self).__name__} has no {method}; a policy needs {needs}")
-        return getattr(self, method)
+    def _lacks(self, method: str) -> TypeError:
+        needs = "choose(arms) and learn(context, reward)"
+        return TypeError(f"{type(self).__name__} has no {method}; a policy needs {needs}")
+
+    def _described(self) -> State:
+        """All of the policy but its caches, as its file holds it."""
+        pending = self._pending
+        return {
+            "module": self._saved_as,
+            "class": type(self).__name__,
+            "settings": _as_plain_values(self._settings()),
+            "identity": pending.identity,
+            "decisions": pending.made,
+            "discarded": pending.discarded,
+            "dimension": self._offers.dimension,
+            "columns": self._offers.columns,
+            "rng": self._generator and self._generator.bit_generator.state,
+            "pending": [
+                [made.arm, made.id, made.level, played.context, played.row, made.probability]
+                for made, played in pending.waiting.values()
+            ],
+            "learnt": self._state(),
+        }
+
+    def _resume(self, state: State) -> None:
+        """Become the policy that `state` describes, whose settings are this one's."""
+        self._restore(state["learnt"])
+        self._offers = Offers(state["dimension"], tuple(state.get("columns") or ()) or None)
+        if self._generator:
+            self._generator.bit_generator.state = state["rng"]
+        pending = self._pending
+        pending.identity = state["identity"]
+        pending.made, pending.discarded = state["decisions"], state["discarded"]
+        pending.waiting = {
+            serial: (self._choice(arm, serial, level, *chance), Played(context, row, level=level))
+            for arm, serial, level, context, row, *chance in state["pending"]
+        }
 
     def _state(self) -> State:
         """What was learnt, as plain values and arrays."""
@@ -217,3 +322,14 @@ class Policy:
                 self._offers.rewind(dimension, columns)
                 if self._generator and self._random_state:
                     self._generator.bit_generator.state = self._random_state
+
+
+def _as_plain_values(settings: State) -> State:
+    """A constructor's arguments for a file. A kernel from outside the library becomes None."""
+    if "kernel" in settings:
+        settings["kernel"] = to_spec(as_kernel(settings["kernel"]))
+    if isinstance(settings.get("approximation"), Nystrom):
+        settings["approximation"] = vars(settings["approximation"])
+    if isinstance(settings.get("eta"), _Rule):
+        settings["eta"] = settings["eta"]._spec()
+    return settings

@@ -1,19 +1,22 @@
 """Policies that estimate the mean reward by one regression, and so can also learn from a log."""
 
-from abc import abstractmethod
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from kernelucb import _checks
 from kernelucb._arms import ArmSet, Played, aligned, names_of, remembered
 from kernelucb._types import Floats, Matrix, State
-from kernelucb.policies.arm_policy import ArmPolicy
+from kernelucb.policies.policy import Policy
 from kernelucb.ridge.base import Ridge
 
-SomeRidge = TypeVar("SomeRidge", bound=Ridge)
 
+class RegressionPolicy(Policy):
+    """All that it learns is in one regressor. A subclass sets `_ridge`, and writes `choose`."""
 
-class Estimating(ArmPolicy):
-    """A subclass gives `_learn_many` and `_estimates`, and gets `observe` and `predict`."""
+    _ridge: Ridge
+    _solves_ahead = True
+
+    def learn(self, context: Matrix, reward: float, played: Played) -> None:
+        self._ridge.add(played, reward)
 
     def observe(self, contexts: Any, rewards: Any) -> None:
         """Learn from rewards that no choice of this policy led to, such as an earlier log.
@@ -72,44 +75,14 @@ class Estimating(ArmPolicy):
                 offers.columns = remembered(offers.columns, offer._pool.columns)
             return self._estimates(offer)
 
-    @abstractmethod
     def _learn_many(self, contexts: Matrix, rewards: Floats) -> None:
-        """Learn from one reward a row."""
-
-    @abstractmethod
-    def _estimates(self, arms: ArmSet) -> tuple[Floats, Floats]:
-        """What `predict` returns."""
-
-
-class Regression(Estimating, Generic[SomeRidge]):
-    """All that it learns is in one regressor. A subclass gives that, and `_choose`."""
-
-    def __init__(self, ridge: SomeRidge, seed: int | None) -> None:
-        super().__init__(seed)
-        self._ridge = ridge
+        self._ridge.add_many(contexts, rewards)
 
     def _estimates(self, arms: ArmSet) -> tuple[Floats, Floats]:
         return self._ridge.predict(arms)
-
-    def _learn(self, played: Played, level: int | None, reward: float) -> None:
-        self._ridge.add(played, reward)
-
-    def _learn_many(self, contexts: Matrix, rewards: Floats) -> None:
-        self._ridge.add_many(contexts, rewards)
 
     def _state(self) -> State:
         return self._ridge.state()
 
     def _restore(self, state: State) -> None:
         self._ridge.restore(state)
-
-
-class UpperConfidence(Regression[Ridge]):
-    """Plays argmax μ̂ + η·σ̂. A subclass gives the regressor, and each round's η."""
-
-    @abstractmethod
-    def _exploration(self, n_arms: int) -> float:
-        """This round's η."""
-
-    def _choose(self, arms: ArmSet) -> tuple[int, None]:
-        return self._best(self._ridge.scores(arms, self._exploration(len(arms)))), None

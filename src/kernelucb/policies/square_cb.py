@@ -6,12 +6,13 @@ from typing import Any
 from kernelucb import _checks
 from kernelucb._arms import ArmSet, tied_for_best
 from kernelucb.kernels._base import as_kernel
+from kernelucb.policies.policy import Pick
 from kernelucb.policies.randomisation import draw, inverse_gap_weights
-from kernelucb.policies.regression import Regression
+from kernelucb.policies.regression import RegressionPolicy
 from kernelucb.ridge.exact import ExactRidge
 
 
-class SquareCB(Regression[ExactRidge]):
+class SquareCB(RegressionPolicy, saved_as="square_cb"):
     """Play at random, the less often the further an arm's estimate μ̂ is behind the best one.
 
     Among N arms, one with that gap has probability 1/(N + rate × gap), and the best has the rest.
@@ -40,14 +41,15 @@ class SquareCB(Regression[ExactRidge]):
     def __init__(
         self, kernel: Any, gamma: float = 1.0, seed: int | None = 0, *, rate_scale: float = 10.0
     ) -> None:
+        super().__init__(_checks.seed(seed))
         self.kernel = kernel
         self.gamma = _checks.positive(gamma, "gamma")
         self.rate_scale = _checks.non_negative(rate_scale, "rate_scale")
-        super().__init__(ExactRidge(as_kernel(kernel), self.gamma), _checks.seed(seed))
+        self._ridge = ExactRidge(as_kernel(kernel), self.gamma)
 
-    def _choose(self, arms: ArmSet) -> tuple[int, None, float]:
-        mean, n_arms = self._ridge.predict(arms)[0], len(arms)
-        best, t = tied_for_best(mean)[0], self._round
-        chances = inverse_gap_weights(mean, best, self.rate_scale * math.sqrt(n_arms * t))
+    def choose(self, arms: ArmSet) -> Pick:
+        mean, _ = self._ridge.predict(arms)
+        rate = self.rate_scale * math.sqrt(len(arms) * self._round)
+        chances = inverse_gap_weights(mean, tied_for_best(mean)[0], rate)
         arm = draw(chances, self.rng)
-        return arm, None, float(chances[arm])
+        return Pick(arm, probability=float(chances[arm]))

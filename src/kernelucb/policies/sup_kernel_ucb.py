@@ -1,23 +1,62 @@
 """SupKernelUCB, the policy that Theorem 1 covers (after Auer, 2002, and Chu et al., 2011)."""
 
-from typing import Any
+import math
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from kernelucb import _checks
 from kernelucb._arms import ArmSet, Played
-from kernelucb._types import Ints, State
+from kernelucb._types import Ints, Matrix, State
 from kernelucb.kernels._base import as_kernel
-from kernelucb.policies.arm_policy import ArmPolicy
-from kernelucb.policies.schedules import Schedule
+from kernelucb.policies.policy import Pick, Policy
 from kernelucb.ridge.base import DEFAULT_BUDGET
 from kernelucb.ridge.exact import ExactRidge
-from kernelucb.theory import _level_count, exploration_rate
+from kernelucb.theory import _level_count, _norm_free_rate, exploration_rate
+
+
+class Schedule(NamedTuple):
+    """The exploration rate, and the regularisation γₛ of each level s.
+
+    With only the first three fields, it is the paper's: every level has the same γ. A level's bias
+    is at most √γₛ·‖θ*‖ widths. A policy that is not told the norm keeps that small with γₛ < γ in
+    the coarse levels, which hold few rounds and can afford it. The article has the proofs.
+    """
+
+    horizon: int
+    gamma: float
+    eta: float
+    norm_free: bool = False
+    gain_bound: float | None = None  # Γ
+
+    @classmethod
+    def without_a_norm(
+        cls, *, horizon: int, n_arms: int, gamma: float, delta: float, gain_bound: float | None
+    ) -> Self:
+        if gain_bound is not None:
+            gain_bound = max(1.0, gain_bound)
+        eta = _norm_free_rate(horizon, n_arms, delta, knows_gain=gain_bound is not None)
+        return cls(horizon, gamma, eta, True, gain_bound)
+
+    @property
+    def doubles(self) -> bool:
+        """Whether it guesses the information gain J, and starts afresh with 2J when past it."""
+        return self.norm_free and self.gain_bound is None
+
+    def level_gamma(self, level: int, guess: float) -> float:
+        """γₛ, where `guess` is J."""
+        if self.doubles:
+            return self.gamma * min(1.0, 2.0**level * self.eta * math.sqrt(guess / self.horizon))
+        if self.gain_bound is None:
+            return self.gamma
+        rounds = min(2 * self.gain_bound * (4.0**level * self.eta**2 + 0.5), self.horizon)
+        return self.gamma / max(1, self.horizon // (math.floor(rounds) + 1))
+
 
 SLACK = 1 + 1e-12  # a value on a threshold stays on it whichever way it was rounded
 
 
-class SupKernelUCB(ArmPolicy):
+class SupKernelUCB(Policy, saved_as="sup_kernel_ucb"):
     """Eliminate arms level by level, each level learning from samples of its own.
 
     As the paper prints it, its intervals ignore the ridge's bias, and it can eliminate the best
@@ -65,6 +104,8 @@ class SupKernelUCB(ArmPolicy):
     (1, 1)
     >>> policy.update(choice, reward=0.5)
     """
+
+    _solves_ahead = True
 
     def __init__(
         self,
@@ -128,7 +169,7 @@ class SupKernelUCB(ArmPolicy):
         # The last offer, the level that decided on it, and the arms that were alive there.
         self._reached: tuple[ArmSet, int, Ints, ArmSet] | None = None
 
-    def _choose(self, arms: ArmSet) -> tuple[int, int | None]:
+    def choose(self, arms: ArmSet) -> Pick:
         """The loop over levels of the paper's Algorithm 2. `bonus` is η·σ̂, and `wide` is 2⁻ˢ."""
         first, alive, offer = self._resumed(arms)
         known = SLACK * self.horizon**-0.5
@@ -136,14 +177,15 @@ class SupKernelUCB(ArmPolicy):
             self._reached, wide = (arms, level, alive, offer), SLACK * 2.0**-level
             lazy = ridge.lazy_widths(offer) if self.explore == "widest" else None
             if lazy is not None and self.eta * lazy.max() > max(wide, known):
-                return alive[self._best(self.eta * lazy)], level  # as below, with less work
+                return Pick(int(alive[self._best(self.eta * lazy)]), level)  # as below, but lazily
             mean, width = ridge.predict(offer)
             bonus = self.eta * width
-            if (widest := bonus[bonus.argmax()]) <= known:  # all known well enough: exploit
-                return alive[self._best(mean + bonus)], None
+            widest = bonus[bonus.argmax()]
+            if widest <= known:  # all known well enough: exploit
+                return Pick(int(alive[self._best(mean + bonus)]))
             if widest > wide:  # picked by width alone, so the level's rewards stay independent
                 arm = (bonus > wide).argmax() if self.explore == "first" else self._best(bonus)
-                return alive[arm], level
+                return Pick(int(alive[arm]), level)
             score = mean + bonus
             (kept,) = (score >= score[score.argmax()] - 2 * wide).nonzero()
             if len(kept) < len(alive):
@@ -156,7 +198,8 @@ class SupKernelUCB(ArmPolicy):
             return self._reached[1:]
         return 1, np.arange(len(arms)), arms
 
-    def _learn(self, played: Played, level: int | None, reward: float) -> None:
+    def learn(self, context: Matrix, reward: float, played: Played) -> None:
+        level = played.level
         if level is not None:
             self._levels[level - 1].add(played, reward)
             if self._reached and level < self._reached[1]:

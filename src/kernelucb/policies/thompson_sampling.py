@@ -6,12 +6,12 @@ from kernelucb import _checks
 from kernelucb._arms import ArmSet
 from kernelucb._types import State
 from kernelucb.kernels._base import as_kernel
-from kernelucb.policies.regression import Regression
+from kernelucb.policies.regression import RegressionPolicy
 from kernelucb.ridge.draws import Sampler
 from kernelucb.ridge.exact import ExactRidge
 
 
-class ThompsonSampling(Regression[ExactRidge]):
+class ThompsonSampling(RegressionPolicy, saved_as="thompson_sampling"):
     """Play the best arm under one joint draw from N(μ̂, scale² × the covariance with diagonal σ̂²).
 
     A round with N new arms costs O(N³) beside KernelUCB's. Many fixed arms cost that once, and then
@@ -40,17 +40,21 @@ class ThompsonSampling(Regression[ExactRidge]):
     2
     """
 
+    _ridge: ExactRidge
+
     def __init__(
         self, kernel: Any, gamma: float = 1.0, scale: float = 1.0, seed: int | None = 0
     ) -> None:
+        seed = _checks.seed(seed)
+        super().__init__(seed)
         self.kernel = kernel
         self.gamma = _checks.positive(gamma, "gamma")
         self.scale = _checks.non_negative(scale, "scale")
-        super().__init__(ExactRidge(as_kernel(kernel), self.gamma), seed := _checks.seed(seed))
+        self._ridge = ExactRidge(as_kernel(kernel), self.gamma)
         self._sampler = Sampler(as_kernel(kernel), self.gamma, self.scale, seed)
 
-    def _choose(self, arms: ArmSet) -> tuple[int, None]:
-        return self._best(self._sampler.draw(self._ridge, arms, self.rng, self._pending.made)), None
+    def choose(self, arms: ArmSet) -> int:
+        return self._best(self._sampler.draw(self._ridge, arms, self.rng, self._pending.made))
 
     def _restore(self, state: State) -> None:
         super()._restore(state)

@@ -3,11 +3,12 @@
 import math
 
 from kernelucb import _checks
-from kernelucb._arms import ArmSet, Played
-from kernelucb.policies.arm_policy import ArmPolicy
+from kernelucb._arms import ArmSet
+from kernelucb._types import Matrix
+from kernelucb.policies.policy import Policy
 
 
-class Uniform(ArmPolicy):
+class Uniform(Policy, saved_as="uniform"):
     """Play each arm on offer with equal probability."""
 
     learnt = ()
@@ -15,8 +16,8 @@ class Uniform(ArmPolicy):
     def __init__(self, seed: int = 0) -> None:
         super().__init__(_checks.whole(seed, "seed", 0, math.inf))
 
-    def _choose(self, arms: ArmSet) -> tuple[int, None]:
-        return int(self.rng.integers(len(arms))), None
+    def choose(self, arms: ArmSet) -> int:
+        return int(self.rng.integers(len(arms)))
 
-    def _learn(self, played: Played, level: int | None, reward: float) -> None:
+    def learn(self, context: Matrix, reward: float) -> None:
         pass

@@ -13,7 +13,7 @@ import pandas as pd
 from kernelucb import _checks
 from kernelucb._checks import LARGEST
 from kernelucb._records import MOST_COLUMNS, checked_name, records_of
-from kernelucb.policies.actions import names_and_records
+from kernelucb.policies.kernel_bandit import names_and_records
 from kernelucb.recommender.contexts import RENAMED, ColumnRule, Context, ContextColumns
 from kernelucb.tables.grid import as_cell, name_key
 from kernelucb.tables.items import Fields, Item, check_id

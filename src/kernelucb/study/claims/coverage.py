@@ -56,5 +56,5 @@ def _intervals(policy: Any, arms: ArmSet) -> tuple[Floats, Floats]:
     if isinstance(policy, DMMUCB):
         return policy.intervals(arms)
     mean, width = policy.predict(arms)
-    margin = policy._exploration(len(arms)) * width
+    margin = policy._exploration() * width
     return mean - margin, mean + margin

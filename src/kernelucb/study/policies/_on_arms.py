@@ -6,7 +6,7 @@ import numpy as np
 
 from kernelucb._arms import ArmSet
 from kernelucb.fitting.actions import fitted
-from kernelucb.policies.choice import Choice
+from kernelucb.policies.bookkeeping import Choice
 from kernelucb.policies.kernel_bandit import KernelBandit
 from kernelucb.study.environments.base import RawOffer
 

@@ -15,8 +15,7 @@ import numpy as np
 
 from kernelucb._arms import tied_for_best
 from kernelucb._types import Floats, Ints
-from kernelucb.policies.schedules import Schedule
-from kernelucb.policies.sup_kernel_ucb import SLACK
+from kernelucb.policies.sup_kernel_ucb import SLACK, Schedule
 from kernelucb.ridge.primal import SquareRoot
 
 

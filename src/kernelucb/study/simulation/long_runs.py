@@ -6,7 +6,7 @@ import numpy as np
 
 from kernelucb import theory
 from kernelucb._types import Floats, Ints, State
-from kernelucb.policies.schedules import Schedule
+from kernelucb.policies.sup_kernel_ucb import Schedule
 from kernelucb.study.simulation.bursts import BurstRun, block_lengths
 from kernelucb.study.simulation.instances import Instance
 

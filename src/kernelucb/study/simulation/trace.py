@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from kernelucb._types import Floats, Ints
-from kernelucb.policies.arm_policy import ArmPolicy
 from kernelucb.policies.policy import Policy
 from kernelucb.study.environments.base import Episode
 
@@ -25,7 +24,7 @@ def play(policy: Policy, episode: Episode) -> Trace:
     """Let the policy choose in each round, tell it the reward, and record what it lost."""
     rows: list[tuple[int, int, int, float]] = []
     offset, scale = episode.unit
-    if episode.offers is not None and isinstance(policy, ArmPolicy):
+    if episode.offers is not None and getattr(policy, "_solves_ahead", False):
         policy.expect(episode.offers)
     for t in range(episode.rounds):
         if len(rows) == episode.most_rewards:
