@@ -2,12 +2,12 @@
 
 import sys
 
-from kernelucb.study.pipeline.system import require_posix
+from kernelucb.study.pipeline import require_posix
 
 try:
     require_posix()
     from kernelucb.study.pipeline.descriptions import Descriptions
-    from kernelucb.study.pipeline.guard import RECORDS, guard
+    from kernelucb.study.pipeline.launch import RECORDS, guard
     from kernelucb.study.pipeline.plan import Plan
 
     # workflow/config/default.yaml, with whatever --configfile and --config change

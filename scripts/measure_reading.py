@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from kernelucb.benchmark.real_reading import measure_embeddings, measure_reading
-from kernelucb.study.datasets.real_feeds import RealFeeds
+from kernelucb.study.datasets.feeds import RealFeeds
 from kernelucb.study.pipeline.config import resolve
 from kernelucb.tables.writing import write_csv
+from kernelucb_workflow.benchmark.reading import measure_embeddings, measure_reading
 
 ROOT = Path(__file__).parents[1]
 
@@ -26,7 +26,8 @@ def main() -> None:
     else:
         effort = tuning.seeds, tuning.screening_runs
         rows = [measure_embeddings(feeds, grid, effort, config.seeds) for feeds in readers]
-    write_csv(table := pd.DataFrame(rows).round(4), ROOT / "reference" / f"{arguments.what}.csv")
+    table = pd.DataFrame(rows).round(4)
+    write_csv(table, ROOT / "reference" / f"{arguments.what}.csv")
     print(table.to_string(index=False))
 
 

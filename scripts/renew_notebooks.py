@@ -5,7 +5,7 @@ from pathlib import Path
 import nbformat
 
 from kernelucb._files import write_text
-from kernelucb.study.report.notebooks import execute
+from kernelucb_workflow.documents.notebooks import execute
 
 ROOT = Path(__file__).parents[1]
 

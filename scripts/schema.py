@@ -9,13 +9,11 @@ from typing import Any, Union
 import yaml
 from pydantic import create_model
 
-from kernelucb.study.datasets._kind import dataset_kind
-from kernelucb.study.kinds import built_in
-from kernelucb.study.pipeline.config import Config
-from kernelucb.study.pipeline.policy_entries import SHARED, PolicyEntry
+from kernelucb.study.datasets.kind import BUILT_IN, dataset_kind
+from kernelucb.study.pipeline.config import SHARED, Config, PolicyEntry
 
 if __name__ == "__main__":
-    entry: Any = Union[(str, *map(dataset_kind, built_in("datasets")))]
+    entry: Any = Union[(str, *map(dataset_kind, sorted(BUILT_IN)))]
     one = {key: PolicyEntry.__annotations__[key] for key in SHARED}
     swept: Any = {key: (kind | GenericAlias(list, kind), None) for key, kind in one.items()}
     policy: Any = create_model("PolicyEntry", __base__=PolicyEntry, **swept)

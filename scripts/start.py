@@ -21,7 +21,8 @@ def hand_over(address: str) -> int | None:
         socket.send_fds(server, [b"."], [0, 1, 2])
         job = sys.argv, str(Path.cwd()), dict(os.environ)
         server.sendall(json.dumps(job).encode() + b"\n")
-        if not (status := server.recv(1)):
+        status = server.recv(1)
+        if not status:
             print("Error: the job was killed; it may have run out of memory", file=sys.stderr)
         return status[0] if status else 1
 
@@ -29,7 +30,8 @@ def hand_over(address: str) -> int | None:
 if __name__ == "__main__":
     del sys.argv[0]
     address = os.environ.get("KERNELUCB_FORK_SERVER")
-    if address and (status := hand_over(address)) is not None:
+    status = hand_over(address) if address else None
+    if status is not None:
         sys.exit(status)
     gc.set_threshold(200_000)  # imports make many objects, and no garbage
     runpy.run_path(sys.argv[0], run_name="__main__")

@@ -5,7 +5,6 @@ Both run at once, on one core each, so that a slow spell of the machine hits bot
 
 import argparse
 import filecmp
-import json
 import os
 import subprocess
 import sys
@@ -13,7 +12,7 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from kernelucb.study.pipeline.job import COST
+from kernelucb.study.pipeline.job import job_costs
 
 ROOT = Path(__file__).parents[1]
 
@@ -24,16 +23,15 @@ def start(revision: str, folder: Path) -> int:
     subprocess.run(["git", "checkout", "--quiet", "--detach", revision], cwd=folder, check=True)
     subprocess.run([sys.executable, "-m", "compileall", "-q", folder], check=True)
     command = [sys.executable, "-m", "snakemake", "--cores", "1", "--quiet", "all"]
-    environment = os.environ | {"PYTHONPATH": str(folder / "src")}
+    environment = os.environ | {"PYTHONPATH": f"{folder}/src:{folder}/workflow/lib"}
     return subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.DEVNULL).pid
 
 
 def seconds_by_rule(folder: Path) -> Counter[str]:
     """What the jobs' logs say that they took."""
-    seconds, logs = Counter[str](), folder / "results" / "logs"
-    for log in logs.rglob("*.log"):
-        if cost := log.read_text(encoding="utf-8").partition(COST)[2]:
-            seconds[log.relative_to(logs).parts[0]] += json.loads(cost)["seconds"]
+    seconds = Counter[str]()
+    for cost in job_costs(folder / "results" / "logs"):
+        seconds[cost["rule"]] += cost["seconds"]
     return seconds
 
 

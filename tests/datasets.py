@@ -1,6 +1,6 @@
 """Datasets for the tests, made as the workflow makes them."""
 
-from kernelucb.study.datasets._kind import dataset_kind
+from kernelucb.study.datasets.kind import dataset_kind
 
 
 def environment_of(kind, rng, **settings):

@@ -32,7 +32,7 @@ def start(folder, *arguments, root=ROOT, cores="all", environment=None, **option
     return subprocess.Popen(
         [*command, "-s", root / "Snakefile", "--workflow-profile", root / "profiles/default"],
         cwd=folder,
-        env=os.environ | {"PYTHONPATH": str(root / "src")} | (environment or {}),
+        env=os.environ | {"PYTHONPATH": f"{root}/src:{root}/workflow/lib"} | (environment or {}),
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         encoding="utf-8",

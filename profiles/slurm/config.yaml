@@ -13,6 +13,7 @@ groups:
   dataset: datasets
   spectrum: spectra
   summarise: summaries
+  summarise_core: summaries
   judge: verdicts
   figure: figures
   regret_figure: figures

@@ -10,20 +10,25 @@ from kernelucb import GPUCB, SupKernelUCB
 from kernelucb.policies.gp_ucb import agnostic_beta
 from kernelucb.policies.uniform import Uniform
 from kernelucb.study.analysis import style
-from kernelucb.study.analysis.notation import number
 from kernelucb.study.analysis.statistics import log_slope, mean_interval, worst_case
 from kernelucb.study.analysis.summaries import with_intervals
+from kernelucb.study.analysis.wording import number
 from kernelucb.study.claims.context import ClaimContext
 from kernelucb.study.claims.verdicts import Part, at_least, at_most, below_zero, holds
+from kernelucb.study.game import play
 from kernelucb.study.simulation.instances import (
     hard_gap,
     largest_gain,
     one_good_arm_in_four,
     orthogonal_arms,
 )
-from kernelucb.study.simulation.long_runs import PRINTED, long_run, spectrum
-from kernelucb.study.simulation.long_ucb import batched_pulls, noiseless_pulls
-from kernelucb.study.simulation.trace import play
+from kernelucb.study.simulation.long_runs import (
+    PRINTED,
+    batched_pulls,
+    long_run,
+    noiseless_pulls,
+    spectrum,
+)
 from kernelucb.theory import information_gain
 
 TITLE = "The advantage over GP-UCB"

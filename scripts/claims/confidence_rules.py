@@ -6,16 +6,21 @@ import pandas as pd
 
 from kernelucb.kernels import RBF
 from kernelucb.study.analysis import style
-from kernelucb.study.analysis.notation import number
 from kernelucb.study.analysis.statistics import rate_interval
 from kernelucb.study.analysis.summaries import with_intervals
+from kernelucb.study.analysis.wording import number
 from kernelucb.study.claims.context import ClaimContext
-from kernelucb.study.claims.coverage import RULES, TOO_NARROW, Assumptions, follow
-from kernelucb.study.claims.normal_noise import fixed_arms, kernel_sum
 from kernelucb.study.claims.search import LAYOUTS, Between, OneOf, search
 from kernelucb.study.claims.verdicts import SUPPORTED, Part, listed_rows, searched, searched_control
-from kernelucb.study.environments.base import Episode
-from kernelucb.study.simulation.trace import play
+from kernelucb.study.game import Episode, play
+from kernelucb_workflow.claims.intervals import (
+    RULES,
+    TOO_NARROW,
+    Assumptions,
+    fixed_arms,
+    follow,
+    kernel_sum,
+)
 
 SOURCE = "later papers"
 TITLE = "Later confidence rules"

@@ -8,9 +8,7 @@ import pandas as pd
 from kernelucb import KernelUCB
 from kernelucb.study import palette
 from kernelucb.study.analysis import style
-from kernelucb.study.claims.agreement import SMALL_PROBLEMS, disagreements, exact_row, small_problem
 from kernelucb.study.claims.context import ClaimContext
-from kernelucb.study.claims.plain_methods import PlainFresh, ScikitLearn
 from kernelucb.study.claims.search import Between, OneOf, search
 from kernelucb.study.claims.verdicts import (
     INCONCLUSIVE,
@@ -20,6 +18,13 @@ from kernelucb.study.claims.verdicts import (
     listed_rows,
     searched,
 )
+from kernelucb_workflow.claims.agreement import (
+    SMALL_PROBLEMS,
+    disagreements,
+    exact_row,
+    small_problem,
+)
+from kernelucb_workflow.claims.plain_methods import PlainFresh, ScikitLearn
 
 SOURCE = "poster"
 TITLE = "Fast updates"

@@ -9,10 +9,9 @@ from kernelucb.study.analysis import style
 from kernelucb.study.analysis.statistics import mean_interval
 from kernelucb.study.analysis.summaries import with_intervals
 from kernelucb.study.claims.context import ClaimContext
-from kernelucb.study.claims.coverage import RULES, Assumptions
-from kernelucb.study.claims.normal_noise import fresh_arms, kernel_sum
 from kernelucb.study.claims.verdicts import Part, below_zero
-from kernelucb.study.simulation.trace import play
+from kernelucb.study.game import play
+from kernelucb_workflow.claims.intervals import RULES, Assumptions, fresh_arms, kernel_sum
 
 SOURCE = "Flynn and Reeb"
 TITLE = "Flynn and Reeb's experiment"

@@ -6,16 +6,10 @@ import numpy as np
 import pandas as pd
 
 from kernelucb.study.analysis import style
-from kernelucb.study.analysis.notation import number
 from kernelucb.study.analysis.statistics import log_slope, worst_case
 from kernelucb.study.analysis.summaries import with_intervals
-from kernelucb.study.claims.bandit_search import (
-    LONG_BANDITS,
-    BanditCheck,
-    over,
-)
+from kernelucb.study.analysis.wording import number
 from kernelucb.study.claims.context import ClaimContext
-from kernelucb.study.claims.listed_runs import seeded_runs
 from kernelucb.study.claims.search import search
 from kernelucb.study.claims.verdicts import (
     SUPPORTED,
@@ -29,6 +23,12 @@ from kernelucb.study.claims.verdicts import (
 from kernelucb.study.simulation.instances import short_best_arm
 from kernelucb.study.simulation.long_runs import CORRECTED, PRINTED, UNIFORM
 from kernelucb.theory import regret_bound
+from kernelucb_workflow.claims.trials import (
+    LONG_BANDITS,
+    BanditCheck,
+    over,
+    seeded_runs,
+)
 
 TITLE = "The advice on γ"
 STATEMENT = """By Theorem 1, γ = 1/‖θ*‖ gives regret Õ(√(‖θ*‖·d̃T)), and a constant γ gives

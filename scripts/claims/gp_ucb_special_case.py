@@ -7,11 +7,16 @@ import pandas as pd
 
 from kernelucb import GPUCB
 from kernelucb.study.analysis import style
-from kernelucb.study.claims.agreement import SMALL_PROBLEMS, disagreements, exact_row, small_problem
 from kernelucb.study.claims.context import ClaimContext
-from kernelucb.study.claims.plain_methods import ScikitLearn
 from kernelucb.study.claims.search import search
 from kernelucb.study.claims.verdicts import Part, holds, listed_rows, searched
+from kernelucb_workflow.claims.agreement import (
+    SMALL_PROBLEMS,
+    disagreements,
+    exact_row,
+    small_problem,
+)
+from kernelucb_workflow.claims.plain_methods import ScikitLearn
 
 TITLE = "GP-UCB as a special case"
 STATEMENT = "GP-UCB is KernelUCB with γ set to the noise variance, and its own schedule for η."

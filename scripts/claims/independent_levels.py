@@ -10,14 +10,7 @@ from kernelucb.kernels import Linear
 from kernelucb.study import palette
 from kernelucb.study.analysis import style
 from kernelucb.study.analysis.statistics import mean_interval, rate_interval
-from kernelucb.study.claims.agreement import SMALL_PROBLEMS, exact_row, small_problem
 from kernelucb.study.claims.context import ClaimContext
-from kernelucb.study.claims.levels import (
-    depends_on_own_rewards,
-    fair_coins,
-    is_misfiled,
-    noise_in_widths,
-)
 from kernelucb.study.claims.search import Between, OneOf, search
 from kernelucb.study.claims.verdicts import (
     CONTRADICTED,
@@ -29,7 +22,14 @@ from kernelucb.study.claims.verdicts import (
     searched,
     searched_control,
 )
-from kernelucb.study.simulation.trace import play
+from kernelucb.study.game import play
+from kernelucb_workflow.claims.agreement import SMALL_PROBLEMS, exact_row, small_problem
+from kernelucb_workflow.claims.intervals import (
+    depends_on_own_rewards,
+    fair_coins,
+    is_misfiled,
+    noise_in_widths,
+)
 
 TITLE = "Independent levels"
 STATEMENT = """Disjoint levels make each level's rewards independent, so that Hoeffding's inequality

@@ -6,13 +6,13 @@ import pandas as pd
 
 from kernelucb.study import palette
 from kernelucb.study.analysis import style
-from kernelucb.study.analysis.notation import number
+from kernelucb.study.analysis.wording import number
 from kernelucb.study.claims.context import ClaimContext
-from kernelucb.study.claims.limits import information_floor
 from kernelucb.study.claims.search import Between, search
-from kernelucb.study.claims.spectra import FAMILIES, power_spectrum, random_spectrum
 from kernelucb.study.claims.verdicts import Part, holds, searched
 from kernelucb.theory import effective_dimension, information_gain
+from kernelucb_workflow.claims.limits import information_floor
+from kernelucb_workflow.claims.spectra import FAMILIES, power_spectrum, random_spectrum
 
 TITLE = "Information gain"
 STATEMENT = "The information gain I is at least Ω(d̃ ln ln T)."

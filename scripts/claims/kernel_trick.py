@@ -8,14 +8,14 @@ from kernelucb import KernelUCB
 from kernelucb.kernels import Polynomial
 from kernelucb.study import palette
 from kernelucb.study.analysis import style
-from kernelucb.study.analysis.notation import number
-from kernelucb.study.claims.agreement import (
-    polynomial_features,
-    primal_moments,
-)
+from kernelucb.study.analysis.wording import number
 from kernelucb.study.claims.context import ClaimContext
 from kernelucb.study.claims.search import Between, OneOf, Variables, search
 from kernelucb.study.claims.verdicts import Part, holds, searched
+from kernelucb_workflow.claims.agreement import (
+    polynomial_features,
+    primal_moments,
+)
 
 TITLE = "The kernel trick"
 STATEMENT = "The dual mean and width equal the primal ones."

@@ -4,12 +4,12 @@ import pandas as pd
 
 from kernelucb.study import palette
 from kernelucb.study.analysis import style
-from kernelucb.study.claims import lemmas
-from kernelucb.study.claims.bandit_search import BANDITS, BanditCheck
 from kernelucb.study.claims.context import ClaimContext
 from kernelucb.study.claims.search import search
 from kernelucb.study.claims.verdicts import SUPPORTED, Part, searched, searched_control
 from kernelucb.study.simulation.long_runs import PRINTED
+from kernelucb_workflow.claims import lemmas
+from kernelucb_workflow.claims.trials import BANDITS, BanditCheck
 
 SOURCE = "paper"
 TITLE = "The paper's lemmas"

@@ -9,19 +9,19 @@ from kernelucb import KernelUCB, LinUCB
 from kernelucb.kernels import Linear, Polynomial
 from kernelucb.study import palette
 from kernelucb.study.analysis import style
-from kernelucb.study.claims.agreement import (
+from kernelucb.study.claims.context import ClaimContext
+from kernelucb.study.claims.search import search
+from kernelucb.study.claims.verdicts import Part, holds, listed_rows, searched
+from kernelucb.study.game import play
+from kernelucb.study.simulation.bound_check import played_spectrum
+from kernelucb.theory import effective_dimension
+from kernelucb_workflow.claims.agreement import (
     SMALL_PROBLEMS,
     PrimalScores,
     disagreements,
     exact_row,
     small_problem,
 )
-from kernelucb.study.claims.context import ClaimContext
-from kernelucb.study.claims.search import search
-from kernelucb.study.claims.verdicts import Part, holds, listed_rows, searched
-from kernelucb.study.simulation.bound_check import played_spectrum
-from kernelucb.study.simulation.trace import play
-from kernelucb.theory import effective_dimension
 
 TITLE = "The linear case"
 STATEMENT = "With the linear kernel, KernelUCB is LinUCB, and d̃ ≤ d."

@@ -6,11 +6,10 @@ import numpy as np
 import pandas as pd
 
 from kernelucb.study.analysis import style
-from kernelucb.study.analysis.notation import number
 from kernelucb.study.analysis.statistics import Interval, log_slope, worst_case
 from kernelucb.study.analysis.summaries import with_intervals
+from kernelucb.study.analysis.wording import number
 from kernelucb.study.claims.context import ClaimContext
-from kernelucb.study.claims.limits import least_block_regret, linear_floor
 from kernelucb.study.claims.search import Between, search
 from kernelucb.study.claims.verdicts import (
     CONTRADICTED,
@@ -24,6 +23,7 @@ from kernelucb.study.claims.verdicts import (
 from kernelucb.study.simulation.instances import lower_bound_instance
 from kernelucb.study.simulation.long_runs import PRINTED, long_run
 from kernelucb.theory import exploration_rate
+from kernelucb_workflow.claims.limits import least_block_regret, linear_floor
 
 TITLE = "Matching the lower bound"
 STATEMENT = """With the linear kernel, SupKernelUCB's regret matches the lower bound Ω(√(dT)), up to

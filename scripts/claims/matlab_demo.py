@@ -10,10 +10,10 @@ from kernelucb.study.analysis import style
 from kernelucb.study.analysis.statistics import mean_interval
 from kernelucb.study.analysis.summaries import with_intervals
 from kernelucb.study.claims.context import ClaimContext
-from kernelucb.study.claims.normal_noise import fixed_arms
 from kernelucb.study.claims.verdicts import Part, below_zero
-from kernelucb.study.simulation.trace import play
+from kernelucb.study.game import play
 from kernelucb.theory import exploration_rate
+from kernelucb_workflow.claims.intervals import fixed_arms
 
 SOURCE = "the authors' code"
 TITLE = "The authors' demonstration"

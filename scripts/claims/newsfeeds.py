@@ -4,9 +4,9 @@ import pandas as pd
 
 from kernelucb.study import palette
 from kernelucb.study.analysis import style
-from kernelucb.study.analysis.names import dataset_title
 from kernelucb.study.analysis.statistics import Interval
 from kernelucb.study.analysis.summaries import paired_table
+from kernelucb.study.analysis.wording import dataset_title
 from kernelucb.study.claims.context import ClaimContext
 from kernelucb.study.claims.verdicts import INCONCLUSIVE, NOT_TESTABLE, Part, below_zero
 
@@ -78,7 +78,8 @@ def decide(evidence: pd.DataFrame) -> list[Part]:
             f"On {name if real else 'generated feeds'}, with {rows['n_arms'].iloc[0]:,} on offer, "
             f"the regret of “{style.kind_label(rival)}” less KernelUCB's is {saved[0]:.0f}."
         )
-        if others := ", ".join(f"{each:.0f}" for each in saved[1:]):
+        others = ", ".join(f"{each:.0f}" for each in saved[1:])
+        if others:
             text += f" In the repetitions it is {others}."
         question = RIVALS.get(rival, "embeddings help")
         question = "contexts help" if rival == "context_free" and not many else question

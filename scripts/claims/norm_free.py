@@ -3,10 +3,10 @@ from typing import Any
 import pandas as pd
 
 from kernelucb.study.analysis import bound_plots
-from kernelucb.study.claims.bound_trial import BoundTrial
 from kernelucb.study.claims.context import ClaimContext
 from kernelucb.study.claims.verdicts import Part
 from kernelucb.study.simulation.long_runs import NORM_FREE, PRINTED, UNIFORM
+from kernelucb_workflow.claims.trials import BoundTrial
 
 SOURCE = "this project"
 TITLE = "Our Theorem 4, with nothing known"

@@ -9,9 +9,8 @@ import pandas as pd
 from kernelucb._types import State
 from kernelucb.study import palette
 from kernelucb.study.analysis import style
-from kernelucb.study.analysis.notation import number
+from kernelucb.study.analysis.wording import number
 from kernelucb.study.claims.context import ClaimContext
-from kernelucb.study.claims.hidden_arm import HiddenArm
 from kernelucb.study.claims.search import Between, search
 from kernelucb.study.claims.verdicts import (
     SUPPORTED,
@@ -22,6 +21,7 @@ from kernelucb.study.claims.verdicts import (
     searched_control,
 )
 from kernelucb.theory import corrected_regret_bound, norm_free_regret_bound
+from kernelucb_workflow.claims.limits import HiddenArm
 
 SOURCE = "this project"
 TITLE = "Our Theorem 5, a lower bound"

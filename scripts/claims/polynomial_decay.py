@@ -6,13 +6,13 @@ import pandas as pd
 
 from kernelucb.study import palette
 from kernelucb.study.analysis import style
-from kernelucb.study.analysis.notation import number
+from kernelucb.study.analysis.wording import number
 from kernelucb.study.claims.context import ClaimContext
-from kernelucb.study.claims.limits import corrected_decay_limit, printed_decay_limit
 from kernelucb.study.claims.search import Between, search
-from kernelucb.study.claims.spectra import power_spectrum
 from kernelucb.study.claims.verdicts import Part, holds, searched
 from kernelucb.theory import effective_dimension
+from kernelucb_workflow.claims.limits import corrected_decay_limit, printed_decay_limit
+from kernelucb_workflow.claims.spectra import power_spectrum
 
 TITLE = "Polynomial decay"
 STATEMENT = "If λᵢ ≤ C·i^(−α) for some α > 1, then d̃ ≤ 1 + (C/(γ ln T))^(1/α)."

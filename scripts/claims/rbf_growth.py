@@ -7,12 +7,10 @@ import pandas as pd
 
 from kernelucb.study import palette
 from kernelucb.study.analysis import style
-from kernelucb.study.analysis.notation import number
 from kernelucb.study.analysis.statistics import log_slope
+from kernelucb.study.analysis.wording import number
 from kernelucb.study.claims.context import ClaimContext
-from kernelucb.study.claims.limits import rbf_dimension_ceiling, rbf_gain_floor
 from kernelucb.study.claims.search import Between, OneOf, Variables, search
-from kernelucb.study.claims.spectra import rbf_grid_spectrum
 from kernelucb.study.claims.verdicts import (
     CONTRADICTED,
     INCONCLUSIVE,
@@ -23,6 +21,8 @@ from kernelucb.study.claims.verdicts import (
     weakest,
 )
 from kernelucb.theory import effective_dimension, information_gain
+from kernelucb_workflow.claims.limits import rbf_dimension_ceiling, rbf_gain_floor
+from kernelucb_workflow.claims.spectra import rbf_grid_spectrum
 
 TITLE = "Growth with the RBF kernel"
 STATEMENT = """With the RBF kernel, the bound scales with O((ln T)^(d/2)) in place of GP-UCB's

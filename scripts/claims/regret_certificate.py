@@ -11,11 +11,9 @@ from kernelucb._types import State
 from kernelucb.kernels import RBF, Linear
 from kernelucb.study import palette
 from kernelucb.study.analysis import style
-from kernelucb.study.analysis.names import dataset_title
-from kernelucb.study.analysis.notation import number
 from kernelucb.study.analysis.summaries import with_intervals
+from kernelucb.study.analysis.wording import dataset_title, number
 from kernelucb.study.claims.context import ClaimContext
-from kernelucb.study.claims.normal_noise import fixed_arms, fresh_arms, kernel_sum
 from kernelucb.study.claims.search import LAYOUTS, Between, OneOf, Variables, search
 from kernelucb.study.claims.verdicts import (
     SUPPORTED,
@@ -26,9 +24,10 @@ from kernelucb.study.claims.verdicts import (
     searched_control,
     within_bound,
 )
+from kernelucb.study.game import play
 from kernelucb.study.simulation.bound_check import played_spectrum
 from kernelucb.study.simulation.runs import Experiment
-from kernelucb.study.simulation.trace import play
+from kernelucb_workflow.claims.intervals import fixed_arms, fresh_arms, kernel_sum
 
 SOURCE = "this project"
 TITLE = "Our certificate of regret"

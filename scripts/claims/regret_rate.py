@@ -6,15 +6,15 @@ import pandas as pd
 
 from kernelucb.study import palette
 from kernelucb.study.analysis import style
-from kernelucb.study.analysis.notation import number
 from kernelucb.study.analysis.statistics import log_slope, log_slope_over_seeds, worst_case
 from kernelucb.study.analysis.summaries import with_intervals
-from kernelucb.study.claims.bandit_search import BANDITS, BanditCheck, safe_gamma
+from kernelucb.study.analysis.wording import number
 from kernelucb.study.claims.context import ClaimContext
 from kernelucb.study.claims.search import OneOf, search
 from kernelucb.study.claims.verdicts import Part, at_most, weakest
 from kernelucb.study.simulation.instances import Instance, hard_gap, many_arms, one_good_arm_in_four
 from kernelucb.study.simulation.long_runs import PRINTED, LongRun, long_run
+from kernelucb_workflow.claims.trials import BANDITS, BanditCheck, safe_gamma
 
 TITLE = "The rate of regret"
 STATEMENT = "SupKernelUCB's regret is Õ(√(d̃T)), however many arms there are."

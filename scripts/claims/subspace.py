@@ -6,16 +6,16 @@ import pandas as pd
 
 from kernelucb import KernelUCB
 from kernelucb.study.analysis import style
-from kernelucb.study.analysis.notation import number
 from kernelucb.study.analysis.statistics import log_slope_over_seeds
 from kernelucb.study.analysis.summaries import with_intervals
+from kernelucb.study.analysis.wording import number
 from kernelucb.study.claims.context import ClaimContext
 from kernelucb.study.claims.search import Between, search
-from kernelucb.study.claims.spectra import subspace_spectrum
 from kernelucb.study.claims.verdicts import Part, at_most, holds, listed_rows, searched
+from kernelucb.study.game import play
 from kernelucb.study.simulation.bound_check import played_spectrum
-from kernelucb.study.simulation.trace import play
 from kernelucb.theory import effective_dimension
+from kernelucb_workflow.claims.spectra import subspace_spectrum
 
 TITLE = "Data in a subspace"
 STATEMENT = "Data in a d′-dimensional subspace have d̃ ≤ d′."

@@ -5,17 +5,8 @@ import numpy as np
 import pandas as pd
 
 from kernelucb.study.analysis import bound_plots, style
-from kernelucb.study.analysis.notation import number
-from kernelucb.study.claims.bandit_search import (
-    BANDITS,
-    LONG_BANDITS,
-    BanditCheck,
-    over,
-    safe_gamma,
-)
+from kernelucb.study.analysis.wording import number
 from kernelucb.study.claims.context import ClaimContext
-from kernelucb.study.claims.limits import safe_bias
-from kernelucb.study.claims.listed_runs import HORIZONS, counterexample_runs, grid_runs, seeded_runs
 from kernelucb.study.claims.search import search
 from kernelucb.study.claims.verdicts import (
     SUPPORTED,
@@ -42,6 +33,18 @@ from kernelucb.study.simulation.long_runs import (
     UNIFORM,
 )
 from kernelucb.theory import exploration_rate
+from kernelucb_workflow.claims.limits import safe_bias
+from kernelucb_workflow.claims.trials import (
+    BANDITS,
+    HORIZONS,
+    LONG_BANDITS,
+    BanditCheck,
+    counterexample_runs,
+    grid_runs,
+    over,
+    safe_gamma,
+    seeded_runs,
+)
 
 TITLE = "Theorem 1"
 STATEMENT = "With probability 1 − δ, SupKernelUCB's regret is within Theorem 1's bound."

@@ -6,15 +6,8 @@ import pandas as pd
 
 from kernelucb._types import State
 from kernelucb.study.analysis import bound_plots, style
-from kernelucb.study.analysis.notation import number
-from kernelucb.study.claims.bandit_search import (
-    BANDITS,
-    LONG_BANDITS,
-    BanditCheck,
-    over,
-)
+from kernelucb.study.analysis.wording import number
 from kernelucb.study.claims.context import ClaimContext
-from kernelucb.study.claims.listed_runs import HORIZONS, counterexample_runs, grid_runs, seeded_runs
 from kernelucb.study.claims.search import Between, search
 from kernelucb.study.claims.verdicts import (
     SUPPORTED,
@@ -28,6 +21,16 @@ from kernelucb.study.claims.verdicts import (
 from kernelucb.study.simulation.instances import random_instance
 from kernelucb.study.simulation.long_runs import BROKEN, CORRECTED, PRINTED, UNDERSTATED, UNIFORM
 from kernelucb.theory import corrected_regret_bound, regret_bound
+from kernelucb_workflow.claims.trials import (
+    BANDITS,
+    HORIZONS,
+    LONG_BANDITS,
+    BanditCheck,
+    counterexample_runs,
+    grid_runs,
+    over,
+    seeded_runs,
+)
 
 SOURCE = "this project"
 TITLE = "Our Theorem 2, for a known norm"

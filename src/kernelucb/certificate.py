@@ -16,6 +16,10 @@ from kernelucb.ridge.primal import as_affine
 
 _MOST_CONTEXTS = 20_000  # of a certificate's regression, whose Gram matrix then takes 3.2 GB
 
+# A variance is a difference of numbers as large as k(x, x). So that rounding can only loosen a
+# certificate, each gets this share of k(x, x) on top.
+_ROUNDING = 16 * float(np.finfo(float).eps)
+
 
 def regret_certificate(
     kernel: Any,
@@ -74,13 +78,13 @@ def regret_certificate(
     gamma = scale**2
     rewards = _checks.vector(rewards, "rewards")
     offers = _checked_offers(offers)
-    n_arms = offers.shape[-2]
-    played = _played_rows(choices, len(rewards), n_arms)
-    if offers.ndim == 2:
-        return _on_fixed_arms(kernel, gamma, rule, offers, played, rewards) if len(played) else 0.0
-    if len(offers) != len(rewards):
+    if offers.ndim == 3 and len(offers) != len(rewards):
         raise ValueError(f"offers has {len(offers)} rounds, but there are {len(rewards)} rewards")
-    return _on_changing_arms(kernel, gamma, rule, offers, played, rewards)
+    played = _played_rows(choices, len(rewards), n_arms=offers.shape[-2])
+    if not len(played):
+        return 0.0
+    certify = _on_fixed_arms if offers.ndim == 2 else _on_changing_arms
+    return certify(kernel, gamma, rule, offers, played, rewards)
 
 
 def _checked_offers(offers: Any) -> Matrix:
@@ -89,7 +93,7 @@ def _checked_offers(offers: Any) -> Matrix:
     if not sparse.issparse(offers):
         offers = _checks.real_array(offers, "offers")
     if offers.ndim == 3:
-        return _checks.rounds_of_arms(offers, "offers")
+        return _checks.rounds_of_arms(offers, "offers") if len(offers) else offers
     return _checks.matrix(offers, "offers")
 
 
@@ -120,6 +124,7 @@ def _on_fixed_arms(
     overlap, _ = _regression(kernel, gamma, contexts, indices, np.ones(T)).predict(arms)
     gain = T * mean - counts @ mean[rows]
     squared_norm = (T * width) ** 2 - 2 * T * overlap + counts @ overlap[rows]
+    squared_norm += _ROUNDING * T**2 * kernel._diag(offers).max() / gamma
     return float(np.max(gain + eta * np.sqrt(squared_norm.clip(min=0)), initial=0))
 
 
@@ -141,6 +146,7 @@ def _on_changing_arms(
         own = len(block) + rounds - rounds[0]
         together = np.vstack([block, chosen[rounds[0] : rounds[-1] + 1]])
         mean, variance, covariance = ridge.joint(as_arms(together, None))
+        variance += _ROUNDING * kernel._diag(together)
         squared_norm = (variance[rival] + variance[own] - 2 * covariance[own, rival]) / gamma
         bounds = mean[rival] - mean[own] + eta * np.sqrt(squared_norm.clip(min=0))
         np.maximum.at(losses, rounds, bounds)

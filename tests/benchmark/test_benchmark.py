@@ -4,12 +4,11 @@ import numpy as np
 import pytest
 from sklearn.datasets import load_digits
 
-from kernelucb.benchmark import libraries, timing
-from kernelucb.benchmark.cases import Case, SuggestCase
-from kernelucb.benchmark.service import benchmark_service
-from kernelucb.benchmark.suggesting import benchmark_suggest
-from kernelucb.benchmark.timing import benchmark, time_run
-from kernelucb.study.real_tables.game import Rounds, play_rounds
+from kernelucb_workflow.benchmark import libraries, timing
+from kernelucb_workflow.benchmark.service import benchmark_service
+from kernelucb_workflow.benchmark.suggesting import benchmark_suggest
+from kernelucb_workflow.benchmark.timing import Case, SuggestCase, benchmark, time_run
+from kernelucb_workflow.contest import Rounds
 
 METHODS = ("kernelucb", "plain", "poster", "scikit-learn")
 
@@ -42,13 +41,15 @@ def test_each_library_learns_the_digits(name):
     settings = {
         key: values[-1 if name == "Vowpal Wabbit" else 0] for key, values in player.grid.items()
     }
-    mistakes, _ = play_rounds(player(10, 2**100, **settings), digits(400))
+    rounds = digits(400)
+    mistakes, _ = rounds.mistakes_of(player(rounds, 2**100, **settings))
     assert mistakes < 270  # guessing makes about 360
 
 
 def test_scikit_learn_has_our_model_and_so_makes_our_mistakes():
+    rounds = digits(120)
     ours, theirs = (
-        play_rounds(libraries.LIBRARIES[name](10, 0, 0.7, gamma=0.2, bonus=0.7), digits(120))[0]
+        rounds.mistakes_of(libraries.LIBRARIES[name](rounds, 0, 0.7, gamma=0.2, bonus=0.7))[0]
         for name in ("kernelucb", "scikit-learn")
     )
     assert ours == theirs
@@ -68,7 +69,7 @@ def fake_run(case, method):
 def test_the_table_relates_each_method_to_the_first_and_refuses_other_choices(monkeypatch):
     monkeypatch.setattr(timing, "ProcessPoolExecutor", lambda *_, **__: ThreadPoolExecutor(1))
     monkeypatch.setattr(timing, "time_run", fake_run)
-    monkeypatch.setattr(timing.floors, "measure_rates", lambda: timing.floors.Rates(1e9, 1e9, 1e9))
+    monkeypatch.setattr(timing, "measure_rates", lambda: timing.Rates(1e9, 1e9, 1e9))
     rows = benchmark(Case(30, "fixed", 20, METHODS[:2]))
     assert [(row["method"], row["relative"]) for row in rows] == [("kernelucb", 1), ("plain", 3)]
     with pytest.raises(

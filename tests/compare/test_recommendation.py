@@ -12,7 +12,7 @@ from workflows import ROOT
 from kernelucb.cli import compare
 from kernelucb.compare.config import for_a_long_horizon
 from kernelucb.compare.recommendation import from_runs
-from kernelucb.study.environments.base import Dataset
+from kernelucb.study.game import Dataset
 from kernelucb.study.pipeline.plan import Plan
 
 KINDS = {name: name for name in ("kernel_ucb", "lin_ucb", "sup_kernel_ucb", "uniform")}

@@ -76,6 +76,15 @@ def test_fixed_arms_come_in_any_form_and_no_round_has_no_regret():
     found = [regret_certificate(RBF(), form, *run, norm_bound=1) for form in forms]
     assert found == pytest.approx([found[0]] * 5)
     assert regret_certificate(RBF(), arms, [], [], norm_bound=1) == 0
+    assert regret_certificate(RBF(), np.empty((0, 2, 2)), [], [], norm_bound=1) == 0
+
+
+@pytest.mark.filterwarnings("ignore:.*gamma")
+@pytest.mark.parametrize("shape", [(2, 1), (1000, 2, 1)])
+def test_rounding_hides_no_gap_that_the_norm_allows(shape):
+    """The arms' features are 10⁻⁹ apart, so with this norm their means may differ by 1."""
+    offers, zeros = np.broadcast_to([[0], [1e-9]], shape), np.zeros(1000)
+    assert regret_certificate(RBF(), offers, zeros, zeros, norm_bound=1.01e9) >= 1000
 
 
 @pytest.mark.parametrize(
@@ -106,4 +115,4 @@ def test_too_many_distinct_contexts_are_refused_unless_the_kernel_is_linear():
     run = np.random.default_rng(0).random((20_001, 1, 2)), np.zeros(20_001), np.zeros(20_001)
     with pytest.raises(ValueError, match="20,001 distinct contexts"):
         regret_certificate(RBF(), *run, norm_bound=1)
-    assert regret_certificate(Linear(), *run, norm_bound=1) == pytest.approx(0, abs=1e-3)
+    assert regret_certificate(Linear(), *run, norm_bound=1) == pytest.approx(0, abs=0.1)

@@ -15,7 +15,7 @@ from workflows import ROOT
 import kernelucb
 from kernelucb import confidence, kernels, service, theory
 from kernelucb.study import datasets, policies
-from kernelucb.study.analysis.notation import number
+from kernelucb.study.analysis.wording import number
 
 PUBLIC = (kernelucb, confidence, kernels, theory, service, policies, datasets)
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("[dr]*/README.md")]

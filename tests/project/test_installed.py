@@ -12,7 +12,7 @@ import pytest
 from feeds import numbered
 from workflows import ROOT, TINY, guides_package
 
-from kernelucb.benchmark.feed_server import serving
+from kernelucb_workflow.benchmark.reading import serving
 
 pytestmark = pytest.mark.installs
 

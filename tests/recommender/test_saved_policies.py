@@ -13,7 +13,7 @@ from kernelucb.fitting.observations import Frame
 from kernelucb.recommender.engine import Engine
 from kernelucb.recommender.state_file import open_state
 from kernelucb.study.pipeline.config import dataset_entry
-from kernelucb.study.policies._declaration import policy_kind
+from kernelucb.study.policies import policy_kind
 
 PARAMETERS = {"gamma": 0.3, "eta": 0.7, "offset": 0.25, "scale": 2.0, "length_scale_factor": 2}
 WORDS = ["red", "fox", "blue", "whale", "runs", "swims", "hen", "fish", "old"]

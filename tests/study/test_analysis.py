@@ -6,14 +6,12 @@ import pyarrow
 import pytest
 from scipy import stats
 
-from kernelucb.study.analysis.csv_files import read_table
-from kernelucb.study.analysis.latex import to_latex
 from kernelucb.study.analysis.readable import readable
+from kernelucb.study.analysis.result_files import read_table, read_traces, write_traces
 from kernelucb.study.analysis.statistics import log_slope, mean_interval, rate_interval
 from kernelucb.study.analysis.summaries import paired_table, regret_table, summarise
-from kernelucb.study.analysis.table_files import to_markdown, write_table
-from kernelucb.study.simulation.trace import Trace
-from kernelucb.study.simulation.trace_files import read_traces, write_traces
+from kernelucb.study.analysis.table_files import to_latex, to_markdown, write_table
+from kernelucb.study.game import Trace
 from kernelucb.tables.writing import to_csv
 
 

@@ -11,10 +11,10 @@ from workflows import ROOT
 from kernelucb.study.analysis.summaries import bound_landmarks, bound_summary
 from kernelucb.study.claims.context import ClaimContext
 from kernelucb.study.pipeline.plan import Plan
-from kernelucb.study.report.findings import _bound
 from kernelucb.study.simulation.bound_check import check_run
 from kernelucb.study.simulation.instances import instance_of
 from kernelucb.study.simulation.runs import Experiment
+from kernelucb_workflow.documents.findings import _bound
 
 PRINTED, CORRECTED = "sup_kernel_ucb", "sup_kernel_ucb_corrected"
 KERNELS = [{"kind": "linear"}, {"kind": "rbf", "length_scale": 3}, {"kind": "matern"}]
@@ -91,7 +91,7 @@ def test_a_landmark_holds_at_all_later_horizons_and_the_sentence_follows_it():
 
     marks, sentence = told({100: 80, 1000: 2000, 10_000: 4000})
     assert marks.iloc[1:].tolist() == [10_000, 1000, 10_000, 100, 2, 0.4]
-    assert "Theorem 1's bound is below T from T = 10,000" in sentence
+    assert "Theorem 1's bound first falls below T at T = 10,000" in sentence
     assert "Some run here breaks" in sentence
     marks, sentence = told({100: 5000})
     assert np.isnan(marks["printed_below_T_from"])

@@ -10,7 +10,7 @@ from kernelucb.policies.sup_kernel_ucb import Schedule
 from kernelucb.ridge.primal import SquareRoot
 from kernelucb.study.simulation import instances, long_runs
 from kernelucb.study.simulation.bursts import BurstRun
-from kernelucb.study.simulation.long_ucb import batched_pulls, noiseless_pulls
+from kernelucb.study.simulation.long_runs import batched_pulls, noiseless_pulls
 from kernelucb.theory import effective_dimension, information_gain
 
 

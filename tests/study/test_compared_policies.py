@@ -14,13 +14,10 @@ from kernelucb.fitting.fit import Recipe
 from kernelucb.kernels import RBF, Linear, Polynomial
 from kernelucb.kernels._derived import with_constant
 from kernelucb.policies import bounded_ucb
-from kernelucb.study.environments.base import Dataset
-from kernelucb.study.environments.labelled import LabelledEnvironment
-from kernelucb.study.environments.pool import PoolEnvironment
-from kernelucb.study.kinds import built_in
-from kernelucb.study.policies._declaration import policy_kind
+from kernelucb.study.environments import LabelledEnvironment, PoolEnvironment
+from kernelucb.study.game import Dataset, play
+from kernelucb.study.policies import built_in_policies, policy_kind
 from kernelucb.study.simulation.runs import Experiment
-from kernelucb.study.simulation.trace import play
 
 SEEDS, GAMMAS = st.integers(0, 999), st.sampled_from([0.01, 0.25, 3.0])
 
@@ -84,7 +81,7 @@ def test_lin_ucb_learns_an_intercept():
     assert late[True] < 0.05 < 0.5 < late[False]
 
 
-@pytest.mark.parametrize("kind", sorted(set(built_in("policies")) - {"uniform"}))
+@pytest.mark.parametrize("kind", sorted(set(built_in_policies()) - {"uniform"}))
 def test_every_kind_learns_which_of_three_sparse_arms_pays(kind):
     data = {"contexts": sparse.csr_array(np.eye(3)), "means": np.array([0.05, 0.95, 0.05])}
     world = PoolEnvironment(Dataset({"kind": "rbf", "length_scale": 0.5}, 3, data, ""))

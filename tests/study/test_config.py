@@ -89,10 +89,8 @@ def test_a_policy_that_plays_nothing_is_not_the_reference():
     given = {"datasets": ["rbf_fresh"], "policies": ["kernel_bandit", "lin_ucb", "uniform"]}
     described = Descriptions(Plan(given, ROOT))
     assert next(iter(described.labels)) == "lin_ucb"
-    assert (
-        "over that of tuned LinUCB, with its range across the datasets."
-        in described.captions["ranking"]
-    )
+    assert "over that of tuned LinUCB. A dot" in described.captions["cost"]
+    assert "across the datasets, and a bar" in described.captions["cost"]
 
 
 def test_a_label_says_where_the_parameters_came_from():

@@ -4,9 +4,9 @@ from datasets import environment_of
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.gaussian_process import kernels as sk
 
-from kernelucb.study.datasets import generated_feeds
 from kernelucb.study.datasets.digits import Digits
-from kernelucb.study.environments.base import load_dataset, save_dataset
+from kernelucb.study.datasets.feeds import generate
+from kernelucb.study.game import load_dataset, save_dataset
 from kernelucb.study.simulation.bound_check import run_with_spectrum
 from kernelucb.study.simulation.runs import Experiment
 
@@ -53,7 +53,7 @@ def test_subspace_and_step():
 
 
 def test_generated_feeds_have_text_and_few_good_ones():
-    feeds = generated_feeds.generate(np.random.default_rng(0), 2000)
+    feeds = generate(np.random.default_rng(0), 2000)
     assert len(set(feeds.urls)) == len(feeds.titles) == len(feeds.anchors) == 2000
     assert 0 < (feeds.interest > 0.7).mean() < 0.05
 

@@ -8,12 +8,11 @@ import pytest
 from scipy import stats
 
 from kernelucb.study.analysis import plots
-from kernelucb.study.analysis.ranking import STUDY, ranking_table, relative_times
+from kernelucb.study.analysis.comparisons import STUDY, ranking_table, relative_times
 from kernelucb.study.analysis.statistics import jackknife
 from kernelucb.study.analysis.style import new_figure, with_looks
 from kernelucb.study.analysis.summaries import paired_table
-from kernelucb.study.report.findings import _when_repeated, findings
-from kernelucb.study.report.run_files import RunFiles
+from kernelucb_workflow.documents.findings import RunFiles, _when_repeated, findings
 
 GROUPS = {"a": STUDY, "b": STUDY}
 LABELS = {"ours": "Ours, tuned", "theirs": "Theirs, tuned"}

@@ -3,8 +3,8 @@
 import pytest
 from workflows import ROOT
 
-from kernelucb.study.kinds import built_in, module_of
 from kernelucb.study.pipeline import fingerprint
+from kernelucb.study.policies import BUILT_IN, ON_ARMS
 
 FILES = {
     "own/__init__.py": "",
@@ -43,12 +43,11 @@ def test_no_job_of_the_paper_depends_on_the_recommender_or_the_feed_reader(monke
     monkeypatch.setattr(
         fingerprint, "_read", lambda source: reached.add(str(source)) or read(source)
     )
-    others = {"benchmark", "measure_reading", "offline", "recommend"}
-    sources = [path for path in ROOT.glob("scripts/**/*.py") if path.stem not in others]
-    sources += ROOT.glob("notebooks/*.ipynb")
-    for package in "policies", "datasets":
-        sources += [module_of(package, kind) for kind in built_in(package)]
+    steps = [ROOT / f"scripts/steps/{name}.py" for name in "data runs tables claims pages".split()]
+    sources = [*steps, *ROOT.glob("scripts/claims/*.py"), *ROOT.glob("notebooks/*.ipynb")]
+    sources += [*ROOT.glob("src/kernelucb/study/datasets/*.py"), BUILT_IN, ON_ARMS]
     fingerprint.fingerprint.__wrapped__(*sources)
     assert "kernelucb.ridge.posterior" in reached
-    apart = "recommender", "service", "compare", "benchmark", "cli", "tables.opml"
+    apart = "recommender", "service", "compare", "cli", "tables.opml"
     assert not [name for name in reached if name.startswith(tuple(f"kernelucb.{a}" for a in apart))]
+    assert not [name for name in reached if name.startswith("kernelucb_workflow.benchmark")]

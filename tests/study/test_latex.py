@@ -4,10 +4,9 @@ import numpy as np
 import pandas as pd
 from latex import overfull_boxes
 
-from kernelucb.study.analysis.across import REGRETS, REWARDS, means_column
-from kernelucb.study.analysis.labels import as_text, for_matplotlib
-from kernelucb.study.analysis.latex_text import escaped
-from kernelucb.study.analysis.table_files import write_table
+from kernelucb.study.analysis.readable import REGRETS, REWARDS, means_column
+from kernelucb.study.analysis.table_files import escaped, write_table
+from kernelucb.study.analysis.wording import as_text, for_matplotlib
 
 LABELS = {"a": r"$\epsilon_t$-greedy, tuned", "b": "50% off, $5 or $6", "c": "C, tuned"}
 

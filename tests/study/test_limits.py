@@ -9,11 +9,11 @@ import numpy as np
 import pytest
 from oracles import Primal, rbf
 
-from kernelucb.study.claims import lemmas, limits
-from kernelucb.study.claims.hidden_arm import HiddenArm
 from kernelucb.study.simulation.bursts import Burst
 from kernelucb.study.simulation.instances import random_instance
 from kernelucb.study.simulation.long_runs import long_run
+from kernelucb_workflow.claims import lemmas, limits
+from kernelucb_workflow.claims.limits import HiddenArm
 
 
 @pytest.mark.parametrize(("seed", "gamma"), [(0, 1.0), (1, 0.05), (2, 30.0), (3, 4.0)])

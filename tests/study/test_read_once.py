@@ -8,11 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kernelucb.study.environments.base import Dataset
-from kernelucb.study.environments.pool import observed_pool
-from kernelucb.study.environments.read_once import ReadOnceEnvironment
+from kernelucb.study.environments import ReadOnceEnvironment, observed_pool
+from kernelucb.study.game import Dataset, play
 from kernelucb.study.simulation.runs import Experiment
-from kernelucb.study.simulation.trace import play
 
 FEEDS = st.lists(st.lists(st.booleans(), min_size=1, max_size=6), min_size=2, max_size=6)
 

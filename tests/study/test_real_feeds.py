@@ -11,7 +11,7 @@ import pytest
 from datasets import environment_of
 from workflows import ROOT, snakemake
 
-from kernelucb.study.datasets._real_feeds_files import download, read_manifest
+from kernelucb.study.datasets.feeds import download, read_manifest
 from kernelucb.study.simulation.runs import Experiment
 
 MANIFEST = ROOT / "data/newsfeeds_files.csv"

@@ -10,14 +10,15 @@ from scipy import stats
 from sklearn import datasets
 from workflows import ROOT
 
-from kernelucb.benchmark.learner import benchmark_learner
-from kernelucb.study.analysis.mistakes import ALL, mistakes_table
+from kernelucb.study import labelled_tables
+from kernelucb.study.analysis.comparisons import ALL, mistakes_table
+from kernelucb.study.labelled_tables import PLAYERS
 from kernelucb.study.pipeline.plan import Plan
-from kernelucb.study.real_tables import runs, sources
-from kernelucb.study.real_tables.game import Player, Rounds, play_rounds
-from kernelucb.study.real_tables.library_players import KernelUCBPlayer
-from kernelucb.study.real_tables.neural import Neural
-from kernelucb.study.real_tables.players import PLAYERS
+from kernelucb.study.settings import find
+from kernelucb.study.simulation.tuning import grid_points
+from kernelucb_workflow.baselines import BoostedTrees, Neural
+from kernelucb_workflow.benchmark.learner import benchmark_learner
+from kernelucb_workflow.contest import Contest, Rounds, TableKernelUCB, TablePolicy
 
 TABLE = "size,colour,label\n" + "".join(
     f"{3 * i},{'rgb'[i % 3]},{'ny'[i > 9]}\n" for i in range(20)
@@ -25,7 +26,9 @@ TABLE = "size,colour,label\n" + "".join(
 
 
 def rounds_of(name, horizon, noisy=False):
-    return Rounds.draw(*sources.load(name, None)[:2], horizon, noisy, np.random.default_rng(0))
+    return Rounds.draw(
+        *labelled_tables.load(name, None)[:2], horizon, noisy, np.random.default_rng(0)
+    )
 
 
 def test_each_row_is_played_once_and_only_its_class_pays():
@@ -37,44 +40,47 @@ def test_each_row_is_played_once_and_only_its_class_pays():
 
 
 def test_noisy_clicks_have_their_rates_and_a_mistake_is_still_a_wrong_class():
-    class First(Player):
-        guess, learn = lambda *_: 0, lambda *_: None
+    class First(TablePolicy):
+        choose, learn = lambda *_: 0, lambda *_: None
 
     rounds = rounds_of("digits", 1797, noisy=True)
     right = np.eye(10, dtype=bool)[rounds.labels]
     assert rounds.rewards[right].mean() == pytest.approx(0.4, abs=0.03)
     assert rounds.rewards[~right].mean() == pytest.approx(0.1, abs=0.02)
-    assert play_rounds(First(10, 0), rounds)[0] == (rounds.labels != 0).sum()
+    assert rounds.mistakes_of(First(rounds, 0))[0] == (rounds.labels != 0).sum()
 
 
 @pytest.mark.parametrize("name", PLAYERS)
 def test_each_policy_learns(name):
-    pytest.importorskip((player := PLAYERS[name].player).module)
-    settings = {key: values[0] for key, values in player.grid.items()}
-    mistakes, _ = play_rounds(player(2, 0, **settings), rounds_of("breast_cancer", 400))
+    player, rounds = PLAYERS[name], rounds_of("breast_cancer", 400)
+    pytest.importorskip((cls := find(player.kind)).module)
+    settings = {"recipe": player.recipe} if player.recipe else grid_points(cls.grid)[0]
+    mistakes, _ = rounds.mistakes_of(cls(rounds, 0, **settings))
     assert mistakes < 70  # the commoner class alone makes about 150
 
 
 def test_every_baseline_has_a_grid_of_one_size_and_ours_has_none():
-    sizes = {name: len(runs.grid_points(each.player.grid)) for name, each in PLAYERS.items()}
+    sizes = {name: len(grid_points(find(each.kind).grid)) for name, each in PLAYERS.items()}
     assert [sizes[name] for name in Plan({}, ROOT).config.real_tables.policies] == [1] + [12] * 5
 
 
 def test_the_kernel_baseline_chooses_as_a_dense_solve_for_each_class():
-    rounds, player = rounds_of("breast_cancer", 270), KernelUCBPlayer(2, 0, 0.7, gamma=0.2, bonus=1)
+    rounds = rounds_of("breast_cancer", 270)
+    player = TableKernelUCB(rounds, 0, 0.7, gamma=0.2, bonus=1)
     models = [Dense(lambda X, Y: rbf(0.7)(X, Y) + 0.3, 0.2) for _ in range(2)]
-    for t, (context, x) in enumerate(zip(player.contexts(rounds), rounds.encoded, strict=True)):
-        guess = player.guess(context)
+    for t, x in enumerate(rounds.encoded):
+        choice = player.select(rounds.episode.arms(t))
+        guess = choice.arm
         if t % 9 == 0 or t > 245:
             scores = [model.scores(x[None], 0.2**0.5)[0] for model in models]
             assert scores[guess] == pytest.approx(max(scores))
-        player.learn(context, guess, rounds.rewards[t, guess])
+        player.update(choice, rounds.rewards[t, guess])
         models[guess].add(x, rounds.rewards[t, guess] - 0.5)
 
 
 def test_the_networks_gradients_are_those_of_its_loss():
-    player, batch = Neural(3, 0, 0.01, 0.0, 1.0), np.arange(30)
-    play_rounds(player, rounds_of("wine", 30))
+    rounds, batch = rounds_of("wine", 30), np.arange(30)
+    rounds.mistakes_of(player := Neural(rounds, 0, 0.01, 0.0, 1.0))
     layers, rng = [layer.astype(float) for layer in player._layers], np.random.default_rng(0)
 
     def loss(first, second):
@@ -86,28 +92,23 @@ def test_the_networks_gradients_are_those_of_its_loss():
     assert sum(map(np.vdot, player._gradients(batch), steps)) == pytest.approx(expected, rel=1e-3)
 
 
-def test_tuning_finds_the_best_setting_on_rounds_that_are_never_reported(monkeypatch):
+def test_tuning_finds_the_best_setting_on_rounds_that_are_never_reported():
     seen = []
 
-    class Cheat(Player):
-        grid = {"skill": [0.2, 0.5, 1.0, 0.0, 0.7]}  # noqa: RUF012
-
-        def __init__(self, classes, seed, skill):
-            super().__init__(classes, seed)
-            self.skill = skill
-
-        def contexts(self, rounds):
+    class Cheat(TablePolicy):
+        def __init__(self, rounds, seed, skill):
+            super().__init__(rounds, seed)
+            self.skill, self.labels = skill, rounds.labels
             seen.append(tuple(rounds.rows.index[:20]))
-            return rounds.labels
 
-        def guess(self, label):
-            return label if self.rng.random() < self.skill else 0
+        def choose(self, arms):
+            return self.labels[self.row] if self.rng.random() < self.skill else 0
 
         def learn(self, *_):
             pass
 
-    monkeypatch.setitem(PLAYERS, "cheat", PLAYERS["neural"]._replace(player=Cheat))
-    rows = runs.Contest("wine", None, 100, False).runs("cheat", seeds=2)
+    grid = {"skill": [0.2, 0.5, 1.0, 0.0, 0.7]}
+    rows = Contest("wine", None, 100, False).runs_of(Cheat, grid, seeds=2)
     assert [(row["settings"], row["mistakes"]) for row in rows] == [("skill 1.0", 0)] * 2
     assert (len(seen), len(set(seen))) == (5 + 3 * 3 + 2, 6)
 
@@ -140,7 +141,7 @@ def test_the_summary_pairs_by_seed():
 )
 def test_a_table_in_a_folder_reads_like_the_clean_one(name, data, tmp_path):
     (tmp_path / name).write_bytes(data)
-    features, labels, source = sources.load("t", tmp_path)
+    features, labels, source = labelled_tables.load("t", tmp_path)
     assert features.to_dict("list") == {"size": [*range(0, 60, 3)], "colour": list("rgb" * 7)[:20]}
     assert ("".join(labels), source) == ("n" * 10 + "y" * 10, name)
 
@@ -157,7 +158,7 @@ def test_a_table_in_a_folder_reads_like_the_clean_one(name, data, tmp_path):
 def test_a_bad_table_is_named(text, message, tmp_path):
     (tmp_path / "t.csv").write_text(text)
     with pytest.raises(ValueError, match=message):
-        sources.load("t", tmp_path)
+        labelled_tables.load("t", tmp_path)
 
 
 def test_without_a_folder_a_pinned_version_comes_from_openml(monkeypatch, tmp_path):
@@ -167,12 +168,12 @@ def test_without_a_folder_a_pinned_version_comes_from_openml(monkeypatch, tmp_pa
         return features, pd.Series(["g", "h"], dtype="category")
 
     monkeypatch.setattr(datasets, "fetch_openml", fetch)
-    features, labels, source = sources.load("magic", None)
+    features, labels, source = labelled_tables.load("magic", None)
     assert (list(labels), source) == (["g", "h"], "OpenML MagicTelescope 1")
     assert isinstance(features["code"][0], str)
     assert pd.isna(features["code"][1])
     with pytest.raises(ValueError, match=r"has no magic\.csv\.gz"):
-        sources.load("magic", tmp_path)
+        labelled_tables.load("magic", tmp_path)
 
 
 def test_a_config_with_its_own_datasets_plays_only_the_tables_that_it_names():
@@ -200,8 +201,7 @@ def test_the_learners_benchmark_sees_memory_grow_on_short_runs():
 def test_one_reward_moves_the_trees_mean_towards_it_and_not_past_it():
     """A class with few rows has trees of one leaf. Overshooting there gave it up for good."""
     pytest.importorskip("lightgbm")
-    trees = PLAYERS["boosted_trees"].player(3, 0, leaves=6, least_leaf=5, bonus=0.0)
-    trees.contexts(rounds_of("wine", 20))
+    trees = BoostedTrees(rounds_of("wine", 20), 0, leaves=6, least_leaf=5, bonus=0.0)
     ensemble = trees._ensembles[0]
     for row in range(5):
         ensemble.add(row, 1.0)

@@ -3,9 +3,9 @@ import shutil
 import pytest
 from workflows import ROOT
 
-from kernelucb.study.analysis.csv_files import read_table
+from kernelucb.study.analysis.result_files import read_table
 from kernelucb.study.analysis.table_files import write_table
-from kernelucb.study.pipeline.reference import differences
+from kernelucb_workflow.reference import differences
 
 REFERENCE = ROOT / "reference"
 

@@ -6,7 +6,7 @@ import pytest
 from workflows import ROOT
 
 from kernelucb.cli.main import main
-from kernelucb.study.analysis.csv_files import read_table
+from kernelucb.study.analysis.result_files import read_table
 from kernelucb.study.claims.context import ClaimContext, load_claim
 from kernelucb.tables.writing import write_csv
 

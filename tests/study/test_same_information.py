@@ -10,9 +10,8 @@ import pytest
 from scipy import sparse
 
 from kernelucb._arms import as_arms
-from kernelucb.study.kinds import built_in
 from kernelucb.study.pipeline.config import dataset_entry
-from kernelucb.study.policies._declaration import policy_kind
+from kernelucb.study.policies import built_in_policies, policy_kind
 from kernelucb.study.simulation.runs import Experiment
 
 MODULE = """
@@ -74,7 +73,7 @@ def choices(environment, kind):
 @pytest.mark.parametrize("dataset", ENTRIES)
 def test_each_built_in_policy_chooses_alike_as_a_users(world, dataset):
     entry, environment = world(dataset)
-    again = {kind: f"kernelucb.study.policies.{kind}:{kind}" for kind in built_in("policies")}
+    again = {kind: f"kernelucb.study.policies.built_in:{kind}" for kind in built_in_policies()}
     again |= {"kernel_ucb": "kernelucb:KernelUCB", "auto_kernel_ucb": "again:auto"}
     again |= {"kernel_bandit": "again:Bandit"}
     size, differing = entry.size(), []

@@ -7,15 +7,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from workflows import ROOT
 
-from kernelucb.study.claims.bandit_search import (
+from kernelucb.study.claims.context import ClaimContext, load_claim
+from kernelucb.study.claims.search import Between, search
+from kernelucb.study.claims.verdicts import instance_by_instance, searched
+from kernelucb_workflow.claims.trials import (
     BANDITS,
     BanditCheck,
     instance_at,
     over,
 )
-from kernelucb.study.claims.context import ClaimContext, load_claim
-from kernelucb.study.claims.search import Between, search
-from kernelucb.study.claims.verdicts import instance_by_instance, searched
 
 LINE = {"x": Between(1e-3, 1e3, ordinary=(1, 2))}
 

@@ -9,7 +9,7 @@ import pytest
 from datasets import environment_of
 from workflows import ROOT
 
-from kernelucb.study.analysis.sweeps import horizon_table, sweep_table, with_values
+from kernelucb.study.analysis.comparisons import horizon_table, sweep_table, with_values
 from kernelucb.study.pipeline.descriptions import Descriptions
 from kernelucb.study.pipeline.plan import Plan
 from kernelucb.study.simulation.runs import Experiment
@@ -92,7 +92,7 @@ def test_a_pinned_parameter_stays_while_the_rest_are_tuned():
 
 def test_the_saved_config_gives_the_same_variants_again():
     made = plan(tuned=True, eta=[0.1, 2])
-    again = Plan(json.loads(Descriptions(made).resolved_config())["config"], ROOT)
+    again = Plan(json.loads(Descriptions(made).resolved_config())["arguments"]["config"], ROOT)
     assert Descriptions(again).sweeps == Descriptions(made).sweeps != {}
 
 

@@ -10,7 +10,7 @@ from workflows import ROOT
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux has the server")
 SERVE = """import os, sys
-from kernelucb.study.pipeline.forking import start_server
+from kernelucb.study.pipeline.job import start_server
 start_server({})
 print(os.environ["KERNELUCB_FORK_SERVER"], flush=True)
 sys.stdin.read()"""

@@ -81,6 +81,18 @@ def test_editing_a_policy_reruns_its_simulations_and_what_follows(copy):
     assert {"tables", "figure comparison", "report_page"} <= jobs
 
 
+def test_editing_a_kinds_declaration_or_a_step_reruns_no_other(copy):
+    with (
+        edited(copy / "src/kernelucb/study/policies/built_in.py", '"Uniform play"', '"Chance"'),
+        edited(copy / "scripts/steps/runs.py", "seed < runs.long_seeds", "seed <= runs.long_seeds"),
+    ):
+        assert of(planned(copy), *RUNS) == [
+            "bound rbf_fixed 0-1",
+            *("simulate mine uniform 0-1", "simulate rbf_fixed uniform 0-1"),
+            *("spectrum mine", "spectrum rbf_fixed"),
+        ]
+
+
 def test_editing_the_regressor_reruns_the_policies_that_use_it(copy):
     with edited(copy / "src/kernelucb/ridge/posterior.py", "+ 32", "+ 48"):
         assert {"tune mine kernel_ucb", "bound rbf_fixed 0-1"} <= planned(copy)
@@ -90,7 +102,7 @@ def test_editing_a_plot_reruns_no_simulation(copy):
     claim = copy / "scripts/claims/polynomial_decay.py"
     with (
         edited(copy / "src/kernelucb/study/analysis/style.py", "6.7", "6.5"),
-        edited(copy / "src/kernelucb/study/analysis/latex.py", "midrule", "hline"),
+        edited(copy / "src/kernelucb/study/analysis/table_files.py", "midrule", "hline"),
         edited(claim, "decay exponent α", "α"),
     ):
         jobs = planned(copy)
@@ -119,9 +131,11 @@ def test_losing_snakemakes_records_reruns_everything(copy):
 
 
 def test_a_new_policy_and_more_seeds_reuse_the_runs_that_exist(copy):
-    """Last, since it changes the shared run. The new policy is one file and one line of config."""
-    code = "from kernelucb.policies.context_free import ContextFree as Mine\n"
-    (copy / "src/kernelucb/study/policies/mine.py").write_text(code)
+    """Last, since it changes the shared run. The new policy is one line, and one of config."""
+    with (copy / "src/kernelucb/study/policies/built_in.py").open("a") as kinds:
+        kinds.write(
+            'mine = built_in_kind("Mine", palette.PINK, regressor="none")(SharedConstant)\n'
+        )
     changes = {"seeds": 4, "policies": [*TINY["policies"], {"name": "new", "kind": "mine"}]}
     jobs = of(planned(copy, **changes), *RUNS)
     assert len(jobs) == 9

@@ -7,8 +7,8 @@ import pytest
 from latex import overfull_boxes
 from workflows import ROOT, SMOKE, snakemake
 
-from kernelucb.study.claims.meanings import UNDESCRIBED
-from kernelucb.study.environments.base import load_dataset
+from kernelucb.study.claims.context import UNDESCRIBED
+from kernelucb.study.game import load_dataset
 from kernelucb.study.report.results import Results
 from kernelucb.theory import corrected_regret_bound, regret_bound
 

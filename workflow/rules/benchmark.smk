@@ -1,6 +1,6 @@
 """The targets `benchmark` and `benchmark_quick`, outside the default run."""
 
-from kernelucb.benchmark.cases import CASES, SUGGEST_CASES
+from kernelucb_workflow.benchmark.timing import CASES, SUGGEST_CASES
 
 # For each table: the part of the benchmark that it shows, and the cases.
 BENCHMARKS = {
@@ -28,22 +28,20 @@ rule benchmark_quick:
         [table_files(name) for name in BENCHMARKS if name.endswith("quick")],
 
 
-rule time_case:
+use rule job as time_case with:
     output:
         result("summaries/benchmark/{part}_{case}.csv"),
     log:
         result("logs/time_case/{part}_{case}.log"),
     params:
-        job=lambda w: plan.job("benchmark", specs.Benchmark(**w, scale=plan.config.benchmark_scale)),
+        job=lambda w: plan.job("benchmark.time_case", **w, scale=plan.config.benchmark_scale),
     threads: 64  # it uses one, and claims the others so that no job disturbs the timing
     resources:
         mem_mb=lambda w: 2500 + int(8000 * plan.config.benchmark_scale**2),
-        runtime=costs.minutes(900 * plan.config.benchmark_scale),
-    shell:
-        step("benchmark")
+        runtime=minutes(900 * plan.config.benchmark_scale),
 
 
-rule benchmark_table:
+use rule job as benchmark_table with:
     input:
         lambda w: expand(
             result("summaries/benchmark/{part}_{case}.csv"),
@@ -57,9 +55,4 @@ rule benchmark_table:
     log:
         result("logs/benchmark_table/{table}.log"),
     params:
-        job=constant(plan.job("benchmark_table")),
-    resources:
-        mem_mb=memory_by_input,
-        runtime=minutes_by_input,
-    shell:
-        step("benchmark_table")
+        job=constant(plan.job("tables.gather")),

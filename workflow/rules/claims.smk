@@ -12,7 +12,7 @@ CLAIMS = [
 ]
 
 
-rule measure:
+use rule job as measure with:
     input:
         lambda w: expand(result("summaries/{dataset}/totals.csv"), dataset=plan.used_by(w.claim)),
         RECORDS,
@@ -26,12 +26,10 @@ rule measure:
     priority: 1  # one of these is the longest job, which should not be the last to start
     resources:
         mem_mb=memory_by_input,
-        runtime=costs.minutes(120 * plan.config.claim_effort),
-    shell:
-        step("measure")
+        runtime=minutes(120 * plan.config.claim_effort),
 
 
-rule judge:
+use rule job as judge with:
     input:
         EVIDENCE,
     output:
@@ -43,16 +41,11 @@ rule judge:
     log:
         result("logs/judge/{claim}.log"),
     params:
-        job=lambda w: plan.job("judge", specs.Judge(claim=w.claim), plan.claim_file(w.claim)),
+        job=lambda w: plan.job("claims.judge", plan.claim_file(w.claim), name=w.claim),
         caption=lambda w: plan.claim_text(w.claim, "CAPTION", ""),
-    resources:
-        mem_mb=memory_by_input,
-        runtime=minutes_by_input,
-    shell:
-        step("judge")
 
 
-rule verdicts:
+use rule job as verdicts with:
     input:
         expand(VERDICT, claim=plan.config.claims),
     output:
@@ -62,12 +55,7 @@ rule verdicts:
     log:
         result("logs/verdicts/verdicts.log"),
     params:
-        job=constant(plan.job("verdicts")),
-    resources:
-        mem_mb=memory_by_input,
-        runtime=minutes_by_input,
-    shell:
-        step("verdicts")
+        job=constant(plan.job("claims.verdicts")),
 
 
 for name in CLAIM_NAMES:

@@ -4,7 +4,7 @@ RECOMMENDATION = result("summaries/{dataset}/recommendation.json")
 RECOMMENDATIONS = expand(RECOMMENDATION, dataset=plan.own_tables)
 
 
-rule offline:
+use rule job as offline with:
     input:
         DATASET,
     output:
@@ -15,15 +15,13 @@ rule offline:
     log:
         result("logs/offline/{dataset}.log"),
     params:
-        job=lambda w: plan.job("offline", specs.Offline(**w)),
+        job=lambda w: plan.job("compare.offline", **w),
     resources:
-        mem_mb=lambda w, input: 2 * costs.BASE_MB + int(30 * input.size_mb),
-        runtime=lambda w, input: costs.minutes(30 + 5 * input.size_mb),
-    shell:
-        step("offline")
+        mem_mb=lambda w, input: 2 * BASE_MB + int(30 * input.size_mb),
+        runtime=lambda w, input: minutes(30 + 5 * input.size_mb),
 
 
-rule recommend:
+use rule job as recommend with:
     input:
         DATASET,
         result("summaries/{dataset}/totals.csv"),
@@ -36,8 +34,3 @@ rule recommend:
         result("logs/recommend/{dataset}.log"),
     params:
         job=lambda w: describe.recommend(w.dataset),
-    resources:
-        mem_mb=memory_by_input,
-        runtime=minutes_by_input,
-    shell:
-        step("recommend")

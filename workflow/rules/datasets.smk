@@ -3,7 +3,7 @@
 from kernelucb.study.pipeline.config import newsfeeds_manifest
 
 
-rule dataset:
+use rule job as dataset with:
     input:
         # Snakemake would take braces for a wildcard. The files' hashes in `job` cover those too.
         lambda w: [str(f) for f in plan.datasets[w.dataset].inputs() if "{" not in str(f)],
@@ -15,14 +15,9 @@ rule dataset:
         result("logs/dataset/{dataset}.log"),
     params:
         job=lambda w: plan.dataset(w.dataset),
-    resources:
-        mem_mb=memory_by_input,
-        runtime=minutes_by_input,
-    shell:
-        step("dataset")
 
 
-rule instances:
+use rule job as instances with:
     input:
         DATASET,
     output:
@@ -35,24 +30,20 @@ rule instances:
         job=lambda w: plan.instances(**w),
     resources:
         mem_mb=memory_by_input,
-        runtime=lambda w, input: costs.minutes(plan.config.seeds_per_job * (1 + input.size_mb)),
-    shell:
-        step("instances")
+        runtime=lambda w, input: minutes(plan.config.seeds_per_job * (1 + input.size_mb)),
 
 
 # It has no output, so each call checks every file again, and fetches only what is missing or wrong.
-rule newsfeeds:
+use rule job as newsfeeds with:
     input:
         newsfeeds_manifest(plan.config, plan.root),
     log:
         result("logs/newsfeeds/download.log"),
     params:
         job=constant(
-            plan.job("download", specs.Download(url=plan.config.newsfeeds_url, folder="data/downloads/newsfeeds"))
+            plan.job("data.download_feeds", url=plan.config.newsfeeds_url, folder="data/downloads/newsfeeds")
         ),
     localrule: True
     resources:
-        mem_mb=costs.BASE_MB,
+        mem_mb=BASE_MB,
         runtime=30,
-    shell:
-        step("download")

@@ -45,7 +45,7 @@ FIGURES = expand(
 )
 
 
-rule figure:
+use rule job as figure with:
     input:
         lambda w: PLOTTED[w.plot],
     output:
@@ -58,11 +58,6 @@ rule figure:
     params:
         job=lambda w: describe.figure(w.plot),
         caption=lambda w: describe.captions[w.plot],
-    resources:
-        mem_mb=memory_by_input,
-        runtime=minutes_by_input,
-    shell:
-        step("figure")
 
 
 use rule figure as regret_figure with:

@@ -1,8 +1,9 @@
-"""What the rules share. Every job runs `scripts/<step>.py SPEC --inputs ... --outputs ...`."""
+"""What the rules share. A job calls the function of scripts/steps that its `params.job` names."""
 
 from pathlib import Path
 
-from kernelucb.study.pipeline import costs, forking, specs
+from kernelucb.study.pipeline.job import start_server
+from kernelucb.study.pipeline.plan import BASE_MB, minutes
 
 PYTHON = sys.executable
 SCRIPTS = plan.root / "scripts"
@@ -13,6 +14,11 @@ ENVIRONMENT = {
     f"{library}_THREADS": "1"
     for library in ("OMP_NUM", "OPENBLAS_NUM", "MKL_NUM", "VECLIB_MAXIMUM", "BLIS_NUM")
 } | {"PYTHONUTF8": "1"}
+COMMAND = (
+    " ".join(map("=".join, ENVIRONMENT.items()))
+    + " {PYTHON:q} {SCRIPTS:q}/start.py {SCRIPTS:q}/step.py {params.job:q}"
+    + " --inputs {input:q} --outputs {output:q} --log {log:q} 2> {log:q}"
+)
 
 
 # The limit on jobs a second is meant for clusters. It leaves a timer running for every finished
@@ -21,7 +27,7 @@ ENVIRONMENT = {
 onstart:
     if workflow.local_exec:
         workflow.scheduler.job_rate_limiter = None
-        forking.start_server(ENVIRONMENT)
+        start_server(ENVIRONMENT)
 
 
 wildcard_constraints:
@@ -40,15 +46,6 @@ def one_of(names):
     return "|".join(names) or "(?!)"
 
 
-def step(script):
-    variables = " ".join(map("=".join, ENVIRONMENT.items()))
-    return (
-        f"{variables} {{PYTHON:q}} {{SCRIPTS:q}}/start.py "
-        f"{{SCRIPTS:q}}/{script}.py {{params.job:q}} "
-        "--inputs {input:q} --outputs {output:q} --log {log:q} 2> {log:q}"
-    )
-
-
 def constant(job):
     """Snakemake would read the braces of a plain string as wildcards."""
     return lambda wildcards: job
@@ -63,15 +60,15 @@ def memory_for(job):
 
 
 def minutes_for(job):
-    return lambda wildcards: costs.minutes(plan.cost(job(**wildcards)).seconds)
+    return lambda wildcards: minutes(plan.cost(job(**wildcards)).seconds)
 
 
 def memory_by_input(wildcards, input):
-    return costs.BASE_MB + int(10 * input.size_mb)
+    return BASE_MB + int(10 * input.size_mb)
 
 
 def minutes_by_input(wildcards, input):
-    return costs.minutes(10 + input.size_mb)
+    return minutes(10 + input.size_mb)
 
 
 def table_files(name):
@@ -106,8 +103,17 @@ def contest_runs(wildcards):
 def minutes_for_table(wildcards):
     """At 10 ms a round, with tuning as long as four runs."""
     contest = getattr(plan.config, wildcards.contest)
-    return costs.minutes(0.01 * contest.horizon * (contest.seeds + 4))
+    return minutes(0.01 * contest.horizon * (contest.seeds + 4))
 
 
 def caption(name):
     return str(plan.root / "workflow" / "report" / f"{name}.rst")
+
+
+# The other rules take their command from this one, and their resources unless they know better.
+rule job:
+    resources:
+        mem_mb=memory_by_input,
+        runtime=minutes_by_input,
+    shell:
+        COMMAND

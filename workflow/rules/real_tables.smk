@@ -9,7 +9,7 @@ rule real_tables:
         expand(result("figures/{name}.{suffix}"), name=["real_tables", "cost_real_tables"], suffix=["png", "pdf"]),
 
 
-rule play_table:
+use rule job as play_table with:
     input:
         RECORDS,
     output:
@@ -22,13 +22,11 @@ rule play_table:
     params:
         job=lambda w: plan.play_table(**w),
     resources:
-        mem_mb=lambda w: costs.BASE_MB + getattr(plan.config, w.contest).horizon // 3,
+        mem_mb=lambda w: BASE_MB + getattr(plan.config, w.contest).horizon // 3,
         runtime=minutes_for_table,
-    shell:
-        step("play_table")
 
 
-rule contest_table:
+use rule job as contest_table with:
     input:
         contest_runs,
     output:
@@ -39,9 +37,4 @@ rule contest_table:
     log:
         result("logs/contest_table/{contest}.log"),
     params:
-        job=constant(plan.job("contest_table")),
-    resources:
-        mem_mb=memory_by_input,
-        runtime=minutes_by_input,
-    shell:
-        step("contest_table")
+        job=constant(plan.job("tables.contest_table")),

@@ -8,7 +8,7 @@ ARTICLE = [result("article.pdf")] if HAS_THEOREMS else []
 COMMITTED = [*(f"{contest}_summary.csv" for contest in CONTESTS[1:]), "cost_real_tables.pdf"]
 
 
-rule resolved_config:
+use rule job as resolved_config with:
     output:
         result("config.yaml"),
     log:
@@ -18,13 +18,11 @@ rule resolved_config:
     priority: 1  # so that a notebook can read a run that was cut short
     localrule: True
     resources:
-        mem_mb=costs.BASE_MB,
-        runtime=costs.minutes(1),
-    shell:
-        step("resolved_config")
+        mem_mb=BASE_MB,
+        runtime=minutes(1),
 
 
-rule notebook:
+use rule job as notebook with:
     input:
         str(plan.root / "notebooks" / "{notebook}.ipynb"),
         result("config.yaml"),
@@ -37,16 +35,11 @@ rule notebook:
         result("logs/notebook/{notebook}.log"),
     params:
         job=lambda w: plan.notebook(w.notebook),
-    resources:
-        mem_mb=memory_by_input,
-        runtime=minutes_by_input,
-    shell:
-        step("notebook")
 
 
 if ARTICLE:
 
-    rule article:
+    use rule job as article with:
         input:
             # Nothing that holds a measured time, so that every run gives the same bytes.
             [file for file in TABLES + FIGURES if not Path(file).name.startswith(("cost", "small_tables"))],
@@ -62,11 +55,9 @@ if ARTICLE:
         resources:
             mem_mb=memory_by_input,
             runtime=minutes_by_input,
-        shell:
-            step("article")
 
 
-rule report_page:
+use rule job as report_page with:
     input:
         TABLES,
         FIGURES,
@@ -81,28 +72,18 @@ rule report_page:
         result("logs/report_page/report.log"),
     params:
         job=constant(describe.report()),
-    resources:
-        mem_mb=memory_by_input,
-        runtime=minutes_by_input,
-    shell:
-        step("report")
 
 
 # It has no output, so it compares anew at each call.
-rule verify:
+use rule job as verify with:
     input:
         TABLES,
         CLAIMS,
     log:
         result("logs/verify/verify.log"),
     params:
-        job=constant(plan.job("verify", specs.Verify(results=plan.results, update=False))),
+        job=constant(plan.job("claims.verify", results=plan.results)),
     localrule: True
-    resources:
-        mem_mb=memory_by_input,
-        runtime=minutes_by_input,
-    shell:
-        step("verify")
 
 
 use rule verify as update_reference with:
@@ -111,7 +92,7 @@ use rule verify as update_reference with:
         CLAIMS,
         ARTICLE,
     params:
-        job=constant(plan.job("verify", specs.Verify(results=plan.results, update=True))),
+        job=constant(plan.job("claims.verify", results=plan.results, renew=True)),
 
 
 for name in CLAIM_NAMES:
@@ -124,12 +105,7 @@ for name in CLAIM_NAMES:
         log:
             result(f"logs/verify/{name}.log"),
         params:
-            job=lambda w, claim=name: plan.job(
-                "verify", specs.Verify(results=plan.results, update=False, claim=claim)
-            ),
+            job=constant(plan.job("claims.verify", results=plan.results, claim=name)),
         localrule: True
-        resources:
-            mem_mb=memory_by_input,
-            runtime=minutes_by_input,
         shell:
-            step("verify")
+            COMMAND

@@ -3,7 +3,7 @@
 TUNING = result("tuning/{dataset}/{policy}.json")
 
 
-rule tune:
+use rule job as tune with:
     input:
         data_for(plan.tune),
     output:
@@ -11,15 +11,13 @@ rule tune:
     log:
         result("logs/tune/{dataset}/{policy}.log"),
     params:
-        job=lambda w: plan.job("tune", plan.tune(**w)),
+        job=lambda w: plan.playing("runs.tune_policy", plan.tune(**w)),
     resources:
         mem_mb=memory_for(plan.tune),
         runtime=minutes_for(plan.tune),
-    shell:
-        step("tune")
 
 
-rule simulate:
+use rule job as simulate with:
     input:
         data_for(plan.simulate),
         lambda w: [TUNING] if plan.policies[w.policy].tuned else [],
@@ -29,15 +27,13 @@ rule simulate:
     log:
         result("logs/simulate/{dataset}/{policy}/{batch}.log"),
     params:
-        job=lambda w: plan.job("simulate", plan.simulate(**w)),
+        job=lambda w: plan.playing("runs.simulate", plan.simulate(**w)),
     resources:
         mem_mb=memory_for(plan.simulate),
         runtime=minutes_for(plan.simulate),
-    shell:
-        step("simulate")
 
 
-rule bound:
+use rule job as bound with:
     input:
         data_for(plan.bound),
     output:
@@ -45,15 +41,13 @@ rule bound:
     log:
         result("logs/bound/{dataset}/{batch}.log"),
     params:
-        job=lambda w: plan.job("bound", plan.bound(**w)),
+        job=lambda w: plan.playing("runs.bound", plan.bound(**w)),
     resources:
         mem_mb=memory_for(plan.bound),
         runtime=minutes_for(plan.bound),
-    shell:
-        step("bound")
 
 
-rule sensitivity:
+use rule job as sensitivity with:
     input:
         data_for(plan.sensitivity),
     output:
@@ -61,15 +55,13 @@ rule sensitivity:
     log:
         result("logs/sensitivity/{dataset}/{batch}.log"),
     params:
-        job=lambda w: plan.job("sensitivity", plan.sensitivity(**w)),
+        job=lambda w: plan.playing("runs.sensitivity", plan.sensitivity(**w)),
     resources:
         mem_mb=memory_for(plan.sensitivity),
         runtime=minutes_for(plan.sensitivity),
-    shell:
-        step("sensitivity")
 
 
-rule spectrum:
+use rule job as spectrum with:
     input:
         data_for(plan.spectrum),
     output:
@@ -77,9 +69,7 @@ rule spectrum:
     log:
         result("logs/spectrum/{dataset}.log"),
     params:
-        job=lambda w: plan.job("spectrum", plan.spectrum(**w)),
+        job=lambda w: plan.playing("runs.spectrum", plan.spectrum(**w)),
     resources:
         mem_mb=memory_for(plan.spectrum),
         runtime=minutes_for(plan.spectrum),
-    shell:
-        step("spectrum")

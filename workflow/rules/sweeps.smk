@@ -16,7 +16,7 @@ use rule tune as tune_horizon with:
         result("logs/tune_horizon/{dataset}/{policy}/{horizon}.log"),
 
 
-rule simulate_horizon:
+use rule job as simulate_horizon with:
     input:
         data_for(plan.simulate),
         lambda w: [HORIZON_TUNING] if plan.policies[w.policy].tuned else [],
@@ -25,15 +25,13 @@ rule simulate_horizon:
     log:
         result("logs/simulate_horizon/{dataset}/{policy}/{horizon}/{batch}.log"),
     params:
-        job=lambda w: plan.job("simulate_horizon", plan.simulate(**w)),
+        job=lambda w: plan.playing("runs.simulate_horizon", plan.simulate(**w)),
     resources:
         mem_mb=memory_for(plan.simulate),
         runtime=minutes_for(plan.simulate),
-    shell:
-        step("simulate_horizon")
 
 
-rule horizon_tables:
+use rule job as horizon_tables with:
     input:
         [
             batches(HORIZON_RUNS % horizon, ".csv", [dataset], [policy])
@@ -47,15 +45,10 @@ rule horizon_tables:
     log:
         result("logs/horizon_tables/horizons.log"),
     params:
-        job=constant(describe.tables("horizon_tables")),
-    resources:
-        mem_mb=memory_by_input,
-        runtime=minutes_by_input,
-    shell:
-        step("horizon_tables")
+        job=constant(describe.tables("tables.horizons")),
 
 
-rule sweep_table:
+use rule job as sweep_table with:
     input:
         expand(result("summaries/{dataset}/totals.csv"), dataset=plan.played),
     output:
@@ -63,12 +56,7 @@ rule sweep_table:
     log:
         result("logs/sweep_table/{sweep}.log"),
     params:
-        job=lambda w: describe.tables("sweep_table", w.sweep),
-    resources:
-        mem_mb=memory_by_input,
-        runtime=minutes_by_input,
-    shell:
-        step("sweep_table")
+        job=lambda w: describe.tables("tables.sweep", w.sweep),
 
 
 use rule figure as sweep_figure with:

@@ -16,7 +16,7 @@ TABLES = [
 ]
 
 
-rule summarise:
+use rule job as summarise with:
     input:
         lambda w: batches("runs/{dataset}/{policy}", ".parquet", [w.dataset], plan.policies_on(w.dataset)),
     output:
@@ -27,10 +27,8 @@ rule summarise:
     params:
         job=lambda w: plan.summarise(w.dataset, plan.policies_on(w.dataset)),
     resources:
-        mem_mb=lambda w: costs.BASE_MB + plan.horizon(w.dataset) // 5000,  # one trace at a time
+        mem_mb=lambda w: BASE_MB + plan.horizon(w.dataset) // 5000,  # one trace at a time
         runtime=minutes_by_input,
-    shell:
-        step("summarise")
 
 
 # The same for the paper's policies alone, so that `core` waits for no other.
@@ -46,7 +44,7 @@ use rule summarise as summarise_core with:
         job=lambda w: plan.summarise(w.dataset, plan.core[w.dataset]),
 
 
-rule core_tables:
+use rule job as core_tables with:
     input:
         expand(result("summaries/{dataset}/core/totals.csv"), dataset=plan.core),
         batches("summaries/{dataset}/bound", ".csv", plan.bounded),
@@ -55,15 +53,10 @@ rule core_tables:
     log:
         result("logs/core_tables/core_tables.log"),
     params:
-        job=constant(describe.tables("core_tables")),
-    resources:
-        mem_mb=memory_by_input,
-        runtime=minutes_by_input,
-    shell:
-        step("core_tables")
+        job=constant(describe.tables("tables.core_tables")),
 
 
-rule tables:
+use rule job as tables with:
     input:
         expand(result("summaries/{dataset}/dataset.csv"), dataset=plan.shown),
         expand(result("summaries/{dataset}/totals.csv"), dataset=plan.played),
@@ -82,15 +75,10 @@ rule tables:
     log:
         result("logs/tables/tables.log"),
     params:
-        job=constant(describe.tables("tables")),
-    resources:
-        mem_mb=memory_by_input,
-        runtime=minutes_by_input,
-    shell:
-        step("tables")
+        job=constant(describe.tables("tables.comparison")),
 
 
-rule bound_table:
+use rule job as bound_table with:
     input:
         batches("summaries/{dataset}/bound", ".csv", plan.bounded),
         expand(
@@ -102,9 +90,4 @@ rule bound_table:
     log:
         result("logs/bound_table/bound.log"),
     params:
-        job=constant(plan.job("bound_table")),
-    resources:
-        mem_mb=memory_by_input,
-        runtime=minutes_by_input,
-    shell:
-        step("bound_table")
+        job=constant(plan.job("tables.bound_table")),

@@ -10,9 +10,9 @@ from kernelucb.compare import config as compare_config
 from kernelucb.compare import offline, recommendation, saving
 from kernelucb.compare.config import KERNELS, name_of
 from kernelucb.recommender.state_file import check_free
-from kernelucb.study.analysis.csv_files import read_table
-from kernelucb.study.datasets._user_tables import TableKind
-from kernelucb.study.environments.base import Dataset
+from kernelucb.study.analysis.result_files import read_table
+from kernelucb.study.datasets.user_tables import TableKind
+from kernelucb.study.game import Dataset
 from kernelucb.study.pipeline.config import dataset_entry
 from kernelucb.study.pipeline.launch import launch, workflow_root
 from kernelucb.study.pipeline.plan import Plan, TooLarge

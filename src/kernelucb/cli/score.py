@@ -5,7 +5,7 @@ import json
 import math
 
 from kernelucb.compare.scoring import score as score_log
-from kernelucb.study.analysis.notation import interval, number
+from kernelucb.study.analysis.wording import interval, number
 from kernelucb.study.datasets.log_table import LogTable
 from kernelucb.study.pipeline.config import dataset_entry
 from kernelucb.text import tell

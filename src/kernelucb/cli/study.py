@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from kernelucb.cli.options import add_file_options, add_table_options
-from kernelucb.study.pipeline.system import require_posix
+from kernelucb.study.pipeline import require_posix
 from kernelucb.text import printable
 
 _ELIGIBLE = "the actions that could have been picked (default: that of an export)"

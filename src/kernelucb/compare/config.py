@@ -11,9 +11,9 @@ import yaml
 from kernelucb._files import atomic, write_text
 from kernelucb._types import State
 from kernelucb.ridge.pools import LARGEST_POOL
-from kernelucb.study.datasets._kind import dataset_kind
+from kernelucb.study.datasets.kind import dataset_kind
 from kernelucb.study.datasets.log_table import replayable
-from kernelucb.study.environments.base import Dataset
+from kernelucb.study.game import Dataset
 from kernelucb.study.pipeline.config import read_yaml
 
 SELF_TUNED = "kernel_bandit"  # which is saved, unless another is clearly better

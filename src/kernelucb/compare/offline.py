@@ -16,7 +16,6 @@ has stopped learning, a bonus for exploration earns nothing.
 """
 
 import math
-from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -32,8 +31,9 @@ from kernelucb.kernels._derived import with_constant
 from kernelucb.policies.bounded_ucb import BoundedUCB
 from kernelucb.ridge.base import blocks
 from kernelucb.study.analysis.statistics import Interval, around
-from kernelucb.study.environments.base import Dataset
-from kernelucb.study.environments.replay import ReplayEnvironment
+from kernelucb.study.environments import ReplayEnvironment
+from kernelucb.study.game import Dataset
+from kernelucb.study.simulation.tuning import grid_points
 
 _HEAVIEST = 0.1  # a weight is clipped where one row would stand for more than this share of all
 # An estimate says little below this effective sample size, or if so few of those rows are expected
@@ -69,7 +69,8 @@ def estimate(
     expected, fitted = model or (np.zeros(count), np.zeros(count))
     weights, errors = np.minimum(chances / propensities, cap), rewards - fitted
     clipped, direct = int((chances / propensities > cap).sum()), float(expected.mean())
-    if not (total := float(weights.sum())):
+    total = float(weights.sum())
+    if not total:
         unknown = Interval(direct if model else math.nan, *ends)
         return Estimate(unknown, 0.0, clipped, cap, np.zeros(count), True)
     size = total**2 / float(weights @ weights)
@@ -200,7 +201,7 @@ def _tuned(log: Dataset, kind: str, rows: Ints) -> State:
     first, last = np.split(rows[-_TUNING_ROWS:], [2 * len(rows[-_TUNING_ROWS:]) // 3])
     unit = {"offset": float(rewards[rows].mean()), "scale": scale}
     grid = {"gamma": _GRID["gamma"]} if kind == CONSTANT else _GRID
-    points = [dict(zip(grid, values, strict=True)) | unit for values in product(*grid.values())]
+    points = [point | unit for point in grid_points(grid)]
 
     def error(point: State) -> float:
         fit = _Fitted(log, kind, point, first, _TUNING_LANDMARKS)
@@ -236,7 +237,8 @@ class _Fitted:
         (pairs, weights), kernel = self._expansion, self._kernel
         of_actions = weights[:, None] * kernel.right._matrix(pairs, _pairs(0, self._actions))
         played, places = np.unique(pairs[:, 0], return_inverse=True)
-        np.add.at(of_contexts := np.zeros((len(played), len(self._actions))), places, of_actions)
+        of_contexts = np.zeros((len(played), len(self._actions)))
+        np.add.at(of_contexts, places, of_actions)
         wanted, places = np.unique(self._contexts[rows], return_inverse=True)
         means = [
             kernel.left._matrix(_pairs(wanted[block], 0), _pairs(played, 0)) @ of_contexts

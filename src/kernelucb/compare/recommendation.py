@@ -9,10 +9,9 @@ import pandas as pd
 from kernelucb._types import State
 from kernelucb.compare.config import KERNELS, SELF_TUNED, name_of
 from kernelucb.compare.offline import CONSTANT, RESOLUTION, Evaluation
-from kernelucb.study.analysis.labels import in_a_sentence
-from kernelucb.study.analysis.notation import interval, interval_parts, number
 from kernelucb.study.analysis.statistics import Interval, around, mean_interval
-from kernelucb.study.environments.base import Dataset
+from kernelucb.study.analysis.wording import in_a_sentence, interval, interval_parts, number
+from kernelucb.study.game import Dataset
 from kernelucb.text import printable, quoted
 
 

@@ -18,14 +18,11 @@ from kernelucb.recommender.engine import Engine
 from kernelucb.recommender.model import CONSTANT, Roles, SavedPolicy
 from kernelucb.recommender.records import Reward, add_rewards
 from kernelucb.recommender.state_file import StateFile, memory_state, new_state
-from kernelucb.study.datasets._availability import time_order
-from kernelucb.study.datasets._log_checks import first_places
-from kernelucb.study.datasets._user_tables import TableKind, arms_of
-from kernelucb.study.datasets.item_table import ItemTable
-from kernelucb.study.datasets.labelled_table import LabelledTable
+from kernelucb.study.datasets.log_checks import first_places, time_order
 from kernelucb.study.datasets.log_table import LogTable
-from kernelucb.study.environments.base import Dataset
-from kernelucb.study.environments.replay import OWN_SHARE
+from kernelucb.study.datasets.user_tables import ItemTable, LabelledTable, TableKind, arms_of
+from kernelucb.study.environments import OWN_SHARE
+from kernelucb.study.game import Dataset
 from kernelucb.tables.columns import read_columns
 from kernelucb.tables.items import Item
 

@@ -15,9 +15,7 @@ from kernelucb.policies.policy import FORMAT, STABLE_NAMES, VERSION, Policy
 from kernelucb.ridge.approximate import Nystrom
 
 # One release saved this policy under the name of its module.
-STABLE_NAMES["kernelucb.study.policies.context_free", "_SharedConstant"] = (
-    context_free.SharedConstant
-)
+STABLE_NAMES["kernelucb.study.policies.built_in", "_SharedConstant"] = context_free.SharedConstant
 
 
 def load(path: str | os.PathLike[str], kernel: Any = None) -> Any:

@@ -1,7 +1,14 @@
-"""The base and the field types of every typed model: the config, its entries, and the jobs."""
+"""What a config can say: the typed fields of its models, and how a `kind` leads to its code.
+
+A researcher's own kind is written `module:Name`. It is imported from wherever Python finds it, or
+from the folder of the command.
+"""
 
 import difflib
 import os
+import pkgutil
+import sys
+import traceback
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -9,7 +16,50 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from kernelucb.study.kinds import START
+from kernelucb._types import State
+from kernelucb.kernels._base import Kernel, as_kernel
+from kernelucb.kernels._specs import from_spec
+
+START = "KERNELUCB_START"  # names the folder that the user started in, if the jobs run in another
+
+
+def module_of(kind: str) -> str:
+    """The module in a kind of the form `module:Name`, which Python can find from now on."""
+    start = os.environ.get(START) or str(Path.cwd())
+    if start not in sys.path:
+        sys.path.append(start)  # last, so that a stray file there can hide no library
+    return kind.partition(":")[0]
+
+
+def require_built_in(kind: str, known: Iterable[str]) -> None:
+    if kind not in known:
+        listed = ", ".join(sorted(known))
+        raise ValueError(f"unknown kind {kind!r}; choose from {listed}, or write module:Name")
+
+
+def find(kind: str) -> Any:
+    """The class or function that `module:Name` stands for."""
+    module = module_of(kind)
+    try:
+        return pkgutil.resolve_name(kind)
+    except Exception as error:  # the module may raise anything
+        cause = f"{type(error).__name__}: {error}"
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        if isinstance(error, ModuleNotFoundError) and f"{module}.".startswith(f"{error.name}."):
+            cause += "; install its package, or start in the folder that holds it"
+        elif place.name != "resolve_name" and not isinstance(error, SyntaxError):
+            cause += f" ({place.filename}, line {place.lineno})"
+        raise ValueError(f"kind {kind!r} cannot be imported. {cause}") from error
+
+
+def kernel_of(spec: State) -> Kernel:
+    """A config's kernel: one of the library's, or a researcher's class with its settings."""
+    if ":" not in spec["kind"]:
+        return from_spec(spec)
+    try:
+        return as_kernel(find(spec["kind"])(**{k: v for k, v in spec.items() if k != "kind"}))
+    except TypeError as error:
+        raise ValueError(f"kernel {spec['kind']}: {error}") from None
 
 
 def _number_from_text(value: Any) -> Any:

@@ -1,6 +1,6 @@
 import pytest
 
-from kernelucb.benchmark.feed_server import serving
+from kernelucb_workflow.benchmark.reading import serving
 
 
 @pytest.fixture

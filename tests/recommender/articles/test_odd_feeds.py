@@ -5,10 +5,10 @@ import json
 import pytest
 from feeds import articles, feed, item
 
-from kernelucb.benchmark.feed_server import serving
 from kernelucb.recommender.articles import parsing
 from kernelucb.recommender.articles.download import Document, FeedError, Validators
 from kernelucb.text import masked
+from kernelucb_workflow.benchmark.reading import serving
 
 SITE = "https://site.example"
 MEDIA = b'<rss xmlns:m="http://search.yahoo.com/mrss/"'

@@ -16,9 +16,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from workflows import ROOT
 
-from kernelucb.benchmark import real_reading
 from kernelucb.recommender.articles.store import web_link
 from kernelucb.study.pipeline.config import resolve
+from kernelucb_workflow.benchmark import reading
 
 
 def read(shell, monkeypatch, keys):
@@ -158,18 +158,18 @@ def test_real_feeds_of_every_format_are_read(subscribe, public_data):
 def test_a_reader_of_real_posts_likes_far_more_than_of_the_newest(subscribe, server, public_data):
     config = resolve({"newsfeeds_dir": str(public_data / "newsfeeds")}, ROOT)
     science = next(entry for entry in config.datasets if entry.name == "newsfeeds_science")
-    posts = real_reading.schedule(science, np.random.default_rng(0))
-    real_reading.publish(server, posts, 0)
+    posts = reading.schedule(science, np.random.default_rng(0))
+    reading.publish(server, posts, 0)
     others = {path.name: path.read_bytes() for path in public_data.glob("feeds/*.xml")}
     shell = subscribe(others | {"dead": None, "page": b"<html>"}, "--ignore", "url")
     wanted, likes = set(posts["link"][posts["liked"]]), []
-    for day in range(real_reading.DAYS):
-        real_reading.publish(server, posts, day)
+    for day in range(reading.DAYS):
+        reading.publish(server, posts, day)
         shell("fetch")
         for _ in range(3):
             for link in articles(shell, 5):
                 likes.append(link in wanted)
                 shell("record", link, int(likes[-1]))
-    newest = np.mean(real_reading.newest_first(posts))
+    newest = np.mean(reading.newest_first(posts))
     assert np.mean(likes[:150]) > newest + 0.2
     assert np.mean(likes[150:]) > newest + 0.3

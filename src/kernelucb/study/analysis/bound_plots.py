@@ -10,7 +10,7 @@ import pandas as pd
 from kernelucb._types import State
 from kernelucb.study import palette
 from kernelucb.study.analysis import style
-from kernelucb.study.analysis.notation import number
+from kernelucb.study.analysis.wording import number
 from kernelucb.study.simulation.long_runs import CORRECTED, KNOWN_GAIN, NORM_FREE, PRINTED
 
 _BOUNDS = {  # each policy's own bound: its column, its label and its colour

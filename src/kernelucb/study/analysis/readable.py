@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
+import numpy as np
 import pandas as pd
 
-from kernelucb.study.analysis.names import dataset_title, header
-from kernelucb.study.analysis.notation import interval, number
-from kernelucb.study.analysis.ranking import GROUP_TITLES
+from kernelucb.study.analysis.comparisons import GROUP_TITLES
 from kernelucb.study.analysis.style import kind_label
+from kernelucb.study.analysis.wording import dataset_title, header, interval, number, split_label
 
 _POLICIES, _DATASETS = ("policy", "reference", "lower_regret"), ("dataset", "worst_dataset")
 _PROSE = (
@@ -74,3 +74,76 @@ def _cell(value: Any) -> str:
     if math.isnan(value):
         return ""
     return number(value, 5 if abs(value) < 1e5 and value % 1 == 0 else 3)
+
+
+class Across(NamedTuple):
+    """Which of a table's intervals to print so, and what its cells are, for a caption."""
+
+    value: str
+    meaning: str
+    best: Literal["least", "most"] | None = "least"
+    by: tuple[str, ...] = ("dataset",)  # each of their combinations is a column
+    decimals: int = 0  # at least
+
+
+REGRETS = Across("pseudo_regret", "Mean pseudo-regret at the horizon")
+REWARDS = Across("reward", "Mean reward in a matched round", "most")
+
+
+def policies_by_datasets(
+    table: pd.DataFrame, across: Across, labels: Mapping[str, str]
+) -> list[ShownColumn]:
+    """Policies whose settings have the same origin stand together, under a heading."""
+    table = table.dropna(subset=f"{across.value}_mean")
+    parts = {policy: split_label(labels.get(policy, policy)) for policy in table["policy"]}
+    origins = list(dict.fromkeys(origin for _, origin in parts.values()))
+    policies = sorted(parts, key=lambda policy: origins.index(parts[policy][1]))
+    columns = [ShownColumn("Policy", [parts[p][0] for p in policies], False, has_maths=True)]
+    if any(origins):
+        headings = [parts[policy][1].capitalize() or "Nothing to tune" for policy in policies]
+        columns.insert(0, ShownColumn("Settings", headings, False, is_heading=True))
+    for keys, rows in table.groupby(list(across.by), sort=False):
+        own = rows.drop_duplicates("policy").set_index("policy").reindex(policies)
+        title = ", ".join(map(_title, across.by, keys))
+        columns.append(means_column(title, own, across.value, across.best, across.decimals))
+    return columns
+
+
+def _title(column: str, key: Any) -> str:
+    if column == "horizon":
+        return f"T={key:,}"
+    return dataset_title(key) if column == "dataset" else str(key)
+
+
+def means_column(
+    header: str, rows: pd.DataFrame, value: str, best: str | None = "least", decimals: int = 0
+) -> ShownColumn:
+    """Means ± half their intervals. The best mean's interval decides the decimals.
+
+    A cell whose interval would then read as 0 gets more. Intervals that are not symmetric are given
+    by their ends.
+    """
+    mean, low, high = (rows[f"{value}_{end}"].to_numpy(float) for end in ("mean", "low", "high"))
+    known, half = ~np.isnan(mean), high - mean
+    if not known.any():
+        return ShownColumn(header, [""] * len(rows), True)
+    top = np.nanargmax(mean) if best == "most" else np.nanargmin(mean)
+    bold = tuple(np.flatnonzero(mean == mean[top]).tolist()) if best and known.sum() > 1 else ()
+    if not np.allclose((mean - low)[known], half[known], rtol=1e-3):
+        return ShownColumn(header, list(map(interval, mean, low, high)), True, bold=bold)
+    decimals = max(decimals, _decimals(half[top] or half[known].max()))
+    cells = [_mean_cell(*each, decimals) for each in zip(mean, half, strict=True)]
+    return ShownColumn(header, cells, True, bold=bold)
+
+
+def _mean_cell(mean: float, margin: float, decimals: int) -> str:
+    if np.isnan(mean):
+        return ""
+    if round(margin, decimals) == 0:
+        decimals = max(decimals, _decimals(margin))
+    return f"{mean:z,.{decimals}f} ± {margin:,.{decimals}f}".replace("-", "−")
+
+
+def _decimals(margin: float) -> int:
+    """As many as show its first digit. One of 0, or of a rounding error, needs none."""
+    return max(0, -int(np.floor(np.log10(margin)))) if margin > 1e-9 else 0

@@ -4,6 +4,7 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 import scipy  # which loads scipy.stats, a slow import, only once it is used
 
 
@@ -40,6 +41,22 @@ def jackknife(estimate: float, leaving_one_out: Any) -> Interval:
     """The interval of an estimate, from its values when each sample in turn is left out."""
     degrees = len(leaving_one_out) - 1
     return around(estimate, math.sqrt(degrees * np.var(leaving_one_out)), degrees)
+
+
+def means_leaving_one_out(by_seed: Any) -> Any:
+    """For a DataFrame with a row a seed: a row of means over all, then one without each seed."""
+    total, count = by_seed.sum(), len(by_seed)
+    return pd.concat([total.to_frame().T / count, (total - by_seed) / (count - 1)])
+
+
+def geometric_mean(means: Any) -> Interval:
+    """Across the columns of `means_leaving_one_out`, or of their ratios, with a jackknife."""
+    logarithms = (
+        np.log(means.where((means > 0) & (means < np.inf)))
+        .mean(axis="columns", skipna=False)
+        .to_numpy(float)
+    )
+    return Interval(*np.exp(jackknife(logarithms[0], logarithms[1:])).tolist())
 
 
 def rate_interval(events: int, trials: int) -> Interval:

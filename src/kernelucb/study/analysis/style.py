@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from kernelucb._files import atomic
-from kernelucb.study.analysis.labels import ENDINGS, for_matplotlib
-from kernelucb.study.kinds import built_in
+from kernelucb.study.analysis.wording import ENDINGS, for_matplotlib
 from kernelucb.study.palette import (
     BLACK,
     BLUE,
@@ -21,7 +20,7 @@ from kernelucb.study.palette import (
     PURPLE,
     SKY,
 )
-from kernelucb.study.policies._declaration import policy_kind
+from kernelucb.study.policies import built_in_policies, policy_kind
 
 COLUMN, WIDTH = 3.25, 6.7  # inches: one column of a paper, and two
 
@@ -54,7 +53,7 @@ def policy_style(kind: str, origin: str = "theory") -> dict[str, Any]:
 
 def kind_label(kind: str) -> str:
     """The name of a kind of policy, without a word on its settings. Other text stays as it is."""
-    if kind in built_in("policies"):
+    if kind in built_in_policies():
         return policy_kind(kind).label
     return _VARIANTS[kind][0] if kind in _VARIANTS else kind
 
@@ -73,7 +72,7 @@ def entry_styles(entries: Iterable[tuple[Any, str]]) -> dict[str, dict[str, Any]
         if any(other["label"] == look["label"] for other in styles.values()):
             look["label"] = entry.title(entry.written_name) + ending
         styles[entry.name], line = look, (look["color"], look["linestyle"])
-        if entry.kind in built_in("policies") and line not in lines:
+        if entry.kind in built_in_policies() and line not in lines:
             lines.append(line)
         else:
             unsettled.append(look)

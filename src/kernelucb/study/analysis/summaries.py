@@ -8,8 +8,8 @@ import pandas as pd
 
 from kernelucb._types import Floats
 from kernelucb.study.analysis.statistics import Interval, around, mean_interval
+from kernelucb.study.game import Trace
 from kernelucb.study.simulation.long_runs import CORRECTED, PRINTED
-from kernelucb.study.simulation.trace import Trace
 from kernelucb.theory import effective_dimension
 
 _CHECKPOINTS = 100

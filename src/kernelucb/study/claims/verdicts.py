@@ -8,8 +8,8 @@ import pandas as pd
 from scipy import special
 
 from kernelucb._types import State
-from kernelucb.study.analysis.notation import number
 from kernelucb.study.analysis.statistics import Interval, rate_interval
+from kernelucb.study.analysis.wording import number
 
 SUPPORTED, CONTRADICTED, INCONCLUSIVE = "supported", "contradicted", "inconclusive"
 VACUOUS, NOT_TESTABLE = "vacuous", "not testable"

@@ -1,6 +1,6 @@
 """What is played: one file for each kind of dataset, with its settings and the way to make it."""
 
-from kernelucb.study.datasets._kind import DatasetKind
-from kernelucb.study.environments.base import Dataset
+from kernelucb.study.datasets.kind import DatasetKind
+from kernelucb.study.game import Dataset
 
 __all__ = ["Dataset", "DatasetKind"]

@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from kernelucb.study.datasets._kind import DatasetKind, Size
-from kernelucb.study.datasets._scales import median_rbf
-from kernelucb.study.environments.base import Arrays, Dataset
-from kernelucb.study.environments.labelled import LabelledEnvironment
+from kernelucb.study.datasets.kind import DatasetKind, Size, median_rbf
+from kernelucb.study.environments import LabelledEnvironment
+from kernelucb.study.game import Arrays, Dataset
 
 
 class Digits(DatasetKind):

@@ -8,20 +8,20 @@ from pydantic import Field
 
 from kernelucb._types import Floats, Ints
 from kernelucb.fitting.observations import Frame, first_rows
-from kernelucb.study.datasets._availability import availability, time_order
-from kernelucb.study.datasets._kind import Size
-from kernelucb.study.datasets._log_checks import (
+from kernelucb.study.datasets.kind import Size, median_rbf
+from kernelucb.study.datasets.log_checks import (
+    availability,
     first_places,
     impossible_propensities,
     note_on_repeats,
     own_columns,
     repeated_rows,
     stated_availability,
+    time_order,
 )
-from kernelucb.study.datasets._scales import median_rbf
-from kernelucb.study.datasets._user_tables import TableKind, arms_of, reward_unit
-from kernelucb.study.environments.base import Arrays, Dataset
-from kernelucb.study.environments.replay import ReplayEnvironment
+from kernelucb.study.datasets.user_tables import TableKind, arms_of, reward_unit
+from kernelucb.study.environments import ReplayEnvironment
+from kernelucb.study.game import Arrays, Dataset
 from kernelucb.study.settings import Location, Text
 from kernelucb.tables.cells import unified
 from kernelucb.tables.columns import (
@@ -84,7 +84,8 @@ class LogTable(TableKind):
     def rows(self) -> Table:
         """The complete rows, without copies."""
         table = self.complete_rows([self.id], [self.reward, self.propensity])
-        if repeats := repeated_rows(table):
+        repeats = repeated_rows(table)
+        if repeats:
             table.notes.append(note_on_repeats(table, repeats, "they are left out"))
             return table.take(np.setdiff1d(np.arange(len(table)), repeats))
         return table
@@ -93,14 +94,16 @@ class LogTable(TableKind):
         table = first_places(self.rows())
         ids, actions = arms_of(table, self.id, _MOST_ACTIONS)
         rewards, propensities = reward_unit(table, self.reward)[0], self._propensities(table)
-        if eligible := self._eligible_column(table):
+        eligible = self._eligible_column(table)
+        if eligible:
             offers = stated_availability(table, eligible, ids, actions)
         else:
             offers = availability(table, ids, actions, propensities, rewards)
         offered = offers["on_offer"].sum(axis=1)[offers["periods"]]
         table.notes.extend(impossible_propensities(table, propensities, offered))
         # For a true log, 1/propensity averages the number of actions that could have been picked.
-        if not 0.5 < (possible := float(np.mean(1 / propensities))) / offered.mean() < 2:
+        possible = float(np.mean(1 / propensities))
+        if not 0.5 < possible / offered.mean() < 2:
             table.notes.append(
                 f"WARNING: the propensities imply about {possible:.1f} actions a round, but "
                 f"{self.id} has {offered.mean():.3g}; they are impossible, or some actions could "
@@ -145,7 +148,8 @@ class LogTable(TableKind):
         ignore = [name for name in self.ignore if table.like(name) or not items.like(name)]
         asked = set(map(table.find, self.use))
         own = {name: column for name, column in own_columns(table).items() if name not in asked}
-        if eligible := self._eligible_column(table):
+        eligible = self._eligible_column(table)
+        if eligible:
             own[eligible] = ignored("it lists the eligible actions")
         columns = read_columns(table, [self.id, self.reward, self.propensity], ignore)
         return columns | {name: why for name, why in own.items() if columns[name].kind != "ignored"}
@@ -158,7 +162,8 @@ class LogTable(TableKind):
 
     def _propensities(self, table: Table) -> Floats:
         propensities = table.numbers(self.propensity)
-        if (wrong := (propensities <= 0) | (propensities > 1)).any():
+        wrong = (propensities <= 0) | (propensities > 1)
+        if wrong.any():
             row = int(wrong.argmax())
             raise ValueError(
                 f"{table.where(row)}: {self.propensity} is {propensities[row]:g}; it must be the "
@@ -179,7 +184,8 @@ class LogTable(TableKind):
         if self.items is None:
             return [Item(name, "", {}) for name in ids], []
         rows, own = self._item_rows(ids)
-        unused = excluded_columns(rows, [id := self.items_id or self.id], own)
+        id = self.items_id or self.id
+        unused = excluded_columns(rows, [id], own)
         described, notes = items_of(rows, id, list(unused), set())
         items = [item._replace(id=name) for item, name in zip(described, ids, strict=True)]
         return items, notes + describe(unused)
@@ -193,15 +199,18 @@ class LogTable(TableKind):
 
     def _item_rows(self, ids: list[str]) -> tuple[Table, list[str]]:
         """The row of each logged action in the file of items, and the names in `ignore` it has."""
-        table = self.read(self.items or "", [id := self.items_id or self.id])
+        id = self.items_id or self.id
+        table = self.read(self.items or "", [id])
         own = [name for name in self.ignore if table.like(name)]
         names, places = unified([*table.text(id), *ids], id, table.notes), dict[str, int]()
         numbers = [places.setdefault(name, len(places)) for name in names[: len(table)]]
         items, varying = table.by_item(numbers)
         for column in sorted(set(varying).difference(*map(table.like, own))):
-            place, name = table.where(row := varying[column]), names[row]
+            row = varying[column]
+            place, name = table.where(row), names[row]
             raise ValueError(f"{place}: {id} {name!r} is there twice, with another {column}")
-        if absent := [name for name in names[len(table) :] if name not in places]:
+        absent = [name for name in names[len(table) :] if name not in places]
+        if absent:
             raise ValueError(f"{table.path.name} has no row for the {id} {absent[0]!r}; add one")
         return items.take(places[name] for name in names[len(table) :]), own
 

@@ -7,11 +7,10 @@ from pydantic import model_validator
 
 from kernelucb._types import Floats, State
 from kernelucb.kernels import Kernel
-from kernelucb.study.datasets._kind import DatasetKind, Size
-from kernelucb.study.environments.base import Arrays, BaseEnvironment, Dataset, Episode
-from kernelucb.study.environments.pool import PoolEnvironment
-from kernelucb.study.kinds import kernel_of, module_of
-from kernelucb.study.settings import AtLeastTwo, Checked, Count, Text
+from kernelucb.study.datasets.kind import DatasetKind, Size
+from kernelucb.study.environments import PoolEnvironment
+from kernelucb.study.game import Arrays, BaseEnvironment, Dataset, Episode
+from kernelucb.study.settings import AtLeastTwo, Checked, Count, Text, kernel_of, module_of
 
 _CENTRES = 4
 
@@ -55,7 +54,7 @@ class Synthetic(DatasetKind):
         return Size(self.arms, pool, self.dimension, primal, has_actions=not self.fresh)
 
     def modules(self) -> list[str]:
-        own = [module_of("", self.kernel.kind)] if ":" in self.kernel.kind else []
+        own = [module_of(self.kernel.kind)] if ":" in self.kernel.kind else []
         return super().modules() + own
 
     def has_bound(self) -> bool:

@@ -1,22 +1,185 @@
 """The config as a typed model, and the one place where it is merged with the default."""
 
+import json
+import math
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
-from typing import Annotated, Any, Self, TypeVar, cast
+from typing import Annotated, Any, NamedTuple, Self, TypeVar, cast
 
 import pydantic
 import yaml
 from pydantic import AfterValidator, BeforeValidator, Field, SerializeAsAny, ValidationError
 
 from kernelucb._types import State
+from kernelucb.kernels import RBF, Linear
 from kernelucb.study import settings
-from kernelucb.study.datasets._kind import DatasetKind, dataset_kind
-from kernelucb.study.pipeline.policy_entries import PolicyEntry, variants
-from kernelucb.study.policies._declaration import policy_kind
-from kernelucb.study.real_tables.players import PLAYERS
-from kernelucb.study.settings import NUMBER, Checked, Count, Name, Positive, Text, require_known
+from kernelucb.study.analysis.wording import check_maths, symbol
+from kernelucb.study.datasets.kind import DatasetKind, dataset_kind
+from kernelucb.study.labelled_tables import PLAYERS
+from kernelucb.study.policies import policy_kind
+from kernelucb.study.settings import (
+    NUMBER,
+    Checked,
+    Count,
+    Name,
+    NonNegative,
+    Positive,
+    Text,
+    require_known,
+)
+
+SHARED = ("gamma", "eta", "length_scale_factor")  # the config knows these of any policy
+_EXAMPLE: State = {"kernel": RBF(), "linear_kernel": Linear()}  # a run to try a policy's entry on
+_EXAMPLE |= {"horizon": 100, "n_arms": 10, "delta": 0.05, "seed": 0}
+_MOST_VARIANTS = 100
+
+
+class Variant(NamedTuple):
+    """One combination of an entry's lists. `entry` is that entry, with these values in it."""
+
+    entry: Any
+    written: Any  # the entry as the config has it
+    swept: list[str]  # the parameters that have a list there
+
+
+class PolicyEntry(Checked, extra="allow"):
+    """Any further key is a parameter of the policy, and is checked by its annotation there."""
+
+    name: Name
+    kind: Text
+    tuned: bool = False
+    label: Text | None = None
+    gamma: Positive | None = None
+    eta: NonNegative | None = None
+    length_scale_factor: Positive | None = None
+
+    _variant: Variant = pydantic.PrivateAttr(Variant(None, None, []))
+
+    @property
+    def parameters(self) -> State:
+        """Uniform play may be given γ and η like the other built-in kinds, and ignores them."""
+        keys = {"gamma", "eta", "label"} if self._takes_a_label else {"gamma", "eta"}
+        shared = self.model_dump(include=keys, exclude_none=True)
+        return ({} if self.kind == "uniform" else shared) | (self.model_extra or {})
+
+    @property
+    def pinned(self) -> list[str]:
+        """The parameters that tuning would pick, if the entry did not give them."""
+        given = [name for name in policy_kind(self.kind).tuned if name in self.parameters]
+        stretch = ["length_scale_factor"] if self.length_scale_factor else []
+        return [*given, *stretch] if self.tuned else []
+
+    @property
+    def written_name(self) -> str:
+        """The name in the config, which all the variants of a sweep share."""
+        return str(self._variant.written["name"]) if self._variant.swept else self.name
+
+    @property
+    def swept(self) -> State:
+        """This variant's value of each parameter that has a list in the config."""
+        return self._shown(self._variant.swept)
+
+    def as_written(self) -> State:
+        """The entry that a config needs in order to give this one, and its other variants."""
+        return self._variant.written if self._variant.swept else self.model_dump(exclude_unset=True)
+
+    def title(self, base: str | None = None) -> str:
+        """Its name in figures, with the values that set it apart: "KernelUCB (γ = 1)"."""
+        own = None if self._takes_a_label else self.label
+        values = self.swept | ({} if own else self._shown(self.pinned))
+        listed = ", ".join(f"{symbol(name)} = {_short(value)}" for name, value in values.items())
+        base = base or own or policy_kind(self.kind).label
+        return f"{base} ({listed})" if listed else base
+
+    @property
+    def untuned_origin(self) -> str:
+        """Where its parameters come from if no search picks them."""
+        kind = policy_kind(self.kind)
+        if not kind.parameters.model_fields or kind.traits.untuned == "self-tuned":
+            return kind.traits.untuned or "none"
+        if self.tuned or self.eta is not None or ":" in self.kind:
+            return "fixed"
+        return kind.traits.untuned or ("theory" if "eta" in kind.tuned else "fixed")
+
+    @property
+    def _takes_a_label(self) -> bool:
+        return "label" in policy_kind(self.kind).parameters.model_fields
+
+    def _shown(self, names: list[str]) -> State:
+        """These parameters' values, as one cell of a table each."""
+        shown, model = {}, policy_kind(self.kind).parameters
+        checked = model.model_validate(self._first_grid_point() | self.parameters)
+        for name in names:
+            value = getattr(self if name in SHARED else checked, name)
+            is_plain = isinstance(value, int | float | str)
+            shown[name] = value if is_plain else json.dumps(self.parameters.get(name))
+        return shown
+
+    def _first_grid_point(self) -> State:
+        grids = policy_kind(self.kind).tuned if self.tuned else {}
+        return {name: values[0] if values else 1.0 for name, values in grids.items()}
+
+    @pydantic.model_validator(mode="after")
+    def _policy_can_be_built(self) -> Self:
+        """Make one policy now, so that a bad parameter shows before any job starts."""
+        kind = policy_kind(self.kind)
+        if self.tuned and not kind.tuned and self.kind != "uniform":
+            raise ValueError("it has nothing to tune; give it a gamma or an eta, or declare a grid")
+        if self.length_scale_factor and not kind.has_kernel:
+            raise ValueError("it has no kernel; remove length_scale_factor")
+        kind.build(_EXAMPLE, self._first_grid_point() | self.parameters)
+        check_maths(self.title())
+        return self
+
+
+def variants(written: Any) -> list[Variant]:
+    """An entry for each combination of the values that its parameters list.
+
+    An entry that is malformed is passed on as it is, for `PolicyEntry` to say what is wrong.
+    """
+    if not (isinstance(written, dict) and {"name", "kind"} <= written.keys()):
+        return [Variant(written, written, [])]
+    try:
+        lists = _lists(written)
+    except ValueError as error:
+        raise ValueError(f"config.policies[{written['name']}]: {error}") from None
+    found = []
+    for point in product(*map(enumerate, lists.values())):
+        pairs = list(zip(lists, point, strict=True))
+        ending = "".join(f"-{key}_{_in_a_name(*place_and_value)}" for key, place_and_value in pairs)
+        values = {key: value for key, (_, value) in pairs}
+        name = {"name": f"{written['name']}{ending}"} if lists else {}
+        found.append(Variant(written | values | name, written, list(lists)))
+    return found
+
+
+def _lists(entry: State) -> dict[str, list[Any]]:
+    own_keys = ("name", "kind", "tuned", "label")
+    lists = {k: v for k, v in entry.items() if isinstance(v, list) and k not in own_keys}
+    if lists:
+        kind = policy_kind(str(entry["kind"]))
+        lists = {k: v for k, v in lists.items() if k in SHARED or not kind.takes_a_list(k, v)}
+    empty = [key for key, values in lists.items() if not values]
+    if empty:
+        raise ValueError(f"the list for {empty[0]} is empty; give at least one value")
+    count = math.prod(map(len, lists.values()))
+    if count > _MOST_VARIANTS:
+        raise ValueError(f"its lists make {count:,} variants, and the limit is {_MOST_VARIANTS}")
+    return lists
+
+
+def _in_a_name(place: int, value: Any) -> str:
+    """The value if it fits a file's name, as 0p5 for 0.5, and otherwise its place in the list."""
+    text = str(value).replace(".", "p")
+    return text if re.fullmatch(r"[\w-]{1,20}", text) else f"no{place + 1}"
+
+
+def _short(value: Any) -> str:
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+
 
 SomeModel = TypeVar("SomeModel", bound=Checked)
 
@@ -28,7 +191,8 @@ _RESERVED = ("claims", "figures", "logs", "notebooks", "runs", "summaries", "tab
 def _distinct(entries: list[Any]) -> list[Any]:
     """Names that differ only in case would share a folder on some systems."""
     names = [str(getattr(entry, "name", entry)).lower() for entry in entries]
-    if repeated := [name for name in names if names.count(name) > 1]:
+    repeated = [name for name in names if names.count(name) > 1]
+    if repeated:
         raise ValueError(f"{repeated[0]} is used twice")
     return entries
 
@@ -38,7 +202,8 @@ def _of_its_kind(entry: Any) -> Any:
     if not (isinstance(entry, dict) and "kind" in entry):
         raise ValueError("give a default dataset's name, or an entry with a name and a kind")
     dataset = dataset_kind(str(entry["kind"])).model_validate(entry)
-    if missing := [path for path in dataset.inputs() if not path.is_file()]:
+    missing = [path for path in dataset.inputs() if not path.is_file()]
+    if missing:
         others = f", and {len(missing) - 1} more" if missing[1:] else ""
         raise ValueError(f"the file {missing[0]} is missing{others}")
     return dataset
@@ -156,10 +321,12 @@ class Config(Checked):
 
 def resolve(overrides: State, root: Path, files: Sequence[Path] = ()) -> Config:
     """The default config under `root` with `overrides`, which came from `files` or --config."""
-    default = read_yaml(default_file := root / "workflow/config/default.yaml")
+    default_file = root / "workflow/config/default.yaml"
+    default = read_yaml(default_file)
     name = re.sub(r"[^\w-]", "_", files[-1].stem) if files else "default"
     merged: State = default | {"name": name}
-    if isinstance(tuning := overrides.get("tuning"), dict) and tuning.get("eta"):
+    tuning = overrides.get("tuning")
+    if isinstance(tuning, dict) and tuning.get("eta"):
         # A grid of η itself is searched as it stands: by halving, at the dataset's length scale.
         merged["tuning"] = {key: default["tuning"][key] for key in ("seeds", "gamma")}
     if "datasets" in overrides:  # a config with its own data plays only the tables that it names
@@ -168,7 +335,8 @@ def resolve(overrides: State, root: Path, files: Sequence[Path] = ()) -> Config:
         both = isinstance(value, dict) and isinstance(merged.get(key), dict)
         merged[key] = merged[key] | value if both else value
     for key in ("datasets", "policies"):  # a bare name stands for the default's entry
-        if isinstance(entries := merged[key], list):
+        entries = merged[key]
+        if isinstance(entries, list):
             known = {entry["name"]: entry for entry in default[key]}
             bare = [entry for entry in entries if isinstance(entry, str)]
             require_known(bare, known, f"config.{key}: {{}} is unknown")

@@ -1,21 +1,34 @@
 """What figures, tables and captions are told of a run, so that they describe no other."""
 
+import subprocess
 from functools import cached_property
+from pathlib import Path
 
 import jinja2
 
 from kernelucb._types import State
-from kernelucb.study.analysis.labels import as_text, in_a_sentence
-from kernelucb.study.analysis.ranking import REAL_FEEDS, STUDY
+from kernelucb.study.analysis.comparisons import REAL_FEEDS, STUDY
 from kernelucb.study.analysis.style import entry_styles
-from kernelucb.study.pipeline import specs
+from kernelucb.study.analysis.wording import as_text, in_a_sentence
 from kernelucb.study.pipeline.config import read_yaml
 from kernelucb.study.pipeline.plan import Plan
-from kernelucb.study.pipeline.provenance import commit
+
+
+def commit(root: Path) -> str:
+    """The checkout's commit, or in words why it is not known."""
+    if not (root / ".git").exists():  # and a repository further up would be someone else's
+        return "unknown: not a git checkout"
+    command = ["git", "--no-optional-locks", "-C", str(root)]
+    try:
+        head = subprocess.check_output([*command, "rev-parse", "HEAD"], stderr=subprocess.DEVNULL)
+        changed = subprocess.check_output([*command, "status", "--porcelain", "-uno"])
+    except (OSError, subprocess.CalledProcessError):
+        return "unknown: git could not tell"
+    return head.decode().strip() + (" with uncommitted changes" if changed else "")
 
 
 class Descriptions:
-    """The rules ask it for the specs of the jobs that present a plan's results."""
+    """The rules ask it for the jobs that present a plan's results."""
 
     def __init__(self, plan: Plan) -> None:
         self._plan, self._config = plan, plan.config
@@ -74,35 +87,32 @@ class Descriptions:
         kinds = {name: plan.policies[name].kind for name in names}
         given = {name: plan.setting(dataset, name).parameters for name in names}
         labels = {name: as_text(self.labels[name]) for name in names}
-        return plan.job("recommend", specs.Recommend(kinds=kinds, given=given, labels=labels))
+        return plan.job("compare.recommend", kinds=kinds, given=given, labels=labels)
 
     def figure(self, plot: str, dataset: str | None = None) -> str:
-        spec = specs.Figure(plot=plot, styles=self.styles, dataset=dataset)
-        return self._plan.job("figure", spec)
+        return self._plan.job("pages.figure", plot=plot, styles=self.styles, dataset=dataset)
 
-    def tables(self, script: str, sweep: str | None = None) -> str:
+    def tables(self, step: str, sweep: str | None = None) -> str:
         """For the jobs that write the comparison's tables, or those of one sweep."""
         sweeps = [self.sweeps[sweep]] if sweep else self.sweeps.values()
         swept = {name: values for variants in sweeps for name, values in variants.items()}
         given: State = {"labels": self.labels, "groups": self._groups, "swept": swept}
-        return self._plan.job(script, specs.Tables(**given, width=self._config.table_width))
+        return self._plan.job(step, look=given | {"width": self._config.table_width})
 
     def resolved_config(self) -> str:
         """It has each sweep as it was written, so that it can be run again."""
         written = {entry.written_name: entry.as_written() for entry in self._config.policies}
         config = self._config.model_dump(exclude_unset=True) | {"policies": list(written.values())}
-        return self._plan.job("resolved_config", specs.Resolved(config=config))
+        return self._plan.job("pages.resolved_config", config=config)
 
     def report(self) -> str:
-        plan = self._plan
-        spec = specs.Report(
-            **self._whole_run(), commit=commit(plan.root), left_out=self._left_out()
-        )
-        return plan.job("report", spec, plan.PAGE)
+        template = self._plan.root / "workflow/report/page.html"
+        given: State = {"commit": commit(self._plan.root), "left_out": self._left_out()}
+        return self._plan.job("pages.report", template, run=self._whole_run(), **given)
 
     def article(self) -> str:
         text = sorted((self._plan.root / "workflow" / "article").iterdir())
-        return self._plan.job("article", specs.Article(**self._whole_run()), *text)
+        return self._plan.job("pages.article", *text, run=self._whole_run())
 
     def _left_out(self) -> list[str]:
         """The side studies of a policy that this run lacks."""

@@ -15,26 +15,35 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from importlib import metadata
 from pathlib import Path
+from typing import TypeAlias
 
 _IMPORT = re.compile(r"^(?:from [\w.]+ )?import (?:\([^)]*\)|.*)", re.MULTILINE)
+_OURS = "kernelucb", "kernelucb_workflow"
 _DISTRIBUTIONS = {"sklearn": "scikit-learn", "yaml": "pyyaml"}
 
 
-@cache
-def fingerprint(*sources: Path | str, function: tuple[Path, str] | None = None) -> str:
-    """Hash these files and modules, with all they import and the versions of their libraries.
+Source: TypeAlias = Path | str | tuple[Path | str, str]  # a file, a module, or one name of either
 
-    `function` adds one function of a file, with only the parts of that file that it uses.
+
+@cache
+def fingerprint(*sources: Source) -> str:
+    """Hash these sources, with all they import and the versions of their libraries.
+
+    Of a file or a module that comes with a name, only the parts that this name uses count.
     """
-    digest, waiting = hashlib.sha256(), list(sources)
-    named = {"kernelucb", *(s.partition(".")[0] for s in sources if isinstance(s, str))}
-    if function:
-        statements = _used_by(*function)
-        digest.update("\n".join(map(ast.unparse, statements)).encode())
-        waiting += _imports(statements, "")
+    digest, waiting = hashlib.sha256(), list[Path | str]()
+    named = {*_OURS, *(s.partition(".")[0] for s in sources if isinstance(s, str))}
+    for source in sources:
+        if isinstance(source, tuple):
+            statements = _used_by(*source)
+            digest.update("\n".join(map(ast.unparse, statements)).encode())
+            waiting += _imports(statements, "")
+        else:
+            waiting.append(source)
     parts: dict[Path | str, bytes] = {}
     while waiting:
-        if (source := waiting.pop()) in parts:
+        source = waiting.pop()
+        if source in parts:
             continue
         package = source.partition(".")[0] if isinstance(source, str) else "kernelucb"
         if package in named or not _is_a_library(package):
@@ -110,7 +119,9 @@ def _imports(trees: Iterable[ast.AST], package: str) -> Iterator[str]:
         elif isinstance(node, ast.ImportFrom) and (package or not node.level):
             module = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
             for alias in node.names:  # `from package import module` need not use the package
-                if file := _file_of(inner := f"{module}.{alias.name}"):
+                inner = f"{module}.{alias.name}"
+                file = _file_of(inner)
+                if file:
                     yield inner
                 if not (file and alias.name.islower()):
                     yield module
@@ -124,8 +135,11 @@ def _statements(node: ast.AST) -> Iterator[ast.AST]:
             yield from _statements(child)
 
 
-def _used_by(path: Path, name: str) -> list[ast.stmt]:
+@cache
+def _used_by(source: Path | str, name: str) -> list[ast.stmt]:
     """The top-level statements that `name` reaches, and any that are run for their effect."""
+    path = source if isinstance(source, Path) else _file_of(source)
+    assert path
     body = ast.parse(path.read_bytes(), path).body
     names, used = {name}, set[int]()
     while fresh := {i for i, s in enumerate(body) if i not in used and _defines(s, names)}:

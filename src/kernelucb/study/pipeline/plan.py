@@ -6,18 +6,53 @@ import re
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+
+from pydantic_core import to_json
 
 from kernelucb._types import State
-from kernelucb.study.datasets._user_tables import TableKind
-from kernelucb.study.kinds import module_of
-from kernelucb.study.pipeline import costs, specs
+from kernelucb.ridge.base import DEFAULT_BUDGET
+from kernelucb.ridge.pools import LARGEST_POOL
+from kernelucb.study.datasets.kind import Size
+from kernelucb.study.datasets.user_tables import TableKind
+from kernelucb.study.labelled_tables import PLAYERS, file_of
 from kernelucb.study.pipeline.config import resolve
-from kernelucb.study.pipeline.fingerprint import file_hash, fingerprint
+from kernelucb.study.pipeline.fingerprint import Source, file_hash, fingerprint
 from kernelucb.study.pipeline.run_specs import Bound, Runs, Setting, Simulate, Sweep, Tune
-from kernelucb.study.policies._declaration import ON_ARMS, policy_kind
-from kernelucb.study.real_tables.sources import file_of
-from kernelucb.study.simulation.tuning import Schedule
+from kernelucb.study.policies import BUILT_IN, ON_ARMS, Regressor, policy_kind
+from kernelucb.study.settings import module_of
+from kernelucb.study.simulation.tuning import TuningPlan
+
+BASE_MB = 600  # the interpreter, the libraries and a dataset
+
+
+class Cost(NamedTuple):
+    megabytes: int
+    seconds: float
+
+
+def run_cost(size: Size, horizon: int, regressor: Regressor, regressors: int = 1) -> Cost:
+    """One run of one policy, which keeps so many regressors."""
+    distinct = min(horizon, size.pool or horizon) if regressor == "exact" else 0
+    distinct = min(distinct, size.features) if size.primal else distinct
+    rows = min(horizon, 5 * distinct + 64)  # repeats wait this long to be merged
+    rows = distinct if (size.pool or math.inf) <= LARGEST_POOL else rows  # there they are counted
+    factor = 8 * (3 * rows**2 + distinct**2)  # two buffers while it grows, and a merge
+    pool = size.pool or 0
+    columns = 2 * pool if pool <= LARGEST_POOL else rows  # a covariance, or the kernel values
+    cache = min(DEFAULT_BUDGET, 8 * pool * columns) if regressor == "exact" else 0
+    offers = 0 if size.pool == size.offered else size.offered * (3 * size.features + 8)
+    memory = regressors * (factor + cache) + horizon * (8 * offers + 400)
+    solves = size.offered * rows**2 / 3 / 1e10 if size.pool is None else size.pool * rows * 2e-10
+    approximate = 1e-3 if regressor == "approximate" else 0
+    seconds = regressors * horizon * (1.5e-4 + solves + approximate)
+    return Cost(BASE_MB + math.ceil(memory / 1e6), seconds)
+
+
+def minutes(seconds: float) -> int:
+    """A time limit with room for a machine three times as slow, and for starting up."""
+    return 2 + math.ceil(3 * seconds / 60)
+
 
 _BATCH = re.compile(r"seeds_(\d+)-(\d+)\.\w+")
 _MOST_ARMS_IN_BURSTS = 200  # the time of such a run grows as N⁴
@@ -32,12 +67,10 @@ class TooLarge(ValueError):
 
 
 class Plan:
-    """The rules ask it for each job's spec. The methods are named like the scripts that they feed.
+    """The rules ask it what each job is to be told.
 
     `root` is the folder of the Snakefile, and `overrides` came from `files` or from --config.
     """
-
-    PAGE = Path(__file__).parents[1] / "report" / "page.html"
 
     def __init__(self, overrides: State, root: str, files: Sequence[str | Path] = ()) -> None:
         self.root = Path(root)
@@ -66,23 +99,37 @@ class Plan:
             self._add_copies(claim)
         self._check()
 
-    def job(self, script: str, spec: specs.Spec | None = None, *sources: Path | str) -> str:
-        """A job's one parameter: its spec, with a hash of all the source that it depends on."""
-        spec = spec or specs.Spec()
-        if isinstance(spec, Runs):
-            dataset, kind = self.datasets[spec.setting.dataset], spec.setting.kind
-            adapter = [ON_ARMS] if policy_kind(kind).traits.needs_actions else []
-            sources = (*dataset.modules(), module_of("policies", kind), *adapter)
-        source = fingerprint(self.root / "scripts" / f"{script}.py", *sources)
-        return spec.model_copy(update={"source": source}).model_dump_json()
+    def job(self, step: str, *sources: Source, reads: Sequence[Path] = (), **arguments: Any) -> str:
+        """A job's one parameter, as JSON. Snakemake runs the job again whenever this changes.
 
-    def dataset(self, name: str) -> str:
-        return self.job("dataset", self._making(name), *self.datasets[name].modules())
+        `step` names a function of scripts/steps, as in "runs.simulate". Beside its `arguments`, the
+        job has the hashes of the files that it `reads`, and of all the source that it can reach
+        from that function or from `sources`.
+        """
+        module, function = step.split(".")
+        source = fingerprint((self.root / "scripts/steps" / f"{module}.py", function), *sources)
+        hashes = [source, *(file_hash(file)[:16] for file in reads)]
+        return to_json({"step": step, "arguments": arguments, "hashes": hashes}).decode()
+
+    def playing(self, step: str, runs: Runs) -> str:
+        """A job that plays runs. It depends on the code of its dataset and of its policy."""
+        kind = runs.setting.kind
+        sources: list[Source] = [*self.datasets[runs.setting.dataset].modules()]
+        sources.append(module_of(kind) if ":" in kind else (BUILT_IN, kind))
+        if policy_kind(kind).traits.needs_actions:
+            sources.append(ON_ARMS)
+        return self.job(step, *sources, runs=runs)
+
+    def dataset(self, name: str, step: str = "data.dataset", **more: Any) -> str:
+        entry = self.datasets[name]
+        settings = entry.model_dump(exclude={"horizon", "policies"}, exclude_unset=True)
+        return self.job(step, *entry.modules(), reads=entry.inputs(), settings=settings, **more)
 
     def instances(self, dataset: str, use: str, batch: str) -> str:
-        more: State = {"tuning": use == "tuning", "seeds": batch.split("-")}
-        spec = specs.MakeInstances(**self._making(dataset).model_dump(), **more)
-        return self.job("instances", spec, *self.datasets[dataset].modules())
+        first, last = batch.split("-")
+        return self.dataset(
+            dataset, "data.instances", tuning=use == "tuning", first=first, last=last
+        )
 
     def data_for(self, spec: Runs) -> list[str]:
         """The dataset's file, and the folder with these seeds' instances if it draws any."""
@@ -141,7 +188,7 @@ class Plan:
         entry, tuning = self.policies[policy], self.config.tuning
         grid, setting = self.config.grid_of(entry), self.setting(dataset, policy)
         effort: State = {"halving_seeds": tuning.seeds, "screening_runs": tuning.screening_runs}
-        schedule = Schedule.of(math.prod(map(len, grid.values())), *effort.values())
+        schedule = TuningPlan.of(math.prod(map(len, grid.values())), *effort.values())
         batch, rounds = f"0-{max(schedule.instances - 1, 0)}", int(horizon or setting.horizon)
         setting = setting.model_copy(update={"horizon": min(rounds, tuning.horizon or rounds)})
         given: State = {"batch": batch, "grid": grid, "policy": policy, "pinned": entry.pinned}
@@ -170,7 +217,7 @@ class Plan:
             T
             for T in powers
             if setting.horizon < T <= long_bound.horizon
-            and (in_bursts or costs.run_cost(size, T, "exact").seconds <= _CHEAP_RUN)
+            and (in_bursts or run_cost(size, T, "exact").seconds <= _CHEAP_RUN)
         ]
         return Bound(
             setting=setting,
@@ -187,8 +234,8 @@ class Plan:
 
     def summarise(self, dataset: str, policies: list[str]) -> str:
         origins = {name: self.config.origin_of(self.policies[name]) for name in policies}
-        spec = specs.Summarise(dataset=dataset, horizon=self.horizon(dataset), policies=origins)
-        return self.job("summarise", spec)
+        given: State = {"dataset": dataset, "horizon": self.horizon(dataset), "policies": origins}
+        return self.job("tables.summarise_dataset", **given)
 
     def play_table(self, contest: str, table: str, policy: str) -> str:
         """`contest` is a key of the config. The small tables are never taken from the folder."""
@@ -196,12 +243,12 @@ class Plan:
         file, own = file_of(table, folder), getattr(self.config, contest)
         given: State = {"table": table, "folder": folder, "policy": policy}
         given |= {"horizon": own.horizon, "seeds": own.seeds, "noisy": contest == "noisy_tables"}
-        contents = file_hash(file)[:16] if file else ""
-        return self.job("play_table", specs.PlayTable(**given, contents=contents))
+        code = PLAYERS[policy].kind.partition(":")[0]
+        return self.job("runs.play_table", code, reads=[file] if file else [], **given)
 
     def notebook(self, name: str) -> str:
         file = self.root / "notebooks" / f"{name}.ipynb"
-        return self.job("notebook", specs.Results(results=self.results), file)
+        return self.job("pages.notebook", file, results=self.results)
 
     def claim_file(self, claim: str) -> Path:
         return self.root / "scripts" / "claims" / f"{claim}.py"
@@ -225,10 +272,8 @@ class Plan:
             | {"original": self._originals.get(d.name, d.name)}
             for d in map(self.datasets.__getitem__, self.used_by(claim))
         ]
-        code = fingerprint(function=(self.claim_file(claim), "measure"))
-        effort = self.config.claim_effort
-        spec = specs.Measure(claim=claim, code=code, effort=effort, datasets=datasets)
-        return self.job("measure", spec)
+        code, effort = (self.claim_file(claim), "measure"), self.config.claim_effort
+        return self.job("claims.measure", code, name=claim, effort=effort, datasets=datasets)
 
     def batches(self, folder: str, suffix: str) -> list[str]:
         """The files that hold the seeds. Those on disk are kept, so more seeds only add files."""
@@ -244,14 +289,14 @@ class Plan:
             self._batches[folder] = files
         return self._batches[folder]
 
-    def cost(self, spec: Runs) -> costs.Cost:
+    def cost(self, spec: Runs) -> Cost:
         """The memory and the time of a job that plays runs."""
         setting = spec.setting
         size, kind = self.datasets[setting.dataset].size(), policy_kind(setting.kind)
         if not kind.has_kernel:  # any kernel of its own is not the linear one
             size = size._replace(primal=False)
-        one = costs.run_cost(size, setting.horizon, kind.regressor, kind.traits.regressors)
-        return costs.Cost(one.megabytes, spec.count() * one.seconds)
+        one = run_cost(size, setting.horizon, kind.regressor, kind.traits.regressors)
+        return Cost(one.megabytes, spec.count() * one.seconds)
 
     def all_runs(self) -> list[Runs]:
         """All tuning and all reported runs, as if each had its seeds in one job."""
@@ -271,12 +316,6 @@ class Plan:
             *(self.bound(d, every) for d in self.bounded),
             *map(self.spectrum, self.played),
         ]
-
-    def _making(self, dataset: str) -> specs.MakeDataset:
-        entry = self.datasets[dataset]
-        settings = entry.model_dump(exclude={"horizon", "policies"}, exclude_unset=True)
-        contents = [file_hash(file)[:16] for file in entry.inputs()]
-        return specs.MakeDataset(entry=settings, contents=contents)
 
     def setting(self, dataset: str, policy: str) -> Setting:
         entry = self.policies[policy]
@@ -307,7 +346,8 @@ class Plan:
         """A claim's `RENAMED` policies are tuned and played again under three other names."""
         wanted = self.claim_text(claim, "RENAMED", ())
         for name in [name for name in self.used_by(claim) if name in self.shown]:
-            if players := [policy for policy in self.policies_on(name) if policy in wanted]:
+            players = [policy for policy in self.policies_on(name) if policy in wanted]
+            if players:
                 for copy in (f"{name}--{number}" for number in (1, 2, 3)):
                     if copy in self.shown:
                         raise ValueError(f"config.datasets: the claim {claim} uses the name {copy}")

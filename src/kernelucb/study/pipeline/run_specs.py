@@ -1,7 +1,4 @@
-"""What the jobs that play runs are told.
-
-These are kept out of specs.py, so that other jobs need not import the simulation.
-"""
+"""What the jobs that play runs are told."""
 
 import json
 import math
@@ -10,12 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from kernelucb._types import State
-from kernelucb.study.datasets._kind import dataset_kind
-from kernelucb.study.environments.base import BaseEnvironment, load_dataset
-from kernelucb.study.pipeline.specs import Spec
+from kernelucb.study.datasets.kind import dataset_kind
+from kernelucb.study.game import BaseEnvironment, load_dataset
 from kernelucb.study.settings import Checked
 from kernelucb.study.simulation.runs import Experiment
-from kernelucb.study.simulation.tuning import Schedule
+from kernelucb.study.simulation.tuning import TuningPlan
 
 
 class Setting(Checked):
@@ -45,7 +41,7 @@ class Setting(Checked):
         )
 
 
-class Runs(Spec):
+class Runs(Checked):
     """A batch of seeds of one experiment."""
 
     setting: Setting
@@ -102,4 +98,4 @@ class Tune(Sweep):
 
     def count(self) -> int:
         points = math.prod(map(len, self.grid.values()))
-        return Schedule.of(points, self.halving_seeds, self.screening_runs).runs
+        return TuningPlan.of(points, self.halving_seeds, self.screening_runs).runs

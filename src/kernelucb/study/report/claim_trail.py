@@ -7,10 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from kernelucb.study.analysis.csv_files import read_table, read_tables
-from kernelucb.study.claims.context import ClaimContext, load_claim, texts_of
-from kernelucb.study.claims.meanings import meanings
-from kernelucb.study.claims.replay import replay
+from kernelucb.study.analysis.result_files import read_table, read_tables
+from kernelucb.study.claims.context import ClaimContext, load_claim, meanings, replay, texts_of
 from kernelucb.study.claims.verdicts import overall, worded
 from kernelucb.study.pipeline.launch import workflow_root
 from kernelucb.study.settings import require_known

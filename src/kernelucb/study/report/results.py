@@ -14,11 +14,11 @@ import pandas as pd
 from IPython.display import Image, Markdown
 
 from kernelucb.study.analysis import plots
-from kernelucb.study.analysis.csv_files import read_table
+from kernelucb.study.analysis.result_files import read_table
 from kernelucb.study.analysis.style import new_figure, with_looks
 from kernelucb.study.analysis.summaries import summarise
-from kernelucb.study.claims.context import ClaimContext, load_claim
-from kernelucb.study.claims.meanings import meanings
+from kernelucb.study.claims.context import ClaimContext, load_claim, meanings
+from kernelucb.study.game import Trace
 from kernelucb.study.palette import EVERY
 from kernelucb.study.pipeline.config import read_yaml
 from kernelucb.study.pipeline.descriptions import Descriptions
@@ -26,7 +26,6 @@ from kernelucb.study.pipeline.launch import workflow_root
 from kernelucb.study.pipeline.plan import Plan
 from kernelucb.study.report.claim_trail import claim_file
 from kernelucb.study.simulation.runs import Experiment
-from kernelucb.study.simulation.trace import Trace
 
 RESULTS_VARIABLE = "KERNELUCB_RESULTS"
 
@@ -56,9 +55,8 @@ class Results:
 
     def has(self, table: str) -> bool:
         """Whether the run has this table, with a row in it."""
-        return (path := self._file("tables", f"{table}.csv")).is_file() and not read_table(
-            path
-        ).empty
+        path = self._file("tables", f"{table}.csv")
+        return path.is_file() and not read_table(path).empty
 
     def table(self, name: str) -> Any:
         """A DataFrame, or a note if the run lacks it."""
@@ -88,7 +86,8 @@ class Results:
         """A policy's parameters on a dataset, or None if its tuning has not been done yet."""
         spec = self._plan.simulate(dataset, policy, "0-0")
         best: Any = {}
-        if (path := self.folder / "tuning" / dataset / f"{policy}.json").is_file():
+        path = self.folder / "tuning" / dataset / f"{policy}.json"
+        if path.is_file():
             best = json.loads(path.read_bytes())
         elif spec.tuned and len(self._tuned):
             rows = self._tuned.query("dataset == @dataset and policy == @policy")
@@ -109,7 +108,8 @@ class Results:
         self, dataset: str, policy: str, seeds: Iterable[int] = range(5), **changes: Any
     ) -> pd.DataFrame:
         """Play the same rounds now, with `changes` to the policy's parameters or to `horizon`."""
-        if (settings := self.settings(dataset, policy)) is None:
+        settings = self.settings(dataset, policy)
+        if settings is None:
             raise ValueError(f"{self.folder} has not tuned {policy} on {dataset} yet")
         if "eta" in changes:
             settings.pop("eta_over_root_gamma", None)
@@ -129,7 +129,8 @@ class Results:
             )
             curves.append(summarise(traces)[1].assign(dataset=dataset, policy=label))
             looks[label] = {"label": label, "color": EVERY[at % len(EVERY)], "linestyle": "-"}
-        plots.regret(figure := new_figure(), with_looks(pd.concat(curves), looks))
+        figure = new_figure()
+        plots.regret(figure, with_looks(pd.concat(curves), looks))
         return _image(figure)
 
     def has_evidence(self, claim: str) -> bool:
@@ -172,7 +173,8 @@ class Results:
 
 
 def _image(figure: Any) -> Any:
-    figure.savefig(picture := BytesIO(), format="png", dpi=110)
+    picture = BytesIO()
+    figure.savefig(picture, format="png", dpi=110)
     return Image(picture.getvalue())  # type: ignore[no-untyped-call]
 
 

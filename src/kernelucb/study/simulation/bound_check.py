@@ -7,12 +7,10 @@ import numpy as np
 from kernelucb._arms import as_arms
 from kernelucb._types import Floats, State
 from kernelucb.kernels import Kernel, Linear
-from kernelucb.study.environments.base import Episode
+from kernelucb.study.game import Episode, Trace, play, stream
 from kernelucb.study.simulation.instances import instance_of
 from kernelucb.study.simulation.long_runs import CORRECTED, bound_row, long_run
 from kernelucb.study.simulation.runs import Experiment
-from kernelucb.study.simulation.trace import Trace, play
-from kernelucb.study.streams import stream
 
 GAMMA = 1.0  # of all the runs on datasets
 

@@ -6,10 +6,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from kernelucb._types import State
-from kernelucb.study.environments.base import BaseEnvironment, Episode
-from kernelucb.study.policies._declaration import policy_kind
-from kernelucb.study.simulation.trace import Trace, play
-from kernelucb.study.streams import seed_for, stream
+from kernelucb.study.game import BaseEnvironment, Episode, Trace, play, seed_for, stream
+from kernelucb.study.policies import policy_kind
 from kernelucb.theory import exploration_rate
 
 

@@ -1,15 +1,86 @@
 """Pick a policy's parameters from a grid, with a number of runs that is the same for all."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import product
 from typing import Any, NamedTuple, TypeAlias
 
-from kernelucb._types import State
+import numpy as np
+
+from kernelucb._types import Floats, State
+from kernelucb.kernels import Matern
+from kernelucb.study.game import play
 from kernelucb.study.simulation.runs import Experiment
-from kernelucb.study.simulation.surrogate import Surrogate
-from kernelucb.study.simulation.trace import play
+
+_SHAPE = Matern(length_scale=0.3, nu=1.5)  # each parameter's range has length 1
+_NOISE, _INSTANCE, _BOWL = 0.3, 0.15, 0.25  # variances, and the prior mean's rise at an edge
+
+
+class Surrogate:
+    """A Gaussian process for the loss over a grid, so that a few dozen runs can search it.
+
+    Points go by their place in the product of the grid's values.
+
+    It models ln(loss + mean loss), standardised. The plain logarithm would find the least typical
+    loss and not the least mean, and so favour a greedy setting that is ruinous now and then. The
+    runs of one wave share an instance, and so an offset. The prior mean rises slightly towards the
+    edges: a parameter that makes no difference then stays in the middle of its range, while one
+    that matters still goes where the runs lead.
+    """
+
+    def __init__(self, grid: Mapping[str, Sequence[Any]]) -> None:
+        self._places = np.array(list(product(*map(_coordinates, grid.values()))))
+        self._prior = _BOWL * (np.where(abs(self._places) <= 0.5, 2 * self._places, 0) ** 4).sum(1)
+        self._tried: list[int] = []
+        self._waves: list[int] = []
+        self._losses: list[float] = []
+
+    def tell(self, points: list[int], losses: list[float]) -> None:
+        self._waves += [len(self._tried)] * len(points)
+        self._tried += points
+        self._losses += losses
+
+    def promising(self, count: int) -> list[int]:
+        """The points with the least mean less one s.d., each as if the earlier ones were known."""
+        mean, wave = self._mean(), list[int]()
+        for _ in range(count):
+            known = self._tried + wave
+            cross = self._covariance(known)
+            solved = np.linalg.solve(cross[:, known] + _NOISE * np.eye(len(known)), cross)
+            scores = mean - np.sqrt(2 - (cross * solved).sum(axis=0))
+            scores[wave] = np.inf
+            wave.append(int(scores.round(9).argmin()))
+        return wave
+
+    def best(self, count: int) -> list[int]:
+        """The points with the least mean."""
+        return list(self._mean().round(9).argsort(kind="stable")[:count].tolist())
+
+    def _mean(self) -> Floats:
+        losses = np.array(self._losses)
+        if not losses.size or np.ptp(losses) == 0:
+            return np.asarray(self._prior)
+        excess = losses - min(losses.min(), 0.0)  # on a log, the loss is minus a reward
+        logarithms = np.log(excess + excess.mean())
+        values = (logarithms - logarithms.mean()) / logarithms.std() - self._prior[self._tried]
+        cross = self._covariance(self._tried)
+        noise = _NOISE * np.eye(len(values)) + _INSTANCE * np.equal.outer(self._waves, self._waves)
+        weights = np.linalg.solve(cross[:, self._tried] + noise, values)
+        return np.asarray(self._prior + weights @ cross)
+
+    def _covariance(self, points: list[int]) -> Floats:
+        """Between these points and all: a constant and a Matérn part, for narrow valleys."""
+        return 1 + _SHAPE._matrix(self._places[points], self._places)
+
+
+def _coordinates(values: Sequence[Any]) -> list[float]:
+    """Numbers are spread evenly over [−½, ½], in order. Other values lie far from all the rest."""
+    numbers = sorted(value for value in values if isinstance(value, int | float))
+    spread = dict(zip(numbers, np.linspace(-0.5, 0.5, len(numbers)).tolist(), strict=True))
+    return [spread[v] if v in numbers else 2.0 + at for at, v in enumerate(values)]
+
 
 Grid: TypeAlias = Mapping[str, Sequence[Any]]
 
@@ -17,7 +88,7 @@ _WAVE, _FINALISTS = 2, 4  # the points that are screened on one instance, and th
 _GREEDY = ("eta", "eta_over_root_gamma")  # nothing lies below 0, so there it is no edge
 
 
-class Schedule(NamedTuple):
+class TuningPlan(NamedTuple):
     """For each instance in turn, how many points are played on it."""
 
     screening: list[int]
@@ -25,7 +96,7 @@ class Schedule(NamedTuple):
     seeds: int
 
     @classmethod
-    def of(cls, points: int, seeds: int, screening_runs: int) -> "Schedule":
+    def of(cls, points: int, seeds: int, screening_runs: int) -> "TuningPlan":
         """A grid is halved whole if that costs no more than screening it would."""
         screened = 2 * seeds * (points - _FINALISTS) > screening_runs > 0
         sizes = [_FINALISTS if screened else points]
@@ -50,23 +121,39 @@ def tune(experiment: Experiment, grid: Grid, seeds: int, screening_runs: int = 0
     front runners are played again.
     """
     experiment, points = replace(experiment, tuning=True), grid_points(grid)
-    schedule, alive = Schedule.of(len(points), seeds, screening_runs), list(range(len(points)))
+    schedule = TuningPlan.of(len(points), seeds, screening_runs)
     if schedule.screening:
         surrogate = Surrogate(grid)
         for seed, size in enumerate(schedule.screening):
             wave = surrogate.promising(size)
-            surrogate.tell(wave, losses(experiment, (points[at] for at in wave), seed))
-        alive = surrogate.best(_FINALISTS)
-    totals, first = dict.fromkeys(alive, 0.0), len(schedule.screening)
+            surrogate.tell(wave, losses(experiment, [points[at] for at in wave], seed))
+        points = [points[at] for at in surrogate.best(_FINALISTS)]
+    totals, first = np.zeros(len(points)), len(schedule.screening)
     for size in schedule.halving:
-        for seed in range(first, first + seeds):
-            found = losses(experiment, (points[at] for at in totals), seed)
-            totals = {at: totals[at] + loss for at, loss in zip(totals, found, strict=True)}
-        totals = dict(sorted(totals.items(), key=lambda item: item[1])[: (size + 1) // 2])
+        new_seeds, kept = range(first, first + seeds), (size + 1) // 2
+        points, totals = race(points, partial(losses, experiment), new_seeds, kept, totals)
         first += seeds
-    best = points[next(iter(totals))]
+    best = points[0]
     eta = {"eta": experiment.with_parameters(best).eta()} if _GREEDY[1] in best else {}
     return best | eta | {"runs": schedule.runs, "on_grid_edge": _on_an_edge(best, grid)}
+
+
+def race(
+    points: list[State],
+    losses_on: Callable[[list[State], int], list[float]],
+    seeds: Iterable[int],
+    kept: int,
+    earlier: Any = 0.0,
+) -> tuple[list[State], Any]:
+    """Play the points on these seeds, and add their losses to the `earlier` ones.
+
+    Return the best `kept` points, best first, with their totals.
+    """
+    totals = earlier
+    for seed in seeds:
+        totals = totals + np.array(losses_on(points, seed))
+    order = np.argsort(totals, kind="stable")[:kept]
+    return [points[at] for at in order], totals[order]
 
 
 def grid_points(grid: Grid) -> list[State]:

@@ -1,1 +1,0 @@
-"""The speed benchmark, and the well-known methods that it sets beside the library."""

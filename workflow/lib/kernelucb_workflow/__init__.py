@@ -1,0 +1,1 @@
+"""What only the workflow uses: the claims' experiments, outside baselines, and the documents."""

@@ -1,0 +1,237 @@
+"""Other people's methods as baselines on labelled tables: Vowpal Wabbit, trees and a network."""
+
+import math
+from typing import Any, ClassVar
+
+import numpy as np
+
+from kernelucb._arms import ArmSet
+from kernelucb._types import Floats, Ints
+from kernelucb.study.simulation.tuning import Grid
+from kernelucb_workflow.contest import Rounds, TablePolicy, row_and_class
+
+_MOST_PAIRED = 80  # features in a typical row. The pairs of more would take too long.
+
+
+class VowpalWabbit(TablePolicy):
+    """SquareCB, on the features or also on their `pairs`. A larger `scale` is greedier."""
+
+    module = "vowpalwabbit"
+    grid: ClassVar[Grid] = {
+        "scale": [10, 100],
+        "pairs": [False, True],
+        "rate": [0.3, 1.5, 8.0],
+    }
+
+    def __init__(self, rounds: Rounds, seed: int, scale: float, pairs: bool, rate: float) -> None:
+        super().__init__(rounds, seed)
+        from vowpalwabbit import Workspace
+
+        rows = rounds.encoded - np.median(rounds.encoded, axis=0)  # zeros cost nothing
+        options = f"--squarecb --gamma_scale {scale} -l {rate} -b 20 -q xa"
+        if pairs and np.count_nonzero(rows) <= _MOST_PAIRED * len(rows):
+            options += " --cubic xxa"
+        self._workspace = Workspace(f"--cb_explore_adf {options} --quiet")
+        self._rows = list(map(as_text, rows))
+        self._actions = [f"|a class{at}" for at in range(self.classes)]
+
+    def choose(self, arms: ArmSet) -> int:
+        self._chances = np.array(self._workspace.predict([self._rows[self.row], *self._actions]))
+        return int(self.rng.choice(self.classes, p=self._chances / self._chances.sum()))
+
+    def learn(self, context: Floats, reward: float) -> None:
+        row, played = row_and_class(context)
+        lines = [self._rows[row], *self._actions]
+        lines[played + 1] = f"0:{-reward}:{self._chances[played]} {lines[played + 1]}"
+        self._workspace.learn(lines)
+
+
+def as_text(features: Floats) -> str:
+    """The line of a context that all actions share."""
+    filled = np.flatnonzero(features)
+    cells = zip(filled.tolist(), features[filled].tolist(), strict=True)
+    return "shared |x " + " ".join([f"p{at}:{value:.4f}" for at, value in cells])
+
+
+_TREES, _GROWTH, _SPAN = 100, 1.2, 500  # the last is the rounds whose leaves are found together
+_PRIOR = 0.5  # the mean reward that a tree or a network starts from
+
+
+class _Ensemble:
+    """One class's trees. `rows` are its rounds, as rows of `features`."""
+
+    def __init__(self, features: Floats, settings: dict[str, Any]) -> None:
+        self._features, self._settings, self._rate = features, settings, settings["learning_rate"]
+        self._rows: list[int] = []
+        self._rewards: list[float] = []
+        self._next_fit = 4.0
+        self._model: Any = None
+        self._span, self._leaves = range(0), np.zeros((0, 0), int)
+
+    def score(self, row: int, bonus: float) -> float:
+        if self._model is None:  # until the first fit, it is the mean with one imagined success
+            count = len(self._rows) + 1
+            return (sum(self._rewards) + 1) / count + bonus / math.sqrt(count)
+        leaves = self._leaves_of(row)
+        mean = _PRIOR + self._values[leaves].sum()
+        return float(mean + bonus * math.sqrt(np.mean(1 / self._counts[leaves])))
+
+    def add(self, row: int, reward: float) -> None:
+        self._rows.append(row)
+        self._rewards.append(reward)
+        if len(self._rows) >= self._next_fit:
+            self._refit()
+        elif self._model is not None:
+            leaves = self._leaves_of(row)
+            self._counts[leaves] += 1
+            # The trees share the error. If each took all of it, the mean would overshoot.
+            error = reward - _PRIOR - self._values[leaves].sum()
+            self._values[leaves] += error / (_TREES * self._counts[leaves])
+
+    def _refit(self) -> None:
+        """Grow new trees, and note each leaf's count and value."""
+        import lightgbm
+
+        features, residuals = self._features[self._rows], np.array(self._rewards) - _PRIOR
+        if np.ptp(features, axis=0).any():
+            data = lightgbm.Dataset(features, residuals.copy(), params=self._settings)
+            self._model = lightgbm.train(self._settings, data, _TREES, keep_training_booster=True)
+            leaves, self._span = self._find_leaves(features), range(0)
+            self._values = np.zeros(_TREES * self._settings["num_leaves"])
+            self._counts = np.full(len(self._values), self._settings["lambda_l2"])
+            for own in leaves.T:
+                np.add.at(self._counts, own, 1.0)
+                np.add.at(self._values, own, self._rate * residuals / self._counts[own])
+                residuals -= self._values[own]
+        self._next_fit = _GROWTH * len(self._rows)
+
+    def _leaves_of(self, row: int) -> Ints:
+        if row not in self._span:
+            self._span = range(row, row + min(_SPAN, 20 + row))
+            self._leaves = self._find_leaves(self._features[row : self._span.stop])
+        return np.asarray(self._leaves[row - self._span.start])
+
+    def _find_leaves(self, features: Floats) -> Ints:
+        """A column for each tree. Leaves are numbered through all the trees.
+
+        LightGBM stops when it finds no split. Trees of one leaf then make up the number, or a class
+        that has never paid would keep most of its prior mean.
+        """
+        grown = self._model.predict(features, pred_leaf=True, num_threads=1)
+        leaves = np.zeros((len(features), _TREES), int)
+        leaves[:, : grown.size // len(features)] = grown.reshape(len(features), -1)
+        return np.asarray(leaves + self._settings["num_leaves"] * np.arange(_TREES))
+
+
+class BoostedTrees(TablePolicy):
+    """A bandit on boosted trees, after the tree-ensemble UCB of Nilsson et al. (2024).
+
+    Each class has a LightGBM model. Between refits, every reward moves the values of the leaves
+    that its context falls in, and the fewer rows those leaves hold, the larger the bonus.
+    """
+
+    module = "lightgbm"
+    grid: ClassVar[Grid] = {
+        "leaves": [6, 24],
+        "least_leaf": [1, 5],
+        "bonus": [0.5, 1.5, 4.5],
+    }
+
+    def __init__(
+        self, rounds: Rounds, seed: int, leaves: int, least_leaf: int, bonus: float
+    ) -> None:
+        super().__init__(rounds, seed)
+        self._bonus = bonus
+        tuned = {"num_leaves": leaves, "min_data_in_leaf": least_leaf}
+        settings = tuned | {"seed": seed % 2**31} | _FIXED
+        features = rounds.encoded - np.median(rounds.encoded, axis=0)  # zeros cost nothing
+        self._ensembles = [_Ensemble(features, settings) for _ in range(self.classes)]
+
+    def choose(self, arms: ArmSet) -> int:
+        return self.best(np.array([each.score(self.row, self._bonus) for each in self._ensembles]))
+
+    def learn(self, context: Floats, reward: float) -> None:
+        row, played = row_and_class(context)
+        self._ensembles[played].add(row, reward)
+
+
+_FIXED: dict[str, Any] = {
+    "objective": "regression",
+    "boost_from_average": False,
+    "learning_rate": 0.1,
+    "lambda_l2": 1.0,
+    "feature_fraction": 0.5,
+    "min_data_in_bin": 1,
+    "max_bin": 127,
+    "feature_pre_filter": False,
+    "force_col_wise": True,
+    "deterministic": True,
+    "num_threads": 1,
+    "verbosity": -1,
+}
+
+
+_HIDDEN, _BATCH = 100, 64
+_MOMENTUM, _MEMORY = 0.9, 0.999  # Adam's β₁ and β₂
+
+
+class Neural(TablePolicy):
+    """A network with one hidden layer that the classes share, and an output for each.
+
+    `rate` falls as 1/√(1 + t/1000) with the round t, and `decay` is AdamW's.
+
+    As in NeuralUCB (Zhou et al., 2020) with its usual diagonal approximation, the bonus is the norm
+    of the output's gradient, each squared entry divided by its sum over the class's earlier rounds.
+    Only the last layer's gradient is used. Each reward is followed by one step of Adam on a
+    replayed batch.
+    """
+
+    grid: ClassVar[Grid] = {
+        "rate": [0.003, 0.015],
+        "decay": [0.01, 0.3],
+        "bonus": [0.4, 1.2, 3.6],
+    }
+
+    def __init__(self, rounds: Rounds, seed: int, rate: float, decay: float, bonus: float) -> None:
+        super().__init__(rounds, seed)
+        self._rate, self._decay, self._bonus = rate, decay, bonus
+        self._gradient_sums = np.ones((self.classes, _HIDDEN), np.float32)
+        count, width = rounds.encoded.shape
+        self._inputs = np.column_stack([3 * rounds.encoded, np.ones(count)]).astype(np.float32)
+        self._guesses, self._rewards = np.zeros(count, int), np.zeros(count, np.float32)
+        first = self.rng.normal(0, 0.4, (width + 1, _HIDDEN)) * min(1.0, 10 / math.sqrt(width))
+        self._layers = [first.astype(np.float32), np.zeros((self.classes, _HIDDEN), np.float32)]
+        self._moments = [(np.zeros_like(layer), np.zeros_like(layer)) for layer in self._layers]
+
+    def choose(self, arms: ArmSet) -> int:
+        hidden = np.maximum(self._inputs[self.row] @ self._layers[0], 0)
+        self._squares = hidden * hidden
+        width = np.sqrt((self._squares / self._gradient_sums).mean(axis=1))
+        return self.best(self._layers[1] @ hidden + self._bonus * width)
+
+    def learn(self, context: Floats, reward: float) -> None:
+        row, played = row_and_class(context)
+        self._gradient_sums[played] += self._squares
+        self._guesses[row], self._rewards[row] = played, reward - _PRIOR
+        batch = self.rng.integers(row + 1, size=_BATCH)
+        batch[0] = row
+        self._step(self._gradients(batch), row + 1)
+
+    def _gradients(self, batch: Any) -> list[Floats]:
+        """Of half the mean squared error of the outputs that were played."""
+        inputs, played = self._inputs[batch], self._guesses[batch]
+        hidden, outgoing = np.maximum(inputs @ self._layers[0], 0), self._layers[1][played]
+        errors = (np.vecdot(hidden, outgoing) - self._rewards[batch])[:, None] / len(batch)
+        by_class = (played == np.arange(self.classes)[:, None]).astype(np.float32)
+        return [inputs.T @ (errors * outgoing * (hidden > 0)), by_class @ (errors * hidden)]
+
+    def _step(self, gradients: list[Floats], t: int) -> None:
+        rate = self._rate / math.sqrt(1 + t / 1000)
+        corrected = rate * math.sqrt(1 - _MEMORY**t) / (1 - _MOMENTUM**t)
+        parts = zip(self._layers, gradients, self._moments, strict=True)
+        for layer, gradient, (first, second) in parts:
+            gradient += 1e-12  # or the moments of unused weights become subnormal, which is slow
+            first += (1 - _MOMENTUM) * (gradient - first)
+            second += (1 - _MEMORY) * (gradient * gradient - second)
+            layer *= 1 - rate * self._decay
+            layer -= corrected * first / (np.sqrt(second) + 1e-8)

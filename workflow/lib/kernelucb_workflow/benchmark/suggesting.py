@@ -1,0 +1,107 @@
+"""Time `kernelucb suggest` on an invented feed list, beside the exact model in plain NumPy."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from string import ascii_lowercase
+
+import numpy as np
+from scipy import linalg
+
+from kernelucb._types import Floats, Ints, State
+from kernelucb.fitting.actions import PairLearner
+from kernelucb.recommender.engine import Engine
+from kernelucb.recommender.state_file import open_state
+from kernelucb.study.game import stream
+from kernelucb_workflow.benchmark.timing import SuggestCase
+
+_TOPICS, _NOISE = 200, 0.5
+
+
+def write_feeds(path: Path, count: int, rng: np.random.Generator) -> Floats:
+    """Write an OPML file of invented feeds, and return each one's mean reward.
+
+    Titles have 3 words and descriptions 25. They follow Zipf's law, as real text does, and a
+    quarter belong to the feed's topic. The addresses share common parts, as real ones do.
+    """
+    letters = list(ascii_lowercase)
+    words = np.array(["".join(rng.choice(letters, rng.integers(4, 10))) for _ in range(30_000)])
+    weights, topics = 1 / np.arange(20, len(words) + 20), rng.integers(_TOPICS, size=count)
+    drawn = rng.choice(words, (count, 28), p=weights / weights.sum())
+    of_topics = rng.choice(words, (_TOPICS, 40))
+    drawn[:, ::4] = of_topics[topics[:, None], rng.integers(40, size=(count, 7))]
+    endings = rng.choice(["feed", "feed/", "rss", "rss.xml", "feeds/posts/default"], count)
+    outlines = (
+        f'<outline text="{" ".join(row[:3])}" description="{" ".join(row[3:])}" '
+        f'xmlUrl="https://{row[0]}{row[1]}{at}.example/{endings[at]}"/>\n'
+        for at, row in enumerate(drawn)
+    )
+    path.write_text(f"<opml><body>\n{''.join(outlines)}</body></opml>\n", encoding="utf-8")
+    return rng.normal(size=_TOPICS)[topics]
+
+
+def exact_scores(learner: PairLearner, tried: Ints, rewards: Floats) -> Floats:
+    """Every item's upper confidence bound under this learner's settings, by one dense solve."""
+    assert learner.fit
+    kernel, items = learner.fit.kernel, learner.fit.encoded(learner.features)
+    played = items[tried]
+    gram, count = kernel._matrix(played, played), items.shape[0]
+    gram[np.diag_indices(len(tried))] += learner.fit.noise
+    upper = linalg.cholesky(gram.T, overwrite_a=True, check_finite=False)
+    innovations = linalg.solve_triangular(upper, learner.fit.scale.standard(rewards), "T")
+    scores = []
+    for start in range(0, count, 2000):
+        block = items[start : start + 2000]
+        cross = kernel._matrix(block, played).T
+        solved = linalg.solve_triangular(upper, cross, "T", overwrite_b=True, check_finite=False)
+        variance = kernel._diag(block) - np.vecdot(solved.T, solved.T)
+        scores.append(innovations @ solved + learner.bonus(count) * np.sqrt(variance))
+    return np.concatenate(scores)
+
+
+def benchmark_suggest(case: SuggestCase) -> State:
+    """The commands' CPU seconds, and where the first suggestion stands in the exact ranking."""
+    n_feeds, n_rewards, _ = case
+    rng = stream("benchmark", "suggest", n_feeds)
+    with tempfile.TemporaryDirectory() as folder:
+        feeds, path = Path(folder, "feeds.opml"), Path(folder, "state.sqlite")
+        means, tried = write_feeds(feeds, n_feeds, rng), rng.permutation(n_feeds)[:n_rewards]
+        rewards, init = rng.normal(means[tried], _NOISE), _command("init", path, feeds)[0]
+        with open_state(path) as state:
+            ids = [item.id for item in state.items()]
+            with state.transaction(write=True):
+                rows = zip(tried[1:].tolist(), rewards[1:].tolist(), strict=True)
+                state.connection.executemany(
+                    "INSERT INTO rewards (item, reward) VALUES (?, ?)", rows
+                )
+        record = _command("record", path, ids[tried[0]], "--", rewards[0])[0]
+        seconds, printed = _command("suggest", path, "--json")
+        megabytes = path.stat().st_size / 1e6
+        with open_state(path) as state:
+            learner = Engine(state).model.learner
+    assert isinstance(learner, PairLearner)
+    started, scores = time.process_time(), exact_scores(learner, tried, rewards)
+    plain, first = time.process_time() - started, scores[ids.index(json.loads(printed)[0]["id"])]
+    return {
+        "feeds": n_feeds,
+        "rewards": n_rewards,
+        "init_seconds": init,
+        "record_seconds": record,
+        "suggest_seconds": seconds,
+        "plain_seconds": plain,
+        "relative": plain / seconds,
+        "exact_rank": int((scores > first).sum()) + 1,
+        "score_lost": scores.max() - first,
+        "file_mb": megabytes,
+    }
+
+
+def _command(*arguments: object) -> tuple[float, bytes]:
+    """Run a command in a new process. Return its CPU seconds, and what it printed."""
+    command, before = [sys.executable, "-m", "kernelucb.cli", *map(str, arguments)], os.times()
+    printed = subprocess.run(command, check=True, capture_output=True).stdout
+    return sum(os.times()[2:4]) - sum(before[2:4]), printed

@@ -1,0 +1,1 @@
+"""The report, the article and the executed notebooks."""

@@ -1,0 +1,281 @@
+"""article.pdf: the text in workflow/article, typeset with a run's numbers.
+
+The numbers and all other text from the run reach Typst as JSON, so none of it is read as markup.
+"""
+
+import json
+import shutil
+import tempfile
+from itertools import product
+from pathlib import Path
+
+import pandas as pd
+import typst
+
+from kernelucb._types import State
+from kernelucb.study.analysis.comparisons import ALL, STUDY
+from kernelucb.study.analysis.readable import means_column, readable
+from kernelucb.study.analysis.result_files import read_table
+from kernelucb.study.analysis.wording import dataset_title, interval, number, split_label
+from kernelucb.study.labelled_tables import LABELS
+from kernelucb_workflow.claims import limits
+from kernelucb_workflow.documents.findings import RunDescription, RunFiles, findings
+
+_HORIZONS = [10**power for power in (3, 5, 7, 9, 11, 15)]
+_AGAINST = {
+    "uniform_regret": "Uniform play",
+    "regret": "SupKernelUCB",
+    "bound": "Theorem 1's bound",
+    "corrected_regret": "Corrected policy",
+    "corrected_bound": "Corrected bound",
+}
+
+
+def bound_against_regret(run: RunFiles) -> list[State]:
+    """The columns of a table, for the datasets that reach furthest. A bound below T is bold."""
+    summary = run.tables["bound_summary"]
+    if summary.empty:
+        return []
+    is_longest = summary["horizon"] == summary["horizon"].max()
+    summary = summary[summary["dataset"].isin(summary.loc[is_longest, "dataset"])]
+    titles = map(dataset_title, summary["dataset"].unique())
+    datasets = [cell for title in titles for cell in [title] + [""] * (len(_AGAINST) - 1)]
+    names = list(_AGAINST.values()) * summary["dataset"].nunique()
+    columns: list[State] = [{"header": "", "cells": c, "numeric": False} for c in (datasets, names)]
+    for T, rows in summary[summary["horizon"].isin(_HORIZONS) | is_longest].groupby("horizon"):
+        cells, bold = list[str](), []
+        for row, name in product(rows.to_dict("records"), _AGAINST):
+            mean, high = row[f"{name}_mean"], row[f"{name}_high"]
+            if name.endswith("bound") and mean < T:
+                bold.append(len(cells))
+            is_measured = name in ("regret", "corrected_regret") and mean > 0
+            cells.append(number(mean, 2) + (f" ±{high / mean - 1:.0%}" if is_measured else ""))
+        columns.append(
+            {"header": f"T = {number(T)}", "cells": cells, "numeric": True, "bold": bold}
+        )
+    return columns
+
+
+def certificate(run: RunFiles) -> State | None:
+    """Each case's means at the longest horizon, and how many cases beat the trivial bound."""
+    table = run.tables.get("claim_regret_certificate")
+    if table is None:
+        return None
+    useful = table[table["certificate_mean"] < table["trivial_bound_mean"]]
+    last = table[table["horizon"] == table["horizon"].max()].set_index(["policy", "dataset"])
+    means = last.filter(like="_mean").map(lambda value: number(value, 2))
+    return {
+        "horizon": number(table["horizon"].max()),
+        "means": {" ".join(case): row.to_dict() for case, row in means.iterrows()},
+        "cases": len(last),
+        "useful": len(useful.drop_duplicates(["policy", "dataset"])),
+        "useful_from": number(useful["horizon"].min()),
+    }
+
+
+def comparison(run: RunFiles) -> State:
+    """On the study's datasets: each policy's ratios, and on how many the reference loses."""
+    ranking, policies = run.ranking(STUDY), {}
+    for row in ranking.to_dict("records"):
+        policies[row["policy"]] = {
+            "label": split_label(run.labels[row["policy"]])[0],
+            "parameters": row["parameters"],
+            "datasets": int(row["datasets"]),
+            "mean": number(row["relative_regret_mean"], 2),
+            "over_best": _ends(row, "relative_regret"),
+            "over_reference": _ends(row, "over_reference"),
+            "worst": number(row["worst_over_reference"], 2),
+            "is_level": bool(row["over_reference_low"] <= 1 <= row["over_reference_high"]),
+            "is_better": bool(row["over_reference_high"] < 1),
+        }
+    pairs = run.tables["paired"].query("not dataset.str.startswith('newsfeeds_')")
+    lost = pairs.loc[pairs["lower_regret"] == pairs["policy"], "dataset"]
+    return {"policies": policies, "reference": run.reference, "lost": lost.nunique()}
+
+
+def feeds(run: RunFiles) -> State:
+    """By task and by KernelUCB's rival: how the readers fall, over all repetitions."""
+    table, found = run.tables.get("claim_newsfeeds"), dict[str, State]()
+    if table is None or table.empty:
+        return found
+    table = table.assign(reader=table["dataset"].str.partition("--")[0])
+    ending = table["reader"].str.extract("_(all|embedded)$")[0].fillna("few")
+    for (task, rival), rows in table.groupby([ending.where(table["real"], "generated"), "policy"]):
+        found.setdefault(str(task), {})[str(rival)] = _over_readers(rows)
+    return found
+
+
+def untuned_on_feeds(run: RunFiles) -> State | None:
+    """AutoKernelUCB's regret with all the real feeds on offer, beside two tuned policies'."""
+    rows = run.tables["regret"].query("dataset.str.match('newsfeeds_[a-z]+_all$')")
+    means = rows.pivot(index="dataset", columns="policy", values="pseudo_regret_mean")
+    if not {"auto_kernel_ucb", "kernel_ucb", "context_free"} <= set(means):
+        return None
+    ratios = means["auto_kernel_ucb"] / means["kernel_ucb"]
+    return {
+        "least": number(ratios.min(), 2),
+        "most": number(ratios.max(), 2),
+        "behind": int((means["auto_kernel_ucb"] > means["context_free"]).sum()),
+        "readers": len(means),
+    }
+
+
+def _over_readers(rows: pd.DataFrame) -> State:
+    """A reader is won or lost only if the intervals of all its repetitions say so."""
+    readers = rows.groupby("reader")
+    signs = readers["difference_mean"].agg(lambda means: means.min() < 0 < means.max())
+    return {
+        "readers": readers.ngroups,
+        "offered": f"{rows['n_arms'].max():,}",
+        "won": int((readers["difference_low"].min() > 0).sum()),
+        "lost": int((readers["difference_high"].max() < 0).sum()),
+        "sign_changes": int(signs.sum()),
+        "least": f"{rows['difference_mean'].min():z,.0f}".replace("-", "−"),
+        "most": f"{rows['difference_mean'].max():z,.0f}".replace("-", "−"),
+    }
+
+
+def _ends(row: State, name: str) -> str:
+    return interval(*(row[f"{name}_{end}"] for end in ("mean", "low", "high")))
+
+
+_ACROSS = 9  # datasets in one table of regrets, at most
+
+
+def typeset(files: list[Path], spec: RunDescription, text: Path) -> bytes:
+    """The PDF. It has no date and only Typst's own fonts, so the same run gives the same bytes."""
+    with tempfile.TemporaryDirectory() as name:
+        folder, data = Path(name), _data(RunFiles(files, spec.labels), spec)
+        for path in [*text.iterdir(), *(p for p in files if p.suffix == ".pdf")]:
+            shutil.copyfile(path, folder / path.name)
+        (folder / "run.json").write_text(json.dumps(data), encoding="utf-8")
+        return typst.compile(str(folder / "article.typ"), ignore_system_fonts=True)
+
+
+def _data(run: RunFiles, spec: RunDescription) -> State:
+    tables, tuned = run.tables, run.tables["tuned"]
+    ready = {name: tables[name] for name in ["claim_flynn_reeb"] if name in tables}
+    ready |= {"datasets": tables["datasets"][["dataset", "description", "instances"]]}
+    return {
+        "config": spec.config,
+        "captions": spec.captions,
+        "is_usual": spec.is_usual,
+        "findings": findings(run),
+        "bound_against_regret": bound_against_regret(run),
+        "comparison": comparison(run),
+        "feeds": feeds(run),
+        "untuned_on_feeds": untuned_on_feeds(run),
+        "horizon": f"{spec.config['horizon']:,}",
+        "claims": run.claims,
+        "figures": [path.stem for path in run.files if path.match("figures/*.pdf")],
+        "certificate": certificate(run),
+        "kinds": sorted({policy["kind"] for policy in spec.config["policies"]}),
+        "real_feeds": bool(tables["datasets"]["dataset"].str.startswith("newsfeeds_").any()),
+        "tables": {name: _columns(table) for name, table in ready.items()}
+        | {"counterexamples": _columns(_counterexamples(tables))},
+        "regrets": _regrets(run),
+        "contests": {
+            path.stem.removesuffix("_summary"): _contest(read_table(path))
+            for path in run.files
+            if path.match("reference/*_summary.csv")
+        },
+        "tuning": {
+            "winners": len(tuned),
+            "on_an_edge": int(tuned["on_grid_edge"].sum()),
+            "greedy": int((tuned["eta"] == 0).sum()),
+            "runs": sorted(set(tuned["runs"].tolist())),
+            "ranges": {
+                key: [number(min(values)), number(max(values)), str(len(values))]
+                for key, values in spec.config["tuning"].items()
+                if isinstance(values, list)
+            },
+        },
+        "on_the_counterexample": _on_the_counterexample(tables["bound"]),
+        "corrected_runs": _corrected_runs(tables["bound"]),
+        "example": {key: number(value) for key, value in limits.worked_example().items()},
+    }
+
+
+def _columns(table: pd.DataFrame, labels: dict[str, str] | None = None) -> list[State]:
+    return [column._asdict() for column in readable(table, labels)]
+
+
+def _counterexamples(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    """At the longest horizon, each listed instance under the printed and the corrected policy."""
+    runs = tables["bound"].dropna(subset="claim").query("dataset.str.startswith('counterexample')")
+    runs, rows = runs[runs["horizon"] == runs["horizon"].max()], []
+    for name, own in runs.groupby("dataset", sort=False):
+        printed = own.query("claim == 'theorem_1' and policy == 'sup_kernel_ucb'")
+        corrected = own.query("claim == 'theorem_1_corrected' and policy.str.endswith('corrected')")
+        row = {"Instance": dataset_title(name)}
+        row |= printed.iloc[0][["horizon", "gamma", "theta_norm"]].to_dict()
+        for label, each, bound in ("Printed", printed, ""), ("Corrected", corrected, "corrected_"):
+            ratios = each["regret"] / each[f"{bound}bound"]
+            row[f"{label}:\nregret ÷ bound"] = ratios.max()
+            row[f"{label}:\nruns above it"] = f"{(ratios > 1).sum()} of {len(ratios)}"
+        rows.append(row)
+    return pd.DataFrame(rows)
+
+
+def _on_the_counterexample(runs: pd.DataFrame) -> dict[str, str]:
+    """Each policy's median regret on the proved one, at the longest horizon."""
+    own = runs.query("claim == 'theorem_1' and dataset == 'counterexample_short_arm'")
+    medians = own[own["horizon"] == own["horizon"].max()].groupby("policy")["regret"].median()
+    return {str(policy): number(regret, 2) for policy, regret in medians.items()}
+
+
+def _corrected_runs(runs: pd.DataFrame) -> dict[str, str]:
+    """The corrected policy's runs that could have broken its bound, as that is below T."""
+    own = runs.query("policy == 'sup_kernel_ucb_corrected' and corrected_bound < horizon")
+    ratios = own["regret"] / own["corrected_bound"]
+    return {"count": f"{len(own):,}", "largest": number(ratios.max())}
+
+
+def _regrets(run: RunFiles) -> list[State]:
+    """Tables of policies by datasets: the study's, and one for each task on the real feeds."""
+    rows, tables = run.tables["regret"], []
+    tasks = rows["dataset"].str.extract(r"^(newsfeeds)_[a-z]+(|_all|_embedded)$").fillna("")
+    for task, part in rows.groupby(tasks[0] + tasks[1], sort=False):
+        names, policies = list(part["dataset"].unique()), list(part["policy"].unique())
+        for start in range(0, len(names), _ACROSS):
+            labels = [run.labels[p].replace("theory's settings", "theory") for p in policies]
+            columns = [{"header": "", "cells": labels, "numeric": False}]
+            for name in names[start : start + _ACROSS]:
+                own = part[part["dataset"] == name].set_index("policy").reindex(policies)
+                title = name.split("_")[1] if task else dataset_title(name).replace(" ", "\n")
+                columns.append(_means(title, own, "pseudo_regret"))
+            tables.append({"task": task, "columns": columns})
+    return tables
+
+
+def _contest(summary: pd.DataFrame) -> State:
+    """Mistakes by policy and table, the ratios to the first policy, and where that one loses."""
+    policies, own = list(summary["policy"].unique()), summary[summary["table"] != ALL]
+    columns = [{"header": "", "cells": [LABELS[p] for p in policies], "numeric": False}]
+    columns += [_means(table, rows, "mistakes") for table, rows in own.groupby("table", sort=False)]
+    across = summary[summary["table"] == ALL].set_index("policy")
+    ratios = across[["ratio_mean", "ratio_low", "ratio_high"]].itertuples()
+    rivals = own[(own["policy"] != policies[0]) & (own["difference_low"] <= 0)]
+    return {
+        "columns": columns,
+        "seeds": int(own["seeds"].max()),
+        "rounds": f"{int(own['rounds'].max()):,}",
+        "ratios": {policy: "{:.2f} [{:.2f}, {:.2f}]".format(*ends) for policy, *ends in ratios},
+        "seconds": {policy: number(each, 2) for policy, each in across["cpu_seconds_mean"].items()},
+        "clearly_worse": across.index[across["ratio_low"] > 1].tolist(),
+        "tables": own["table"].nunique(),
+        "ranges": {
+            policy: [f"{rows['ratio_mean'].min():.2f}", f"{rows['ratio_mean'].max():.2f}"]
+            for policy, rows in own.groupby("policy")
+        },
+        "not_beaten": [
+            {"table": row.table, "policy": row.policy, "wins": bool(row.difference_high < 0)}
+            for row in rivals.itertuples()
+        ],
+    }
+
+
+def _means(header: str, rows: pd.DataFrame, value: str) -> State:
+    """A column of means with their intervals, set close to fit the page."""
+    column = means_column(header, rows, value)
+    return column._asdict() | {"cells": [cell.replace(" ± ", "±") for cell in column.cells]}
