@@ -102,11 +102,12 @@ MEANINGS = {
     "second": "The floor, over its regret on the second instance.",
 }
 
-RULE = """The article has a proof. Not knowing the norm has a price if, at some horizon, the regret
-that the proof forces exceeds the corrected bound, which a policy that is told the norm attains. The
-floor is contradicted if one policy of the search both keeps to F(½) on the first instance and stays
-below the floor on the second, by exact quantiles, or if our own norm-free bound is below it.
-Support also needs the search to find such a policy where the instances are spoiled on purpose."""
+RULE = """The article has a proof. Without the norm, no policy has the corrected bound if, at some
+horizon, the proof forces a run with d̃ = 1 whose regret exceeds it. That is a price in the form of
+the bound: a policy that is told the norm meets it there with a large d̃. The floor is contradicted
+if one policy of the search both keeps to F(½) on the first instance and stays below the floor on
+the second, by exact quantiles, or if our own norm-free bound is below it. Support also needs the
+search to find such a policy where the instances are spoiled on purpose."""
 
 
 def decide(evidence: pd.DataFrame) -> list[Part]:
@@ -117,7 +118,7 @@ def decide(evidence: pd.DataFrame) -> list[Part]:
     text = (
         f"At T = {number(last['horizon'])}, with {number(last['n_arms'])} arms and ‖θ*‖ = "
         f"{number(last['theta_norm'])}, the forced regret is {number(last['floor_over_bound'])} "
-        "times the bound of a policy that is told the norm."
+        "times what the corrected bound allows at d̃ = 1."
     )
     first = beaten.drop(columns="against").head(1).to_dict("records")
     numbers = {str(key): number(value) for row in first for key, value in row.items()}

@@ -42,7 +42,7 @@
   SupKernelUCB is then still no better than uniform play, and its bound exceeds the number of rounds until there are billions of them. The theorem is also false as
   printed: the variant's confidence intervals omit the bias of ridge regression, and on two arms it can ignore the better one for the whole horizon. If a bound on the mean reward's
   norm is known, wider intervals restore the paper's rate, and with the paper's own choice of regularisation its bound too. If none is known, we give two policies that do without, and
-  show that in very many dimensions some price must be paid. We add a bound that is computed from a finished run, a comparison with other policies, and a kernel bandit that tunes itself.
+  show that in very many dimensions the bound must pay some price. We add a bound that is computed from a finished run, a comparison with other policies, and a kernel bandit that tunes itself.
   One command repeats every experiment that needs no download, and typesets the results. No person has read our proofs.
 ])
 

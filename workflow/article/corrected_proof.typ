@@ -39,11 +39,11 @@ $width^2 > v = 4^(-s) \/ beta^2$ when it was stored, and multiplied the level's 
 $1 + width^2$. As $1 \/ ln(1 + v) <= 1 \/ v + 1\/2$, $psi_s$ is at most $4^s beta^2 + 1\/2$ times that log-determinant.
 The level's contexts are among the $T$ played ones, so $psi_s <= 2 I (4^s beta^2 + 1\/2)$.
 
-_5. The sum over levels._ By part~3 the stored rounds lose at most $8 sum_s a_s$ in the mean, where
-$a_s = 2^(-s) psi_s$. By part~4, $a_s <= 2 I (2^s beta^2 + 2^(-s) \/ 2)$. Summing the geometric series, and as
+_5. The sum over levels._ By part~3 the stored rounds lose at most $8 sum_s q_s$ in the mean, where
+$q_s = 2^(-s) psi_s$. By part~4, $q_s <= 2 I (2^s beta^2 + 2^(-s) \/ 2)$. Summing the geometric series, and as
 $beta^2 >= eta_0^2 > 1\/4$,
-$ a_s + 2 sum_(j < s) a_j <= 2 I ((3 dot 2^s - 4) beta^2 + 1) <= 6 I beta^2 2^s. $
-Hence $(sum_s a_s)^2 = sum_s a_s (a_s + 2 sum_(j < s) a_j) <= 6 I beta^2 sum_s psi_s <= 6 I beta^2 T$, which
+$ q_s + 2 sum_(j < s) q_j <= 2 I ((3 dot 2^s - 4) beta^2 + 1) <= 6 I beta^2 2^s. $
+Hence $(sum_s q_s)^2 = sum_s q_s (q_s + 2 sum_(j < s) q_j) <= 6 I beta^2 sum_s psi_s <= 6 I beta^2 T$, which
 gives the bound's first term.
 
 _6. From means to rewards._ A round's regret lies in $[-1, 1]$, and given the past its mean is

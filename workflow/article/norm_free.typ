@@ -43,8 +43,8 @@ $ F(1\/2) F(b) >= (b^2 - 1\/4) gamma ln T \/ sqrt(32) quad "for" quad b^2 = 1\/4
 
 _Proof._ Take $N$ fixed, orthogonal arms without noise. One has length $1$ and pays $Delta \/ 2$. The other $M = N - 1$ are short: they have length $epsilon$ and pay
 $0$. The norm is at most $1\/2$. A run that pulls short arms $n$ times has regret $n Delta \/ 2$. Its eigenvalues other than the largest sum to at most $n epsilon^2$, so
-$dim <= max{1, ceil(x \/ sqrt(2))}$ for $x = n \/ n_0$. The policy's bound says that $x^2 <= dim$. That fails for $x > sqrt(2)$, where $x^2 > x \/ sqrt(2) + 1$. For a smaller $x$,
-$dim = 1$, and then $x <= 1$. So $n <= n_0$ with probability at least $1 - delta$.
+$dim <= max{1, ceil(z \/ sqrt(2))}$ for $z = n \/ n_0$. The policy's bound says that $z^2 <= dim$. That fails for $z > sqrt(2)$, where $z^2 > z \/ sqrt(2) + 1$. For a smaller $z$,
+$dim = 1$, and then $z <= 1$. So $n <= n_0$ with probability at least $1 - delta$.
 
 Such a run leaves at least $M - n_0$ short arms untried. By averaging, there is a short arm $a$ for which the event "$n <= n_0$, and $a$ is never tried" has probability at least
 $(1 - delta)(1 - n_0 \/ M) > delta$. Now let $a$ pay $Delta$. The norm is then at most $b$, and that event keeps its probability, since its runs see the same rewards as before.
@@ -52,19 +52,19 @@ They have $dim = 1$, and regret at least $Delta T \/ 2$. They are too likely for
 using $b^2 - 1\/4 = Delta F(1\/2) sqrt(8 T) \/ (gamma ln T)$, gives the claim. #qed
 
 Given enough arms, and as $Delta$ varies, this covers every $b$ with $0 < b^2 - 1\/4 <= F(1\/2) sqrt(8 T) \/ (gamma ln T)$ for which $epsilon <= 1$. If $F(1\/2)$ is only a power of logarithms, as in Theorem~2, then over that range $F(b)$ must grow
-as $b^2$, up to logarithms, which is what Theorem~4 has. A policy that is told $b$ needs only $b$ itself, by Theorem~2, so the square is the price of not knowing the norm. The instance needs a little more than $n_0 = sqrt(32) F(1\/2)^2 T \/ ((b^2 - 1\/4) gamma ln T)$ arms, which the bounds allow, as they have $N$ only in a logarithm.
+as $b^2$, up to logarithms, which is what Theorem~4 has. A policy that is told $b$ needs only $b$ itself, by Theorem~2, so the square is the price in the bound of not knowing the norm. The instance needs a little more than $n_0 = sqrt(32) F(1\/2)^2 T \/ ((b^2 - 1\/4) gamma ln T)$ arms, which the bounds allow, as they have $N$ only in a logarithm.
 
 #if supported("norm_free_lower_bound") [
   #let found = part("norm_free_lower_bound", "a computed instance").numbers
   *A computed instance.* Let $F(b)$ be the factor that Theorem~2 gives to a policy that is told $B = b$, with $I <= dim ln(T + 1)$, $gamma = Delta = 1$ and $delta = 0.05$. Among powers of ten, Theorem~5 first
-  rules that factor out at $T =$~#said(found.horizon), for a policy that is not told the norm. There $N =$~#said(found.n_arms) and $b =$~#said(found.theta_norm). The forced regret is #said(found.floor), against a bound of
-  #said(found.bound) for the policy that is told.
+  rules that factor out at $T =$~#said(found.horizon), for a policy that is not told the norm. There $N =$~#said(found.n_arms) and $b =$~#said(found.theta_norm). A policy that keeps to $F(1\/2)$ on the first instance has, with probability above $delta$, a run on the second with $dim = 1$ and
+  a regret of at least #said(found.floor), where $F(b)$ allows #said(found.bound). The price is in the form of the bound. The policy that is told $b$ need not lose less here: it meets its bound by trying many short arms, which makes its $dim$ large.
 ]
 
-*The RBF kernel.* The argument carries over to the RBF kernel on $RR^N$, with any length scale, if $epsilon < 1$ and $Delta < 1$. It then needs $N - 1 > sqrt(2) n_0 (1 - delta) \/ (1 - 2 delta)$, and gives @floor with $8$ in place of $sqrt(32)$.
+*The RBF kernel.* The argument carries over to the RBF kernel on $RR^N$, with any length scale, for a policy that has the bound on every instance of that kernel with $N$ arms, if $epsilon < 1$ and $Delta < 1$. It then needs $N - 1 > sqrt(2) n_0 (1 - delta) \/ (1 - 2 delta)$, and gives @floor with $8$ in place of $sqrt(32)$.
 Put each of the $M$ short arms on an axis of its own, as far from the origin as makes the kernel between any two $1 - epsilon^2$. Put the other arm on the last axis, so far out that its kernel with each of them is $c sqrt(1 - epsilon^2)$ for a $c^2 <= 1 - Delta^2$. For orthonormal
-$u_0, dots, u_N$, the short arm $a$ then has the features $sqrt(1 - epsilon^2) u_0 + epsilon u_a$, and the other arm $c u_0 + sqrt(1 - c^2) u_N$. The first instance has $theta^* = Delta u_N \/ (2 sqrt(1 - c^2))$, whose norm is at most $1\/2$, and the second adds
-$Delta u_a \/ epsilon$. Outside the span of $u_0$ and $u_N$, the $n$ pulls of short arms add $n epsilon^2$ to the trace, so $dim <= max{2, ceil(x \/ sqrt(2))}$. As before $x <= sqrt(2)$, and so $dim <= 2$ and $F(b) >= Delta sqrt(T \/ 8)$.
+$e_0, dots, e_N$, the short arm $a$ then has the features $sqrt(1 - epsilon^2) e_0 + epsilon e_a$, and the other arm $c e_0 + sqrt(1 - c^2) e_N$. The first instance has $theta^* = Delta e_N \/ (2 sqrt(1 - c^2))$, whose norm is at most $1\/2$, and the second adds
+$Delta e_a \/ epsilon$. Outside the span of $e_0$ and $e_N$, the $n$ pulls of short arms add $n epsilon^2$ to the trace, so $dim <= max{2, ceil(z \/ sqrt(2))}$. As before $z <= sqrt(2)$, and so $dim <= 2$ and $F(b) >= Delta sqrt(T \/ 8)$.
 
 Theorem~5 leaves three cases alone. If the features span only $d$ dimensions, as with a few fixed arms, Theorem~3 applies with $Gamma = max{1, d / 2 ln(1 + T \/ (d gamma))}$, and is linear in the norm. For the RBF kernel in a fixed dimension, we have no lower bound.
 And we do not know whether a policy that is not told $Gamma$ can have the bound of Theorem~3.

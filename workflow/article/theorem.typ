@@ -100,9 +100,9 @@ _Proof._ Again let $T >= 3$, so that $l >= 1$ and $L >= ln 4$. Since $S <= 2 (1 
 $beta^2 <= L (2 + 2 \/ gamma)$. The first term of @ours is thus at most $8 sqrt((12 + 12 \/ gamma) L l dim T)$, which is at most $1 \/ sqrt(2)$ times the last term of @printed. The third term is at most
 $sqrt(2 L T)$, which is under a twentieth of that last term. The second is at most the first term of @printed. #qed
 
-So with the paper's own advice, $gamma = 1 \/ B$, one more term in the intervals restores the whole theorem. *With a constant $gamma$, even a known norm restores only the rate.* Let $gamma = 1$, and take $100 T$ orthogonal arms of length
+So under (a) to (d), and with the paper's own advice $gamma = 1 \/ B$, the corrected intervals restore the printed bound. *With a constant $gamma$, even a known norm restores only the rate.* Let $gamma = 1$, and take $100 T$ orthogonal arms of length
 $sqrt((ln T) \/ T)$, of which one pays $1$ and the others $0$. Every run has $dim = 1$, and the norm is $sqrt(T \/ ln T)$, whichever
-arm pays. So the printed bound is $O(T \/ sqrt(ln T))$. But even a policy that is told the norm misses that arm with probability $0.99$, for some choice of it, and then loses $T$.
+arm pays. So the printed bound is $O(T \/ sqrt(ln T))$. But even a policy that is told the norm misses that arm with probability at least $0.99$, for some choice of it. It then loses $T$, which exceeds that bound for large $T$.
 
 #let corrected(name, key) = measured("theorem_1_corrected", name, key)
 *By simulation.* Theorem~2 faced the same instances and the same search. On the counterexamples and the grid,
