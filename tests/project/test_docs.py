@@ -80,7 +80,7 @@ def test_the_readme_opens_with_the_two_figures_and_their_numbers():
     pictures = re.findall(r"!\[.*?\]\((.*?)\)", page)
     assert pictures[:2] == ["reference/regret_curves.png", "reference/bound.png"]
     for column in "learns_from", "printed_below_T_from", "corrected_below_T_from":
-        assert f"{number(landmarks[column].min())} to {number(landmarks[column].max())} on" in page
+        assert f"{number(landmarks[column].min())} to {number(landmarks[column].max())}" in page
     assert f"about {number(landmarks['least_printed_over_regret'].min(), 2)} times" in page
     means = reference("regret_curves").set_index(["policy", "dataset"])["pseudo_regret_mean"]
     worst = max((means[tuned] / means["uniform"]).max() for tuned in ("kernel_ucb", "gp_ucb_tuned"))

@@ -91,7 +91,7 @@ def test_a_landmark_holds_at_all_later_horizons_and_the_sentence_follows_it():
 
     marks, sentence = told({100: 80, 1000: 2000, 10_000: 4000})
     assert marks.iloc[1:].tolist() == [10_000, 1000, 10_000, 100, 2, 0.4]
-    assert "Theorem 1's bound is below T from T = 10,000" in sentence
+    assert "Theorem 1's bound first falls below T at T = 10,000" in sentence
     assert "Some run here breaks" in sentence
     marks, sentence = told({100: 5000})
     assert np.isnan(marks["printed_below_T_from"])

@@ -18,7 +18,7 @@ four times over, tuning included, on independent random numbers. We count a win 
 
 #if "context_free" in generated and "lin_ucb" in generated [
   *Generated feeds* each mix a few topics, and a feed's context comes from its words. The reader likes certain blends of two topics, but neither topic alone. The reward is thus non-linear by construction, so these feeds can show only that the poster's case is possible (@feed-figure). Over the four repetitions, KernelUCB gains #saves(generated.context_free) likes on the context-free UCB,
-  #if "stay" in generated [#saves(generated.stay) on staying with a feed until its first dislike, ]and #saves(generated.lin_ucb) on LinUCB. By our rule, the poster's statement is #verdict("newsfeeds") on them.
+  #if "stay" in generated [#saves(generated.stay) on staying with a feed until its first dislike, ]and #saves(generated.lin_ucb) on LinUCB. By our rule, the poster's statement is #run.claims.newsfeeds.worded, where the amendment is that we judge it on these feeds alone.
 ]
 
 #if run.feeds.len() > 0 and not run.real_feeds [The code can repeat this on real feeds. They need a download, and are not in this copy.]

@@ -59,7 +59,7 @@ def _bound(run: RunFiles) -> str:
         if horizons.empty:
             return "at no horizon"
         among = f" (on {len(horizons)} of them)" if len(horizons) < len(furthest) else ""
-        return f"from T = {_span(horizons, number)}{among}"
+        return f"at T = {_span(horizons, number)}{among}"
 
     printed, corrected = (
         number(landmarks[f"least_{name}_over_regret"].min(), 2) for name in ("printed", "corrected")
@@ -67,8 +67,8 @@ def _bound(run: RunFiles) -> str:
     closest = run.tables["bound_summary"]["largest_regret_over_bound"].max()
     return (
         f"On the {counted(len(furthest), 'dataset')} played to T = {number(longest)}, SupKernelUCB "
-        f"has under half of uniform play's regret {when('learns_from')}. Theorem 1's bound is "
-        f"below T {when('printed_below_T_from')}, and the corrected bound "
+        f"first has under half of uniform play's regret {when('learns_from')}. Theorem 1's bound "
+        f"first falls below T {when('printed_below_T_from')}, and the corrected bound "
         f"{when('corrected_below_T_from')}. At their closest, on any dataset, the two are "
         f"{printed} and {corrected} times the mean regret. "
         f"{'Some' if closest > 1 else 'No'} run here breaks its bound."
@@ -88,7 +88,7 @@ def _theorem(run: RunFiles) -> str:
         sentences.append(f"This run's verdict on Theorem 1 is {printed}.")
     if corrected == SUPPORTED:
         sentences.append(
-            "Given a bound on the norm, one more term in the intervals restores the paper's "
+            "Given a bound on the norm, wider intervals restore the paper's "
             "rate, and no test broke it."
         )
     elif corrected:
