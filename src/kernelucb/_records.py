@@ -1,4 +1,9 @@
-"""Records, arrays and DataFrames as rows of floats: a category is a code, and a gap is NaN."""
+"""Contexts as a program gives them: in mappings, arrays and DataFrames.
+
+`kind_of` says what a Python value is, for `KernelBandit` and the recommender alike. `Schema` makes
+rows of floats for `KernelBandit`, in which a category is a code and a gap is NaN. A DataFrame is
+recognised by its members, so that this module needs no pandas.
+"""
 
 import hashlib
 import math
@@ -8,7 +13,7 @@ from datetime import date
 from decimal import Decimal
 from itertools import islice
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -18,10 +23,23 @@ from kernelucb._arms import names_of
 from kernelucb._types import Floats
 
 MOST_COLUMNS = 4096
+_NUMBERS = float, int, Real, Decimal  # float and int are Real too, but quicker to test
+DATE_ADVICE = "give what matters of it, such as the hour, the weekday or an age in days"
+
+
+def kind_of(value: Any) -> Literal["categorical", "numeric", "date", "gap", "other"]:
+    """A string or a boolean is a category. None, NaN and pandas' NA and NaT are gaps."""
+    if isinstance(value, str | bool | np.bool_):
+        return "categorical"
+    if isinstance(value, _NUMBERS):
+        return "numeric" if value == value else "gap"
+    if isinstance(value, date | np.datetime64):
+        return "date" if value == value else "gap"
+    return "gap" if value is None or type(value).__name__ == "NAType" else "other"
 
 
 class Attribute(NamedTuple):
-    """A name that holds both numbers and categories has a column for each."""
+    """A column of a `Schema`. A name that holds both numbers and categories has one for each."""
 
     owner: str  # "context" or "action"
     name: Any
@@ -54,7 +72,8 @@ class Schema:
 
         `where` names a record for a message, given its number.
         """
-        rows, schema = np.full((len(records), len(self.columns)), np.nan), self
+        rows = np.full((len(records), len(self.columns)), np.nan)
+        schema = self
         for at, record in enumerate(records):
             if owner == "context" and schema._takes_as_it_is(record):
                 rows[at, schema._places_of_array] = record
@@ -63,7 +82,7 @@ class Schema:
                 cells = schema._cells(record, owner)
                 if any(column not in schema._places for column in cells):
                     schema = schema._with(cells, where(at))
-            except ValueError as error:
+            except ValueError as error:  # its message is written to follow the record's name
                 raise ValueError(f"{where(at)}{error}") from None
             rows = widened(rows, len(schema.columns))
             rows[at, [schema._places[column] for column in cells]] = list(cells.values())
@@ -71,22 +90,33 @@ class Schema:
 
     def _cells(self, record: Any, owner: str) -> dict[tuple[Any, ...], float]:
         """A record's values by their columns. A gap in a known column is left out."""
-        cells, known = dict[tuple[Any, ...], float](), self._names[owner]
+        cells: dict[tuple[Any, ...], float] = {}
         for name, cell in self._named(record, owner):
-            name = name if type(name) is str else checked_name(name, ": a column's name")
+            if type(name) is not str:
+                name = checked_name(name, ": a column's name")
             if type(cell) is float and -_checks.LARGEST <= cell <= _checks.LARGEST:
                 cells[owner, name, False] = cell
                 continue
-            value, is_category = _value(cell, name)
-            if is_category is not None or name not in known:
-                cells[owner, name, is_category] = value
+            match kind_of(cell):
+                case "categorical":
+                    cells[owner, name, True] = category_code(cell)
+                case "numeric":
+                    cells[owner, name, False] = _checks.finite(cell, f"[{name!r}]")
+                case "gap" if name not in self._names[owner]:
+                    cells[owner, name, None] = math.nan
+                case "date":
+                    raise ValueError(f"[{name!r}] is a date; {DATE_ADVICE}")
+                case "other":
+                    advice = "give a number, a string, a boolean or None"
+                    raise ValueError(f"[{name!r}] is a {type(cell).__name__}; {advice}")
         return cells
 
     def _with(self, cells: Iterable[tuple[Any, ...]], where: str) -> "Schema":
-        """A column that has held only gaps takes the kind of its first value."""
+        """A schema with these columns too. One that has held only gaps takes its first kind."""
         columns: list[Any] = list(self.columns)
         for owner, name, is_category in (cell for cell in cells if cell not in self._places):
-            if (place := self._places.get((owner, name, None))) is not None:
+            place = self._places.get((owner, name, None))
+            if place is not None:
                 columns[place] = owner, name, is_category
                 continue
             columns.append((owner, name, is_category))
@@ -106,10 +136,12 @@ class Schema:
         return fits and not float(np.fmax.reduce(abs(record))) > _checks.LARGEST
 
     def _named(self, record: Any, owner: str) -> Iterable[tuple[Any, Any]]:
-        """An array has the known columns in their order, or else the columns 0, 1, 2, …"""
+        """A record's names and values. An array has the known names, or else 0, 1, 2, …"""
         if record is None:
             return ()
-        record, known = getattr(record, "_asdict", lambda: record)(), self._names[owner]
+        if hasattr(record, "_asdict"):
+            record = record._asdict()
+        known = self._names[owner]
         if isinstance(record, Mapping) or hasattr(record, "iloc"):
             cells = list(islice(record.items(), MOST_COLUMNS + 1))
             if len(dict(cells)) < len(cells):
@@ -138,9 +170,10 @@ def is_table(value: Any) -> bool:
 def records_of(table: Any, argument: str) -> list[Any]:
     """The rows of a DataFrame or a matrix, or the records of a list."""
     if is_table(table):
-        if len(set(names := names_of(table) or ())) < len(names):
+        names = names_of(table) or ()
+        if len(set(names)) < len(names):
             raise ValueError(f"{argument} has two columns with the same name; rename one")
-        if not hasattr(table, "itertuples"):
+        if not hasattr(table, "itertuples"):  # it is of Polars or Arrow
             return list(table.to_dicts() if hasattr(table, "to_dicts") else table.to_pylist())
         columns = list(table.columns)
         return [dict(zip(columns, row[1:], strict=True)) for row in table.itertuples(name=None)]
@@ -171,18 +204,3 @@ def category_code(category: Any) -> float:
     """48 bits of a hash, so that no list of the categories grows with the rounds."""
     text = f"{category}".encode(errors="surrogatepass")
     return float(int.from_bytes(hashlib.blake2b(text, digest_size=6).digest()))
-
-
-def _value(cell: Any, name: Any) -> tuple[float, bool | None]:
-    """A cell as a float, and whether it is a category. For a gap that is None."""
-    if isinstance(cell, str | bool | np.bool_):
-        return category_code(cell), True
-    if cell is None or type(cell).__name__ in ("NAType", "NaTType"):
-        return math.nan, None
-    if isinstance(cell, date):
-        advice = "give what matters of it, such as the hour, the weekday or an age in days"
-        raise ValueError(f"[{name!r}] is a date; {advice}")
-    if not isinstance(cell, Real | Decimal):
-        advice = "give a number, a string, a boolean or None"
-        raise ValueError(f"[{name!r}] is a {type(cell).__name__}; {advice}")
-    return (math.nan, None) if cell != cell else (_checks.finite(cell, f"[{name!r}]"), False)

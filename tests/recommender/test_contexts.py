@@ -1,12 +1,15 @@
 """`suggest --context`, `record` with a context, and `learn`."""
 
 import json
+from datetime import date
 
 import numpy as np
 import pandas as pd
 import pytest
 from feeds import sql
 from workflows import ROOT
+
+from kernelucb.service import Recommender
 
 TICKETS = ROOT / "data/examples/tickets.csv"
 HEADER = "subject,channel,order_value,days_since_order\n"
@@ -71,6 +74,27 @@ def test_a_lone_cell_is_read_in_the_style_of_the_table(saved):
         pd.Timestamp("2024-02-01").timestamp(),
         None,
     )
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        {"mass": 2.5, "seen": date(2024, 2, 1), "vector": [1, 2]},
+        {"mass": np.float32(2.5), "seen": np.datetime64("2024-02-01"), "vector": np.array([1, 2])},
+        {"mass": 2.5, "seen": pd.Timestamp("2024-02-01 01:00+01:00"), "vector": (1.0, 2.0)},
+        {"mass": "2,5 kg", "seen": "01/02/2024", "vector": "[1, 2]"},
+        {"Mass": 2.5, "SEEN": date(2024, 2, 1), "Vector": [1, 2]},
+    ],
+)
+def test_typed_values_and_their_text_give_one_context(saved, given):
+    shell = saved(MIXED, label="y")
+    recommender, context = Recommender(shell.state), given | {"note": 7, "site": None}
+    recommender.choose(context)
+    recommender.choose(pd.DataFrame([context]))
+    stored = [json.loads(text) for (text,) in sql(shell, "SELECT context FROM decisions")[-2:]]
+    seconds = pd.Timestamp("2024-02-01").timestamp()
+    expected = {"mass": 2.5, "seen": seconds, "note": "7", "site": "", "vector": [1, 2]}
+    assert stored == [expected, expected]
 
 
 def test_rewards_with_contexts_teach_a_new_category(saved):

@@ -1,9 +1,18 @@
-"""The columns of a state's contexts, from an earlier table or learnt from their values."""
+"""The columns of a state's contexts, and how a context gets from a file to the learner.
+
+A `Context` holds typed values, as the state stores them. `ContextColumns.read` makes contexts from
+a file's cells, and `python_values` makes them from a program's values. `ContextColumns.frame` hands
+them to the learner as typed columns.
+
+A state that `compare --save` made has a fixed `ColumnRule` for each column of its first table. Any
+other state is open: it takes any columns, and `learn_columns` finds their rules at each refit.
+"""
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from statistics import mode
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -13,10 +22,12 @@ from kernelucb._records import MOST_COLUMNS
 from kernelucb._types import Floats
 from kernelucb.fitting.observations import Frame
 from kernelucb.tables.cells import (
+    distinct_values,
     evident_mark,
     is_missing,
     may_swap,
     parse_number,
+    parse_vector,
     read_dates,
     unit_key,
     unit_of,
@@ -25,11 +36,12 @@ from kernelucb.tables.cells import (
 from kernelucb.tables.columns import (
     Column,
     Kind,
-    as_dates,
     as_frame,
     holds_numbers,
     holds_urls,
     read_vectors,
+    sample_of,
+    without_never,
     words_or_categories,
 )
 from kernelucb.tables.grid import StoredNumber, StoredText, as_cell
@@ -39,13 +51,14 @@ from kernelucb.text import listed, plural, quoted
 # For each column, text, a number, a date's seconds since 1970, a list of numbers, or None.
 Context: TypeAlias = dict[str, Any]
 
-RENAMED = " (context)"
-_EXPECTED = {"numeric": "a number", "date": "a date", "vector": "a list of numbers"}
+RENAMED = " (context)"  # added in an export to a column whose name clashes with the export's own
+# The kinds whose cells are parsed. Those of the other kinds stay text.
+PARSED = {"numeric": "a number", "date": "a date", "vector": "a list of numbers"}
 
 
 @dataclass(frozen=True)
 class ColumnRule:
-    """How one column is read."""
+    """How one column is read. A state stores these fields by their names."""
 
     kind: Kind
     unit: str = ""  # of a number
@@ -58,21 +71,27 @@ class ColumnRule:
         """Whether a value from JSON can belong to this column."""
         if type(value) is float:
             return self.kind in ("numeric", "date") and abs(value) <= LARGEST
-        if self.kind not in _EXPECTED or value is None:
-            return value is None or isinstance(value, str)
-        numbers = value if self.kind == "vector" else [value]
-        whole = isinstance(numbers, list) and len(numbers) == (self.length or 1)
-        return whole and all(type(n) in (int, float) and abs(n) <= LARGEST for n in numbers)
+        if value is None or isinstance(value, str):
+            return value is None or self.kind not in PARSED
+        if self.kind == "vector":
+            is_whole = isinstance(value, list) and len(value) == (self.length or 1)
+            return is_whole and all(map(_is_number, value))
+        return self.kind in PARSED and _is_number(value)
+
+    def padded(self, cell: str) -> str:
+        """The cell with the leading zeros that this column's codes have."""
+        return cell.zfill(self.digits) if cell.isdecimal() else cell
 
     def column(self, values: list[Any]) -> Column:
-        """These contexts' values as a typed column."""
-        if self.kind not in _EXPECTED:
-            return Column(self.kind, [value or "" for value in values])
-        gap = [math.nan] * self.length if self.kind == "vector" else math.nan
-        numbers = np.array([gap if value is None else value for value in values], float)
+        """The values that some contexts have in this column, as a typed column."""
         if self.kind == "date":
-            return as_dates([""] * len(values), numbers)
-        return Column(self.kind, numbers.reshape(len(values), *np.shape(gap)))
+            return Column("date", without_never(np.array(values, float)))
+        if self.kind == "vector":
+            rows = [value or [math.nan] * self.length for value in values]
+            return Column("vector", np.array(rows, float).reshape(len(rows), self.length))
+        if self.kind == "numeric":
+            return Column("numeric", values)
+        return Column(self.kind, [value or "" for value in values])
 
 
 @dataclass(frozen=True)
@@ -88,142 +107,124 @@ class ContextColumns:
 
     @classmethod
     def of(cls, table: Table, columns: Mapping[str, Column]) -> "ContextColumns":
-        """Those of a table whose columns were read like this."""
+        """The columns of a first table, whose cells were read as `columns`."""
         used = {name: column for name, column in columns.items() if column.kind != "ignored"}
-        rules = {name: _rule(table.text(name), column) for name, column in used.items()}
+        rules = {name: _first_rule(table.text(name), column) for name, column in used.items()}
         return cls(rules, unused=[name for name in table.names if name not in used])
 
     @staticmethod
     def header(table: Table, name: str) -> str | None:
         """This column's header in a table. An exported log renames any that clash with its own."""
-        found = (table.find(each) for each in (name + RENAMED, name) if table.like(each))
-        return next(found, None)
+        for spelling in (name + RENAMED, name):
+            if table.like(spelling):
+                return table.find(spelling)
+        return None
 
     def read(self, table: Table, as_text: Container[str] = ()) -> tuple[list[Context], list[str]]:
         """Return each row's context, and a note for each column with cells that cannot be read.
 
         Without rules, the columns in `as_text` are text even where they look like numbers.
         """
+        values = {}
         if self.is_open:
-            names = [name.removesuffix(RENAMED) for name in table.names]
-            values = [
-                [cell or None for cell in table.text(header)]
-                if name in as_text and StoredText not in map(type, table.columns[header])
-                else _typed(table, header)
-                for name, header in zip(names, table.names, strict=True)
-            ]
-            rows = zip(*values, strict=True) if values else [()] * len(table)
-            return [dict(zip(names, row, strict=True)) for row in rows], []
-        if absent := [name for name in self.rules if not self.header(table, name)]:
+            for header in table.names:
+                name = header.removesuffix(RENAMED)
+                values[name] = _read_without_rule(table, header, name in as_text)
+            return _as_contexts(values, len(table)), []
+        absent = [name for name in self.rules if not self.header(table, name)]
+        if absent:
             raise ValueError(
                 f"{table.path.name} lacks the {plural('column', len(absent))} {listed(absent)}, "
                 "which the policy uses; an unknown value may be left empty"
             )
-        contexts: list[Context] = [{} for _ in range(len(table))]
         notes = []
         for name, rule in self.rules.items():
             header = self.header(table, name) or name
-            cells, values = table.text(header), _values(table, header, rule)
-            odd = [at for at, v in enumerate(values) if v is None and not is_missing(cells[at])]
+            cells = table.text(header)
+            values[name] = read = _read_by_rule(table, header, rule)
+            odd = [at for at, cell in enumerate(cells) if read[at] is None and not is_missing(cell)]
             if odd:
-                problem = f"{name} {quoted(cells[odd[0]])} is not {_EXPECTED[rule.kind]} like"
                 others = f", and so do {len(odd) - 1:,} more" if odd[1:] else ""
-                problem += f" the earlier ones, so it counts as missing{others}"
-                notes.append(f"{table.where(odd[0])}: {problem}")
-            for context, value in zip(contexts, values, strict=True):
-                context[name] = value
-        return contexts, notes
+                notes.append(
+                    f"{table.where(odd[0])}: {name} {quoted(cells[odd[0]])} is not "
+                    f"{PARSED[rule.kind]} like the earlier ones, so it counts as missing{others}"
+                )
+        return _as_contexts(values, len(table)), notes
 
     def misfits(self, context: Context) -> list[str]:
         """The columns in which a context from JSON has a value that cannot belong there."""
         if self.is_open:
-            return [name for name, value in context.items() if not rule_for(value).fits(value)]
+            return [name for name, value in context.items() if not _plain_rule(value).fits(value)]
         return [name for name, rule in self.rules.items() if not rule.fits(context.get(name))]
 
     def frame(self, contexts: Sequence[Context]) -> Frame:
-        """The contexts as the learner takes them."""
-        numeric = [name for name, rule in self.rules.items() if rule.kind == "numeric"]
-        numbers = np.array([[*map(context.get, numeric)] for context in contexts], float)
-        frame = Frame(numbers.reshape(len(contexts), len(numeric)), np.zeros(len(numeric), bool))
-        if len(numeric) == len(self.rules):
-            return frame
-        others = (
-            rule.column([context.get(name) for context in contexts])
-            for name, rule in self.rules.items()
-            if rule.kind != "numeric"
+        """The contexts as the learner takes them. The numeric columns come first."""
+        names = sorted(self.rules, key=lambda name: self.rules[name].kind != "numeric")
+        columns = (
+            self.rules[name].column([context.get(name) for context in contexts]) for name in names
         )
-        return frame.beside(as_frame(others, len(contexts)))
+        return as_frame(columns, len(contexts))
 
 
-NUMERIC, CATEGORICAL = ColumnRule("numeric"), ColumnRule("categorical")
+_NUMERIC = ColumnRule("numeric")
+_CATEGORICAL = ColumnRule("categorical")
 
 
-def rule_for(value: Any) -> ColumnRule:
-    """The plainest rule for a value like this."""
-    if isinstance(value, list):
-        return ColumnRule("vector", length=len(value))
-    return CATEGORICAL if isinstance(value, str) else NUMERIC
+def _as_contexts(columns: Mapping[str, list[Any]], rows: int) -> list[Context]:
+    """A context for each row of these columns of typed values."""
+    return [{name: values[row] for name, values in columns.items()} for row in range(rows)]
 
 
-def _rule(cells: list[str], column: Column) -> ColumnRule:
+def _is_number(value: Any) -> bool:
+    return type(value) in (int, float) and abs(value) <= LARGEST
+
+
+def _first_rule(cells: list[str], column: Column) -> ColumnRule:
+    """The rule that reads later cells in the style of the first table's."""
     if column.kind == "numeric":
-        units = Counter(unit_key(unit) for unit in map(unit_of, cells) if unit)
-        unit = units.most_common(1)[0][0] if units else ""
-        return ColumnRule("numeric", unit, evident_mark(without_unit(cells)) or "")
+        units = [unit_key(unit) for unit in map(unit_of, cells) if unit]
+        return ColumnRule("numeric", mode(units or [""]), evident_mark(without_unit(cells)) or "")
     if column.kind == "date":
-        styles: dict[bool, str] = {}  # with slashes, and with hyphens
-        for cell in filter(may_swap, dict.fromkeys(cells)):
-            alone = None if ("/" in cell) in styles else read_dates([cell])
-            if alone and not math.isnan(alone[cell]) and max(_first_two(cell)) > 12:
-                styles["/" in cell] = cell
-        return ColumnRule("date", examples=list(styles.values()))
+        return ColumnRule("date", examples=_telling_dates(cells))
+    if column.kind == "vector":
+        return ColumnRule("vector", length=column.values.shape[1])
     codes = set(cells) - {""}
-    if all(map(str.isdecimal, codes)) and len(lengths := set(map(len, codes))) == 1:
-        return ColumnRule(column.kind, digits=lengths.pop())
-    return ColumnRule(column.kind, length=column.values.shape[1] if column.kind == "vector" else 0)
+    lengths = set(map(len, codes))
+    are_codes = len(lengths) == 1 and all(map(str.isdecimal, codes))
+    return ColumnRule(column.kind, digits=lengths.pop() if are_codes else 0)
 
 
-def _first_two(date: str) -> list[int]:
-    return [int(part) if part.isdecimal() else 0 for part in date.replace("-", "/").split("/")[:2]]
+def _telling_dates(cells: list[str]) -> list[str]:
+    """A date with slashes, and one with hyphens, whose day is above 12 and so is no month."""
+    styles: dict[bool, str] = {}
+    for cell in filter(may_swap, dict.fromkeys(cells)):
+        has_slashes = "/" in cell
+        parts = cell.replace("-", "/").split("/")[:2]
+        if has_slashes not in styles and any(p.isdecimal() and int(p) > 12 for p in parts):
+            alone = read_dates([cell])
+            if alone and not math.isnan(alone[cell]):
+                styles[has_slashes] = cell
+    return list(styles.values())
 
 
-def _typed(table: Table, name: str) -> list[Any]:
-    """A column without a rule: numbers, lists of them, or else text."""
-    cells = table.text(name)
-    if any(cell and type(cell) is StoredText for cell in table.columns[name]):
-        return list(map(_as_exported, table.columns[name]))
-    if holds_numbers(table.columns[name]) and not all(map(str.isalpha, filter(None, cells))):
-        return [None if math.isnan(x) else x for x in table.numbers(name, strict=False).tolist()]
-    if (vectors := read_vectors(cells, [*dict.fromkeys(filter(None, cells))])) is not None:
-        return [None if math.isnan(row[0]) else row for row in vectors.tolist()]
-    return [cell or None for cell in cells]
-
-
-def _as_exported(cell: str) -> Any:
-    """An export says of each cell whether it is text."""
-    if type(cell) is StoredNumber:
-        return parse_number(cell, ".")
-    vectors = None if type(cell) is StoredText else read_vectors([cell], [cell])
-    return str(cell) or None if vectors is None else vectors[0].tolist()
-
-
-def _values(table: Table, name: str, rule: ColumnRule) -> list[Any]:
+def _read_by_rule(table: Table, name: str, rule: ColumnRule) -> list[Any]:
     """A column's values, with None for a cell that is missing or does not fit the rule."""
     cells = table.text(name)
-    distinct = [cell for cell in dict.fromkeys(cells) if not is_missing(cell)]
     if rule.kind == "numeric":
-        foreign = {cell for cell in distinct if unit_key(unit_of(cell)) not in ("", rule.unit)}
-        pairs = zip(cells, _numbers(table, name, rule).tolist(), strict=True)
-        numbers = [math.nan if cell in foreign else number for cell, number in pairs]
-    elif rule.kind == "date":
-        known = _dates(table, name, rule, distinct)
-        numbers = [known.get(cell, math.nan) for cell in cells]
-    elif rule.kind == "vector":
-        read = {cell: read_vectors([cell], [cell]) for cell in distinct}
-        lists = {cell: found[0].tolist() for cell, found in read.items() if found is not None}
-        return [lists.get(cell) if rule.fits(lists.get(cell)) else None for cell in cells]
-    else:
-        return [cell.zfill(rule.digits) if cell.isdecimal() else cell for cell in cells]
+        foreign = {cell for cell in set(cells) if unit_key(unit_of(cell)) not in ("", rule.unit)}
+        numbers = _numbers(table, name, rule)
+        numbers[[cell in foreign for cell in cells]] = math.nan
+        return _with_gaps(numbers.tolist())
+    if rule.kind == "date":
+        seconds = _dates(table, name, rule)
+        return _with_gaps([seconds.get(cell, math.nan) for cell in cells])
+    if rule.kind == "vector":
+        vectors = map(parse_vector, cells)
+        return [v.tolist() if v is not None and len(v) == rule.length else None for v in vectors]
+    return list(map(rule.padded, cells))
+
+
+def _with_gaps(numbers: list[float]) -> list[float | None]:
     return [None if math.isnan(number) else number for number in numbers]
 
 
@@ -237,8 +238,9 @@ def _numbers(table: Table, name: str, rule: ColumnRule) -> Floats:
         return replace(table, decimal=rule.decimal or ".").numbers(name, strict=False)
 
 
-def _dates(table: Table, name: str, rule: ColumnRule, cells: list[str]) -> dict[str, float]:
+def _dates(table: Table, name: str, rule: ColumnRule) -> dict[str, float]:
     """If the table leaves 01/02/2024 in doubt, the earlier one's style decides."""
+    cells = distinct_values(table.text(name))
     own = read_dates(cells) or {}
     known = dict(own)
     for cell in (cell for cell in cells if cell not in own or may_swap(cell)):
@@ -252,7 +254,30 @@ def _dates(table: Table, name: str, rule: ColumnRule, cells: list[str]) -> dict[
     return known
 
 
-_SAMPLE = 2000  # values that decide a column's kind
+def _read_without_rule(table: Table, name: str, as_text: bool) -> list[Any]:
+    """A column's values in an open state: numbers, lists of them, or else text."""
+    stored = table.columns[name]
+    cells = table.text(name)
+    texts = [cell for cell in stored if type(cell) is StoredText]
+    if any(texts):
+        return list(map(_as_exported, stored))
+    if texts or not as_text:
+        if holds_numbers(stored) and not all(map(str.isalpha, filter(None, cells))):
+            return _with_gaps(table.numbers(name, strict=False).tolist())
+        vectors = read_vectors(cells, [*dict.fromkeys(filter(None, cells))])
+        if vectors is not None:
+            return [None if math.isnan(row[0]) else row for row in vectors.tolist()]
+    return [cell or None for cell in cells]
+
+
+def _as_exported(cell: str) -> Any:
+    """An export says of each cell whether it is text."""
+    if type(cell) is StoredNumber:
+        return parse_number(cell, ".")
+    vector = None if type(cell) is StoredText else parse_vector(cell)
+    if vector is not None:
+        return vector.tolist()
+    return str(cell) or None
 
 
 def learn_columns(contexts: Sequence[Context]) -> ContextColumns:
@@ -262,8 +287,8 @@ def learn_columns(contexts: Sequence[Context]) -> ContextColumns:
         for name, value in context.items():
             if value is not None:
                 columns[name].append(value)
-    kept = sorted(sorted(columns, key=lambda name: -len(columns[name]))[:MOST_COLUMNS])
-    return ContextColumns({name: _learnt_rule(columns[name]) for name in kept})
+    fullest = sorted(columns, key=lambda name: -len(columns[name]))[:MOST_COLUMNS]
+    return ContextColumns({name: _learnt_rule(columns[name]) for name in sorted(fullest)})
 
 
 def conformed(context: Context, columns: ContextColumns) -> Context:
@@ -272,18 +297,25 @@ def conformed(context: Context, columns: ContextColumns) -> Context:
     return context | {name: _converted(context[name], columns.rules[name]) for name in misfits}
 
 
+def _plain_rule(value: Any) -> ColumnRule:
+    """The plainest rule for a value like this."""
+    if isinstance(value, list):
+        return ColumnRule("vector", length=len(value))
+    return _CATEGORICAL if isinstance(value, str) else _NUMERIC
+
+
 def _learnt_rule(values: list[Any]) -> ColumnRule:
-    values = values[:: 1 + len(values) // _SAMPLE]
-    commonest = Counter(map(type, values)).most_common(1)[0][0]
+    values = sample_of(values)
+    commonest = mode(map(type, values))
     values = [value for value in values if type(value) is commonest]
     if commonest is list:
-        return rule_for([0.0] * Counter(map(len, values)).most_common(1)[0][0])
+        return ColumnRule("vector", length=mode(map(len, values)))
     if commonest is not str:
-        return NUMERIC
+        return _NUMERIC
     if holds_urls(values):
         return ColumnRule("URL")
     is_text = any(values) and words_or_categories(values).kind == "text"
-    return ColumnRule("text") if is_text else CATEGORICAL
+    return ColumnRule("text") if is_text else _CATEGORICAL
 
 
 def _converted(value: Any, rule: ColumnRule) -> Any:

@@ -1,9 +1,11 @@
-"""Contexts and actions as a program gives them: in dicts, arrays and DataFrames."""
+"""Contexts and actions as a program gives them: in dicts, arrays and DataFrames.
 
-from collections.abc import Mapping
-from datetime import date
-from decimal import Decimal
-from numbers import Real
+A number, a date or a list of numbers keeps its type on its way into a `Context`. Only where a
+fixed column gets something else, such as "12 kg" for a number, is it read as a file's would be.
+"""
+
+from collections.abc import Iterable, Mapping
+from datetime import date, datetime, time
 from pathlib import Path
 from typing import Any
 
@@ -12,68 +14,71 @@ import pandas as pd
 
 from kernelucb import _checks
 from kernelucb._checks import LARGEST
-from kernelucb._records import MOST_COLUMNS, checked_name, records_of
+from kernelucb._records import DATE_ADVICE, MOST_COLUMNS, checked_name, kind_of, records_of
 from kernelucb.policies.actions import names_and_records
-from kernelucb.recommender.contexts import RENAMED, ColumnRule, Context, ContextColumns
+from kernelucb.recommender.contexts import PARSED, RENAMED, ColumnRule, Context, ContextColumns
+from kernelucb.tables.cells import seconds_of
 from kernelucb.tables.grid import as_cell, name_key
 from kernelucb.tables.items import Fields, Item, check_id
 from kernelucb.tables.table import Table
 from kernelucb.text import quoted
 
+_SEQUENCES_AND_NUMPY = list, tuple, np.ndarray, np.generic
+_UNTYPED = object()  # stands for a value that is not of its column's kind
+
 
 def column_names(context: Any) -> list[Any]:
-    """Those of a context, or of a DataFrame of them. An array's are 0, 1, 2, …"""
+    """The column names of a context, or of a DataFrame of them. An array's are 0, 1, 2, …"""
     return list(context.columns if isinstance(context, pd.DataFrame) else _as_mapping(context))
 
 
 def read_contexts(given: Any, columns: ContextColumns) -> tuple[list[Context], list[str]]:
     """Return each row's context, and a note for each column with cells that cannot be read."""
     if isinstance(given, pd.DataFrame):
-        if columns.is_open:
-            return [_as_stored(record, "context") for record in records_of(given, "context")], []
-        cells = [(name, column.tolist()) for name, column in given.items()]
-        return columns.read(_as_table(cells, len(given), columns))
-    record = _as_mapping(given)
+        used = given if columns.is_open else given[_names_like(given, columns.rules)]
+        records = records_of(used, "context")
+    else:
+        used = _as_mapping(given)
+        records = [used]
     if columns.is_open:
-        return [_as_stored(record, "context")], []
-    context: Context = {}
-    others = {}
-    for name, rule in columns.rules.items():
-        value: Any = record.get(name)
-        if _is_plain(value, rule) and name + RENAMED not in record:
-            context[name] = float(value) if rule.kind == "numeric" else _cell(value)
-        else:
-            context[name], others[name] = None, rule
-    if not others:
-        return [context], []
-    rest = ContextColumns(others)
-    (read,), notes = rest.read(_as_table([(n, [cell]) for n, cell in record.items()], 1, rest))
-    return [context | read], notes
+        return [_as_stored(record, "context") for record in records], []
+    rules = columns.rules.items()
+    contexts = [{name: _typed(row.get(name), rule) for name, rule in rules} for row in records]
+    odd = {name for context in contexts for name, value in context.items() if value is _UNTYPED}
+    # A table also finds a column under another spelling, and names any that are absent.
+    untyped = {n: rule for n, rule in rules if n in odd or n not in used or n + RENAMED in used}
+    if not untyped:
+        return contexts, []
+    parsed, notes = ContextColumns(untyped).read(_as_table(records, _names_like(used, untyped)))
+    return [context | rest for context, rest in zip(contexts, parsed, strict=True)], notes
 
 
 def read_actions(actions: Any) -> list[Item]:
     """A list of names, a mapping from names to features, or a DataFrame indexed by name."""
     items: dict[str, Item] = {}
     for name, record in zip(*names_and_records(actions), strict=True):
-        check_id(id := action_id(name), "actions")
+        id = _action_id(name)
+        check_id(id, "actions")
         if id in items:
             raise ValueError(f"actions has {quoted(id)} twice; each action needs its own name")
-        record = np.asarray(record) if isinstance(record, list | tuple) else record
-        values = _as_stored(_as_mapping(record), f"actions[{name!r}]").items()
-        fields: Fields = {
-            n: str(v) if isinstance(v, list) else v for n, v in values if v is not None
-        }
+        if isinstance(record, list | tuple):
+            record = np.asarray(record)
+        fields: Fields = {}
+        for column, value in _as_stored(_as_mapping(record), f"actions[{name!r}]").items():
+            if value is not None:  # a state stores an item's vector as text
+                fields[column] = str(value) if isinstance(value, list) else value
         items[id] = Item(id, "", fields)
     return list(items.values())
 
 
 def action_ids(names: Any, argument: str) -> list[str]:
+    """The ids of a list of actions. `argument` names the list in a message."""
     if isinstance(names, str) or not np.iterable(names):
         raise ValueError(f"{argument} must be a list of the actions' names, got {names!r}")
-    return list(map(action_id, names))
+    return list(map(_action_id, names))
 
 
-def action_id(name: Any) -> str:
+def _action_id(name: Any) -> str:
     """A state keeps a name as text, so 7 becomes "7"."""
     return str(_cell(checked_name(name, "an action's name")))
 
@@ -87,13 +92,6 @@ def _as_mapping(context: Any) -> Mapping[Any, Any]:
         return dict(enumerate(context.tolist()))
     forms = "a dict or a DataFrame, or a Series or a 1-D array"
     raise ValueError(f"context must be {forms}, got a {type(context).__name__}")
-
-
-def _is_plain(value: Any, rule: ColumnRule) -> bool:
-    """Whether this value needs none of the rules by which a file's cells are read."""
-    if rule.kind == "numeric":
-        return (isinstance(value, float) or type(value) is int) and abs(value) <= LARGEST
-    return type(value) is str and rule.kind in ("categorical", "text") and not rule.digits
 
 
 def _as_stored(record: Mapping[Any, Any], where: str) -> Context:
@@ -114,34 +112,57 @@ def _value(value: Any, where: str) -> Any:
             advice = "give each as a boolean of its own, or join them into one text"
             raise ValueError(f"{where} is a list of strings; {advice}")
         return _checks.vector(value, where).tolist() or None
-    if isinstance(value, str | bool | np.bool_):
+    kind = kind_of(value)
+    if kind in ("categorical", "gap"):
         return _cell(value) or None
-    if pd.isna(value) is True:
-        return None
-    if isinstance(value, Real | Decimal | np.ndarray):
+    if kind == "numeric" or isinstance(value, np.ndarray):
         return _checks.finite(value, where)
     advice = "give a number, a list of numbers, a string, a boolean or None"
-    if isinstance(value, date | np.datetime64):
-        advice = "give what matters of it, such as the hour, the weekday or an age in days"
-    raise ValueError(f"{where} is a {type(value).__name__}; {advice}")
+    raise ValueError(
+        f"{where} is a {type(value).__name__}; {DATE_ADVICE if kind == 'date' else advice}"
+    )
 
 
-def _as_table(columns: list[tuple[Any, list[Any]]], rows: int, wanted: ContextColumns) -> Table:
-    """The rows as a file would spell them, so that they are read as a file's are."""
-    used = {name_key(name + end) for name in wanted.rules for end in ("", RENAMED)}
-    columns = [(name, values) for name, values in columns if name_key(str(name)) in used]
-    cells = {str(name): list(map(_cell, values)) for name, values in columns}
-    if len(cells) < len(columns):
+def _typed(value: Any, rule: ColumnRule) -> Any:
+    """The value as a context holds it in a column with this rule, or else `_UNTYPED`."""
+    if rule.kind not in PARSED:
+        return rule.padded(str(_cell(value)))
+    if isinstance(value, _SEQUENCES_AND_NUMPY):
+        value = _native(value)
+    if rule.kind == "numeric" and type(value) in (float, int) and abs(value) <= LARGEST:
+        return float(value)
+    if rule.kind == "vector" and isinstance(value, list) and rule.fits(value):
+        return list(map(float, value))
+    if kind_of(value) == "gap":
+        return None
+    if rule.kind == "date" and isinstance(value, date):
+        return seconds_of(value if isinstance(value, datetime) else datetime.combine(value, time()))
+    return _UNTYPED
+
+
+def _names_like(names: Iterable[Any], wanted: Iterable[str]) -> list[Any]:
+    """The names that match a wanted one, as a table's headers would."""
+    keys = {name_key(name + end) for name in wanted for end in ("", RENAMED)}
+    return [name for name in names if name_key(str(name)) in keys]
+
+
+def _as_table(records: list[Any], names: list[Any]) -> Table:
+    """These columns of the records, as a file would spell them."""
+    cells = {str(name): [_cell(record[name]) for record in records] for name in names}
+    if len(cells) < len(names):
         raise ValueError("context has two columns with the same name; rename one")
-    return Table(Path("context"), cells, range(1, rows + 1))
+    return Table(Path("context"), cells, range(1, len(records) + 1))
 
 
 def _cell(value: Any) -> str:
+    """The value as a file would spell it."""
     if isinstance(value, str):
         return as_cell(value.encode(errors="replace"))  # it may hold half an emoji
-    if isinstance(value, list | tuple | np.ndarray):
-        return str(np.asarray(value).tolist())
-    if isinstance(value, np.datetime64):
-        value = pd.Timestamp(value)
-    value = value.item() if isinstance(value, np.generic) else value
-    return "" if pd.isna(value) is True else as_cell(value)
+    if isinstance(value, _SEQUENCES_AND_NUMPY):
+        value = _native(value)
+    return "" if kind_of(value) == "gap" else as_cell(value)
+
+
+def _native(value: Any) -> Any:
+    """A list for a sequence, and Python's own number or date for one of NumPy's."""
+    return pd.Timestamp(value) if isinstance(value, np.datetime64) else np.asarray(value).tolist()

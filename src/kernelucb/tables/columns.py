@@ -1,4 +1,8 @@
-"""What each of a table's columns holds, and the features that it becomes."""
+"""Typed columns: what each of a table's columns holds, and the features that it becomes.
+
+`read_column` makes a `Column` from a table's cells. `as_frame` is the one way from typed columns to
+the learner's `Frame`, for tables, catalogues and contexts alike.
+"""
 
 import math
 import re
@@ -15,15 +19,17 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from kernelucb._checks import LARGEST
 from kernelucb._records import category_code
 from kernelucb._types import Floats, Matrix
 from kernelucb.fitting.encoding import plain_encoding
 from kernelucb.fitting.observations import Frame
 from kernelucb.tables.cells import (
+    VECTOR,
+    distinct_values,
     is_missing,
     is_number,
     may_swap,
+    parse_vector,
     read_dates,
     whole_number,
     without_unit,
@@ -37,8 +43,9 @@ Kind = Literal["numeric", "date", "vector", "categorical", "text", "URL", "ignor
 _MOSTLY = 0.8  # the share of a column's cells that must be numbers, or URLs
 _SAMPLE = 2000  # how many cells are examined to decide a column's kind
 _URL = re.compile(r"[a-z][a-z+]*://\S.*|([\w-]+\.)+[a-z]{2,}(:\d+)?([/?]\S*)?", re.IGNORECASE)
-_LIST = re.compile(r"\[[-+\d\s.,eE]+\]")
 _NEVER = 253_370_764_800.0  # the start of the year 9999, in seconds since 1970
+_BUCKETS = 2**17  # into which a column's terms are hashed
+_WIDEST_DENSE = 256  # columns, up to which a matrix of features is never sparse
 _COUNTER_NAME = re.compile(
     rf"{UNNAMED} \d+|unnamed: \d+|index|row|(.*[ _])?id|#|no\.?", re.IGNORECASE
 )
@@ -62,17 +69,18 @@ def read_column(table: Table, name: str) -> Column:
     A column that cannot tell rows apart in a useful way comes back as "ignored", with the reason.
     """
     cells = table.columns[name]
-    present = [cell for cell in cells if not is_missing(cell)]
-    if not present and len(set(cells)) < 2:
+    distinct = distinct_values(cells)
+    if not distinct and len(set(cells)) < 2:
         return ignored("it has no values")
     if len(set(cells)) == 1:
         return ignored("it is the same in every row")
-    distinct = list(dict.fromkeys(present))
     if holds_numbers(cells):
         return _numeric(table, name)
-    if seconds := read_dates(distinct):
+    seconds = read_dates(distinct)
+    if seconds:
         return as_dates(cells, np.array([seconds.get(cell, np.nan) for cell in cells]))
-    if (vectors := read_vectors(cells, distinct)) is not None:
+    vectors = read_vectors(cells, distinct)
+    if vectors is not None:
         gaps = int(np.isnan(vectors[:, 0]).sum())
         return Column("vector", vectors, gaps, f"length {vectors.shape[1]}")
     if holds_urls(distinct):
@@ -95,26 +103,31 @@ def as_dates(cells: list[str], seconds: Floats) -> Column:
     gaps = np.isnan(seconds)
     odd = [cells[at] for at in np.flatnonzero(gaps) if not is_missing(cells[at])]
     remark = f"{len(odd)} of them not a date, such as {quoted(odd[0])}" if odd else ""
-    if doubtful := list(filter(may_swap, odd)):
+    doubtful = list(filter(may_swap, odd))
+    if doubtful:
         remark = f"dates like {quoted(doubtful[0])} could be day first or month first"
         remark += "; write them as YYYY-MM-DD"
-        if (~gaps).sum() < _MOSTLY * ((~gaps).sum() + len(doubtful)):
+        clear = (~gaps).sum()
+        if clear < _MOSTLY * (clear + len(doubtful)):
             return ignored(remark)
-    # Databases write the year 9999 for "never". Left so far out, it would make all the rest alike.
-    if len(ordinary := seconds[seconds < _NEVER]):
-        seconds = np.minimum(seconds, ordinary.max() + max(np.ptp(ordinary), 86400))
-    return Column("date", seconds, int(gaps.sum()), remark)
+    return Column("date", without_never(seconds), int(gaps.sum()), remark)
 
 
-def category(cell: str) -> str:
-    """Return a key for a cell that ignores its case, width, spacing or a final full stop."""
-    key = " ".join(unicodedata.normalize("NFKC", cell).casefold().split()).rstrip(".")
-    return whole_number(key) or cell
+def without_never(seconds: Floats) -> Floats:
+    """Bring the year 9999, which databases write for "never", near the other dates.
+
+    Left so far out, it would make all the other dates alike.
+    """
+    ordinary = seconds[seconds < _NEVER]
+    if not len(ordinary):
+        return seconds
+    latest: float = ordinary.max() + max(np.ptp(ordinary), 86400)
+    return np.minimum(seconds, latest)
 
 
 def holds_urls(cells: list[str]) -> bool:
     """Return whether most of the cells are web addresses."""
-    return _mostly(cells, lambda cell: bool(_URL.fullmatch(cell[:2000])))
+    return _mostly(cells, lambda cell: _URL.fullmatch(cell[:2000]))
 
 
 def holds_numbers(cells: list[str]) -> bool:
@@ -127,31 +140,42 @@ def holds_numbers(cells: list[str]) -> bool:
     return _mostly(present, is_number) and _mostly(distinct, is_number)
 
 
-def _mostly(cells: list[str], test: Callable[[str], bool]) -> bool:
-    """Return whether at least 80% of an evenly spaced sample of the cells pass the test."""
-    sample = cells[:: 1 + len(cells) // _SAMPLE]
-    return bool(sample) and sum(map(test, sample)) >= _MOSTLY * len(sample)
+def sample_of(values: list[Any]) -> list[Any]:
+    """Return evenly spaced values, enough to decide their column's kind."""
+    return values[:: 1 + len(values) // _SAMPLE]
+
+
+def _mostly(cells: list[str], test: Callable[[str], object]) -> bool:
+    """Return whether at least 80% of a sample of the cells pass the test."""
+    passed = [bool(test(cell)) for cell in sample_of(cells)]
+    return bool(passed) and sum(passed) >= _MOSTLY * len(passed)
 
 
 def _numeric(table: Table, name: str) -> Column:
     """Read a column of numbers, unless it has a single value or only counts the rows."""
-    cells, values = table.columns[name], table.numbers(name, strict=False)
+    cells = table.columns[name]
+    values = table.numbers(name, strict=False)
     gaps = np.isnan(values)
-    known = values[~gaps]
-    if len(np.unique(known)) < 2:  # e.g. a 1 in some rows, and the others left empty
+    if len(np.unique(values[~gaps])) < 2:  # e.g. a 1 in some rows, and the others left empty
         return as_words("categorical", cells) if gaps.any() else ignored("it has one value only")
-    if name.startswith("__index_level_"):  # pandas' index, which may repeat after a concat
+    if _counts_rows(name, values):
         return ROW_COUNTER
-    if not gaps.any() and len(np.unique(known)) == len(known) and (known % 1 == 0).all():
-        rising = len(known) > 3 and known[0] in (0, 1) and (np.diff(known) > 0).all()
-        if _COUNTER_NAME.fullmatch(name) or (rising and known[-1] <= 1.1 * len(known)):
-            return ROW_COUNTER
-    non_numbers = [int(at) for at in np.flatnonzero(gaps) if not is_missing(cells[at])]
+    odd = [at for at in np.flatnonzero(gaps).tolist() if not is_missing(cells[at])]
     remark = ""
-    if non_numbers:
-        first = f"{quoted(cells[non_numbers[0]])} in row {table.row_numbers[non_numbers[0]]}"
-        remark = f"{len(non_numbers)} of them not a number, such as {first}"
+    if odd:
+        first = f"{quoted(cells[odd[0]])} in row {table.row_numbers[odd[0]]}"
+        remark = f"{len(odd)} of them not a number, such as {first}"
     return Column("numeric", values, int(gaps.sum()), remark)
+
+
+def _counts_rows(name: str, values: Floats) -> bool:
+    """Whether these are different whole numbers that are named like an index, or rise like one."""
+    if name.startswith("__index_level_"):  # pandas' index, which may repeat after a concat
+        return True
+    if len(np.unique(values)) < len(values) or not (values % 1 == 0).all():
+        return False
+    rises = len(values) > 3 and values[0] in (0, 1) and (np.diff(values) > 0).all()
+    return bool(_COUNTER_NAME.fullmatch(name) or (rises and values[-1] <= 1.1 * len(values)))
 
 
 def read_vectors(cells: list[str], distinct: list[str]) -> Floats | None:
@@ -159,17 +183,14 @@ def read_vectors(cells: list[str], distinct: list[str]) -> Floats | None:
 
     A gap is a row of NaN, and so is any of up to a fifth of the cells that holds something else.
     """
-    if not _mostly(distinct, lambda cell: bool(_LIST.fullmatch(cell))):
+    if not _mostly(distinct, VECTOR.fullmatch):
         return None
-    distinct = list(filter(_LIST.fullmatch, distinct))
-    try:
-        found = np.array([np.array(c[1:-1].replace(",", " ").split(), float) for c in distinct])
-    except ValueError:
+    vectors = {cell: parse_vector(cell) for cell in distinct if VECTOR.fullmatch(cell)}
+    lengths = {0 if vector is None else len(vector) for vector in vectors.values()}
+    if len(lengths) > 1 or 0 in lengths:
         return None
-    if not found.size or abs(found).max() > LARGEST:
-        return None
-    rows = {cell: row for row, cell in enumerate(distinct)}
-    return np.vstack([found, found[0] * np.nan])[[rows.get(cell, -1) for cell in cells]]
+    gap = np.full(lengths.pop(), np.nan)
+    return np.array([vectors.get(cell, gap) for cell in cells])
 
 
 def words_or_categories(cells: list[str]) -> Column:
@@ -181,7 +202,7 @@ def words_or_categories(cells: list[str]) -> Column:
     from kernelucb.tables.texts import count_words  # so that suggest need not import regex
 
     filled = [cell for cell in cells if cell]
-    distinct = list(dict.fromkeys(map(category, filled)))
+    distinct = list(dict.fromkeys(map(_category, filled)))
     few = len(distinct) <= min(30, len(filled) / 2)
     words = np.mean([count_words(cell[:200]) for cell in distinct[:_SAMPLE]])
     if words >= (4 if few else 1.5):
@@ -191,32 +212,45 @@ def words_or_categories(cells: list[str]) -> Column:
     return as_words("categorical", cells)._replace(remark=counted(len(distinct), "value"))
 
 
-_BUCKETS = 2**17  # into which a column's terms are hashed
-
-
 def as_frame(columns: Iterable[Column], rows: int) -> Frame:
-    """Numbers, dates and categories become cells. Texts, URLs and vectors become blocks."""
+    """Return the columns as the learner takes them.
+
+    Numbers, dates and categories become the frame's cells. Texts, URLs and vectors become blocks.
+    """
     cells, is_category, blocks = [], [], []
-    for kind, values, *_ in columns:
-        if kind in ("numeric", "date", "categorical"):
-            is_category.append(kind == "categorical")
-            cells.append(list(map(_code, values)) if is_category[-1] else values)
-        elif kind == "vector":
-            blocks.append(values)
-        elif kind != "ignored":
-            blocks.append(word_counts(values) if kind == "text" else _counts(values, _grams))
+    for column in columns:
+        match column.kind:
+            case "numeric" | "date":
+                cells.append(column.values)
+                is_category.append(False)
+            case "categorical":
+                cells.append(list(map(_code, column.values)))
+                is_category.append(True)
+            case "vector":
+                blocks.append(column.values)
+            case "text":
+                blocks.append(word_counts(column.values))
+            case "URL":
+                blocks.append(_counts(column.values, _grams))
     table = np.array(cells, float).reshape(len(cells), rows).T.copy()
     return Frame(table, np.array(is_category, bool), tuple(blocks), (1.0,) * len(blocks))
 
 
 def word_counts(texts: Sequence[str]) -> Matrix:
+    """Return a sparse row for each text, with the counts of its words."""
     from kernelucb.tables.texts import words  # so that suggest need not import regex
 
     return _counts(texts, words)
 
 
+def _category(cell: str) -> str:
+    """A key for a cell that ignores its case, width, spacing or a final full stop."""
+    key = " ".join(unicodedata.normalize("NFKC", cell).casefold().split()).rstrip(".")
+    return whole_number(key) or cell
+
+
 def _code(cell: str) -> float:
-    return category_code(category(cell)) if cell else math.nan
+    return category_code(_category(cell)) if cell else math.nan
 
 
 def _grams(url: str) -> list[str]:
@@ -227,26 +261,22 @@ def _grams(url: str) -> list[str]:
 
 def _counts(texts: Sequence[str], terms_of: Callable[[str], list[str]]) -> Matrix:
     """A row for each text, with 1 + ln(count) in the bucket of each of its terms."""
-    buckets, counts, ends = list[int](), list[int](), [0]
+    buckets: list[int] = []
+    counts: list[int] = []
+    ends = [0]
     for text in texts:
         found = Counter(map(_bucket, terms_of(text)))
         buckets += found
         counts += found.values()
         ends.append(len(buckets))
-    parts = (
-        1 + np.log(np.array(counts, float)),
-        np.array(buckets, np.int32),
-        np.array(ends, np.int32),
-    )
+    weights = 1 + np.log(np.array(counts, float))
+    parts = weights, np.array(buckets, np.int32), np.array(ends, np.int32)
     return sparse.csr_array(parts, (len(texts), _BUCKETS)).sorted_indices()
 
 
 @lru_cache(maxsize=2**16)
 def _bucket(term: str) -> int:
     return zlib.crc32(term.encode(errors="surrogatepass")) % _BUCKETS
-
-
-_WIDEST_DENSE = 256
 
 
 @dataclass(frozen=True)
@@ -302,20 +332,23 @@ def excluded_columns(
     which would give away the answer. The columns in `ignore` are only left out themselves.
     """
     answers = {name: comparable(table, name) for name in map(table.find, exclude)}
-    unwanted, columns = {n for name in ignore for n in table.like(name) or [table.find(name)]}, {}
+    unwanted = {header for name in ignore for header in table.like(name) or [table.find(name)]}
+    columns = {}
     for name in table.names:
-        values = comparable(table, name) if answers else []
-        original = next((other for other in answers if answers[other] == values), None)
         if name in answers:
             columns[name] = ignored("it is the id, label, reward or propensity")
         elif name in unwanted:
             columns[name] = ignored("you asked to ignore it")
-        elif original is not None:
-            columns[name] = ignored(f"it is a copy of {quoted(original)}")
+        elif answers:
+            values = comparable(table, name)
+            originals = [other for other in answers if answers[other] == values]
+            if originals:
+                columns[name] = ignored(f"it is a copy of {quoted(originals[0])}")
     return columns
 
 
 def features_of(columns: Mapping[str, Column], rows: int) -> Features:
+    """Return the features of typed columns, with a note on each column."""
     return Features(as_frame(columns.values(), rows), describe(columns))
 
 
