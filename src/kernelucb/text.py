@@ -1,4 +1,7 @@
-"""Users' text in messages and files, where it must not move a cursor or run as a formula."""
+"""The wording of messages, and users' text within them.
+
+Such text must not show a password, move a terminal's cursor, or run as a spreadsheet's formula.
+"""
 
 import re
 import sys
@@ -42,6 +45,7 @@ def listed(names: list[str]) -> str:
 
 
 def plural(thing: str, count: int) -> str:
+    """The noun for so many things: "item" or "items"."""
     return thing if count == 1 else f"{thing}s"
 
 

@@ -20,6 +20,8 @@ LIMITS = {
     "bytes of OPML": 50_000_000,
     "items": 100_000,
 }
+LOOK_AHEAD = 100  # rows searched for the header
+_SPACES = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\u200b"
 
 
 class TooLarge(ValueError):
@@ -47,10 +49,6 @@ def check_unpacked(path: Path, size: int) -> None:
     check_size(path, ratio, "times its size when unpacked", "save it as plain CSV")
 
 
-LOOK_AHEAD = 100  # rows searched for the header
-_SPACES = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\u200b"
-
-
 class StoredNumber(str):
     """A cell that the file holds as a number, so that its decimal point is not in doubt."""
 
@@ -64,6 +62,8 @@ class StoredText(str):
 
 
 class Row(NamedTuple):
+    """A row of a text file or a sheet."""
+
     number: int  # as a spreadsheet shows it
     cells: list[str]
 
@@ -93,8 +93,14 @@ def tidy(text: str) -> str:
     return unicodedata.normalize("NFC", text.strip(_SPACES))
 
 
+def drop_empty_end(cells: list[str]) -> None:
+    """Remove the empty cells after a row's last value."""
+    while cells and not cells[-1]:
+        cells.pop()
+
+
 def as_cell(value: object) -> str:
-    """Return a value from a workbook or a Parquet file as a CSV file would spell it."""
+    """Return a value from a workbook, a Parquet file or a program as a CSV file would spell it."""
     if value is None:
         return ""
     if isinstance(value, bool):

@@ -19,7 +19,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from kernelucb._checks import LARGEST
-from kernelucb.tables.cells import is_missing, read_dates, unified, unit_of
+from kernelucb.tables.cells import distinct_values, read_dates, unified, unit_of
 from kernelucb.tables.columns import (
     ROW_COUNTER,
     Column,
@@ -39,22 +39,27 @@ from kernelucb.text import quoted
 Field: TypeAlias = str | float | dict[str, Any]
 Fields: TypeAlias = dict[str, Field]
 
+PROSE = ("title", "description", "summary")  # joined, so that a title can match a description
+_TITLES = ("title", "name", "headline", "subject")
 
-def typed_cells(table: Table, name: str) -> list[Field]:
-    """Return a column's cells in the form in which they are stored."""
-    cells = table.text(name)
-    if holds_numbers(table.columns[name]):
-        key, values = "number", table.numbers(name, strict=False).tolist()
-    else:
-        seconds = read_dates(_distinct(cells)) or {}
-        key, values = "seconds", [seconds.get(cell, math.nan) for cell in cells]
 
-    def typed(cell: str, value: float) -> Field:
-        if math.isnan(value) or cell.isalpha():  # "yes" needs no help, and may be a category
-            return cell
-        return value if as_cell(value) == cell else {"text": cell, key: value}
+class Item(NamedTuple):
+    """An item as a catalogue describes it. `fields` maps column names to cells."""
 
-    return list(map(typed, cells, values))
+    id: str
+    title: str
+    fields: Fields
+
+    def updated(self, newer: "Item") -> "Item":
+        """Return this item with the newer values, keeping any that `newer` does not give.
+
+        A newer `Price` replaces `price`, and keeps the older name.
+        """
+        names = {name_key(name): name for name in reversed(self.fields)}
+        new = {names.get(name_key(name), name): field for name, field in newer.fields.items()}
+        keys = set(map(name_key, new))
+        kept = {n: field for n, field in self.fields.items() if n in new or name_key(n) not in keys}
+        return Item(self.id, newer.title or self.title, kept | new)
 
 
 def text_of(field: Field) -> str:
@@ -70,60 +75,6 @@ def is_field(value: Any) -> bool:
     return isinstance(value, str) or (type(value) in (int, float) and abs(value) <= LARGEST)
 
 
-def updated(older: Fields, newer: Fields) -> Fields:
-    """Return the fields with the newer values. `Price` replaces `price`, and keeps that name."""
-    names = {name_key(name): name for name in reversed(older)}
-    replaced = {names.get(name_key(name), name): field for name, field in newer.items()}
-    keys = set(map(name_key, replaced))
-    kept = {n: f for n, f in older.items() if n in replaced or name_key(n) not in keys}
-    return kept | replaced
-
-
-def read_fields(name: str, fields: list[Field]) -> Column:
-    """Decide what a column holds, from the cells of all catalogues. An absent one is ""."""
-    texts = list(map(text_of, fields))
-    known = [field.get("seconds") if isinstance(field, dict) else None for field in fields]
-    if known.count(None) < len(known) and len(set(texts)) > 1:
-        # A file with only 01/02/2024 leaves it in doubt, but another in that style may settle it.
-        doubtful = [text for text, value in zip(texts, known, strict=True) if value is None]
-        seconds = read_dates(_distinct(texts)) or read_dates(_distinct(doubtful))
-        if seconds is not None:
-            pairs = zip(texts, known, strict=True)
-            values = [seconds.get(text, math.nan) if own is None else own for text, own in pairs]
-            return as_dates(texts, np.array(values))
-    numbers = list(map(_with_a_point, fields, texts))
-    columns = {name: numbers if holds_numbers(numbers) else texts}
-    table = Table(Path("catalogue"), columns, range(1, len(texts) + 1), decimal=".")
-    return read_column(table, name)
-
-
-def _with_a_point(field: Field, text: str) -> str:
-    """A number with a decimal point, and with its unit, so that kg is never mixed with g."""
-    if isinstance(field, dict) and "number" in field:
-        return f"{as_cell(field['number'])} {unit_of(text)}".rstrip()
-    return text
-
-
-def _distinct(cells: list[str]) -> list[str]:
-    return [cell for cell in dict.fromkeys(cells) if not is_missing(cell)]
-
-
-_TITLES = ("title", "name", "headline", "subject")
-PROSE = ("title", "description", "summary")  # joined, so that a title can match a description
-
-
-class Item(NamedTuple):
-    """An item as a catalogue describes it. `fields` maps column names to cells."""
-
-    id: str
-    title: str
-    fields: Fields
-
-    def updated(self, newer: "Item") -> "Item":
-        """Return this item with the newer values, keeping any that `newer` does not give."""
-        return Item(self.id, newer.title or self.title, updated(self.fields, newer.fields))
-
-
 def items_of(
     table: Table, wanted: str, ignore: Sequence[str], known: set[str]
 ) -> tuple[list[Item], list[str]]:
@@ -133,73 +84,48 @@ def items_of(
     counter. They are recognised here, while the rows are still those of one file. A column that
     is `known` from earlier files is never taken for one of the last two.
     """
-    path = table.path
     id_column = table.find(wanted)
-    ignored = ignored_columns(path, {name: table.like(name) for name in ignore}, table.notes)
-    table, disagreeing = _one_row_an_item(table, id_column)
-    ids, notes = table.text(id_column), table.notes
+    ignored = ignored_columns(table.path, {name: table.like(name) for name in ignore}, table.notes)
+    table, disagreements = _one_row_an_item(table, id_column)
+    ids = table.text(id_column)
     headers = {name_key(name): name for name in table.names}
     title = next((headers[key] for key in _TITLES if key in headers), None)
     titles = table.text(title) if title else [""] * len(table)
+
     columns: dict[str, Sequence[Field]] = {}
     if title and title not in (id_column, *ignored):
         columns["title"] = titles
-    id_values, used = comparable(table, id_column), [title] if title else []
+    used = [title]
+    id_values = comparable(table, id_column)
     for name in table.names:
         if name in (title, id_column, *ignored):
             continue
         is_new = name_key(name) not in known
         if name_key(name) == "reward":
-            notes.append(f"{name}: ignored, as rewards come from kernelucb record")
+            table.notes.append(f"{name}: ignored, as rewards come from kernelucb record")
         elif is_new and len(table) > 2 and comparable(table, name) == id_values:
-            notes.append(f"{name}: ignored, as it is a copy of the id")
+            table.notes.append(f"{name}: ignored, as it is a copy of the id")
         elif is_new and read_column(table, name) is ROW_COUNTER:
-            notes.append(f"{name}: ignored, as {ROW_COUNTER.remark}")
+            table.notes.append(f"{name}: ignored, as {ROW_COUNTER.remark}")
         else:
             stored = name
             while name_key(stored) in map(name_key, columns):  # catalogues ignore a name's case
                 stored = f"{stored} ({table.names.index(name) + 1})"
-                notes.append(f"{path.name}: {quoted(name)} is called {quoted(stored)}")
-            columns[stored] = typed_cells(table, name)
+                table.notes.append(f"{table.path.name}: {quoted(name)} is called {quoted(stored)}")
+            columns[stored] = _stored_cells(table, name)
             used.append(name)
-    if name := next((name for name in used if name in disagreeing), ""):
-        raise ValueError(f"{disagreeing[name]}, with another {name}; give each item its own id")
+    for header in used:
+        if header in disagreements:
+            advice = "give each item its own id"
+            raise ValueError(f"{disagreements[header]}, with another {header}; {advice}")
     if holds_urls(ids):  # a feed's address says what it is about
         columns["feed url" if "url" in map(name_key, columns) else "url"] = ids
-    items = [
-        Item(ids[row], titles[row], kept_fields({n: c[row] for n, c in columns.items()}, ignored))
-        for row in range(len(table))
-    ]
-    return items, notes
 
-
-def item_columns(fields: list[Fields]) -> dict[str, Column]:
-    """Decide what each of the items' columns holds."""
-    cells = _aligned(fields)
-    prose = [name for name in cells if name_key(name) in PROSE]
-    columns: dict[str, Column] = {}
-    if prose:
-        texts = zip(*(map(text_of, cells[name]) for name in prose), strict=True)
-        columns[" and ".join(prose)] = as_words("text", [" ".join(t).strip() for t in texts])
-    for name in cells:
-        if name_key(name) == "folder" and len(set(folders := [*map(text_of, cells[name])])) > 1:
-            columns[name] = as_words("text", folders)  # nested folders share words
-        elif name not in prose:
-            columns[name] = read_fields(name, cells[name])
-    return columns
-
-
-def item_features(fields: list[Fields]) -> Features:
-    """Return a row of features for each item, and notes on how each column was read.
-
-    If no column is usable, the frame has none. That is not an error, since items can still
-    be ranked by their own rewards.
-    """
-    features = features_of(item_columns(fields), len(fields))
-    if not features.frame.shape[1]:
-        alone = "no column describes the items, so each is judged by its own rewards alone"
-        features.notes.append(alone)
-    return features
+    items = []
+    for row in range(len(table)):
+        fields = {name: cells[row] for name, cells in columns.items()}
+        items.append(Item(ids[row], titles[row], kept_fields(fields, ignored)))
+    return items, table.notes
 
 
 def ignored_columns(path: Path, matches: dict[str, list[str]], notes: list[str]) -> set[str]:
@@ -227,7 +153,8 @@ def _one_row_an_item(table: Table, column: str) -> tuple[Table, dict[str, str]]:
 
     For each column in which two rows of one id disagree, also return words that name those rows.
     """
-    ids, first = unified(table.text(column), column, table.notes), dict[str, int]()
+    ids = unified(table.text(column), column, table.notes)
+    first: dict[str, int] = {}
     for row, item in enumerate(ids):
         check_id(item, table.where(row))
         first.setdefault(item, row)
@@ -242,6 +169,55 @@ def _one_row_an_item(table: Table, column: str) -> tuple[Table, dict[str, str]]:
     }
 
 
+def _stored_cells(table: Table, name: str) -> list[Field]:
+    """A column's cells in the form in which they are stored."""
+    cells = table.text(name)
+    if holds_numbers(table.columns[name]):
+        key = "number"
+        values = table.numbers(name, strict=False).tolist()
+    else:
+        key = "seconds"
+        seconds = read_dates(distinct_values(cells)) or {}
+        values = [seconds.get(cell, math.nan) for cell in cells]
+
+    def stored(cell: str, value: float) -> Field:
+        if math.isnan(value) or cell.isalpha():  # "yes" needs no help, and may be a category
+            return cell
+        return value if as_cell(value) == cell else {"text": cell, key: value}
+
+    return list(map(stored, cells, values))
+
+
+def item_features(fields: list[Fields]) -> Features:
+    """Return a row of features for each item, and notes on how each column was read.
+
+    If no column is usable, the frame has none. That is not an error, since items can still
+    be ranked by their own rewards.
+    """
+    features = features_of(item_columns(fields), len(fields))
+    if not features.frame.shape[1]:
+        alone = "no column describes the items, so each is judged by its own rewards alone"
+        features.notes.append(alone)
+    return features
+
+
+def item_columns(fields: list[Fields]) -> dict[str, Column]:
+    """Decide what each of the items' columns holds."""
+    cells = _aligned(fields)
+    texts = {name: list(map(text_of, column)) for name, column in cells.items()}
+    prose = [name for name in cells if name_key(name) in PROSE]
+    columns: dict[str, Column] = {}
+    if prose:
+        rows = zip(*(texts[name] for name in prose), strict=True)
+        columns[" and ".join(prose)] = as_words("text", [" ".join(row).strip() for row in rows])
+    for name in cells:
+        if name_key(name) == "folder" and len(set(texts[name])) > 1:
+            columns[name] = as_words("text", texts[name])  # nested folders share words
+        elif name not in prose:
+            columns[name] = _read_fields(name, cells[name], texts[name])
+    return columns
+
+
 def _aligned(fields: list[Fields]) -> dict[str, list[Field]]:
     """Arrange the items' fields as columns. `Price` in one catalogue is `price` in another."""
     headers: dict[str, str] = {}
@@ -252,3 +228,27 @@ def _aligned(fields: list[Fields]) -> dict[str, list[Field]]:
         for name, cell in item.items():
             cells[header[name]][row] = cell
     return cells
+
+
+def _read_fields(name: str, fields: list[Field], texts: list[str]) -> Column:
+    """Decide what a column holds, from the cells of all catalogues. An absent one is ""."""
+    known = [field.get("seconds") if isinstance(field, dict) else None for field in fields]
+    if known.count(None) < len(known) and len(set(texts)) > 1:
+        # A file with only 01/02/2024 leaves it in doubt, but another in that style may settle it.
+        pairs = list(zip(texts, known, strict=True))
+        doubtful = [text for text, own in pairs if own is None]
+        seconds = read_dates(distinct_values(texts)) or read_dates(distinct_values(doubtful))
+        if seconds is not None:
+            values = [seconds.get(text, math.nan) if own is None else own for text, own in pairs]
+            return as_dates(texts, np.array(values))
+    numbers = list(map(_with_a_point, fields, texts))
+    columns = {name: numbers if holds_numbers(numbers) else texts}
+    table = Table(Path("catalogue"), columns, range(1, len(texts) + 1), decimal=".")
+    return read_column(table, name)
+
+
+def _with_a_point(field: Field, text: str) -> str:
+    """A number with a decimal point, and with its unit, so that kg is never mixed with g."""
+    if isinstance(field, dict) and "number" in field:
+        return f"{as_cell(field['number'])} {unit_of(text)}".rstrip()
+    return text

@@ -1,6 +1,7 @@
 """Find the table in a grid: its header, and the rows that are data.
 
-Of a range of merged cells, a sheet holds the value only in the top left corner.
+A sheet holds the value of a range of merged cells only in its top left corner, so the value is
+copied to the rest of the range here.
 """
 
 import math
@@ -35,11 +36,13 @@ def split(
         rows.insert(0, Row(0, [f"{NUMBERED} {number}" for number in range(1, width + 1)]))
     at = 0 if no_header else _header_index([row.cells for row in rows[:LOOK_AHEAD]], required)
     at = _last_header_row(rows[:LOOK_AHEAD], at, ranges)
-    header, body = rows[at], [row for row in rows[at + 1 :] if row.cells != rows[at].cells]
+    header = rows[at]
+    body = [row for row in rows[at + 1 :] if row.cells != header.cells]
     notes = [f"{source}: the header is row {header.number}; skipped what is above it"] if at else []
     if len(body) < len(rows) - at - 1:
         notes.append(f"{source}: skipped the rows that repeat the header")
-    if banners := _banners(body, ranges, header):
+    banners = _banners(body, ranges, header)
+    if banners:
         body = [row for row in body if row.number not in banners]
         notes.append(f"{source}, {rows_like(sorted(banners))}: skipped, as it spans the table")
     if at and body:
@@ -111,8 +114,9 @@ def _gives_totals(cells: list[str], above: list[Row]) -> bool:
     if len(words) != 1 or name_key(words[0]).rstrip(":") not in _TOTALS:
         return False
     for (at, cell), mark in product(enumerate(cells), MARKS):
-        total, parts = parse_number(cell, mark), (parse_number(c, mark) for c in _column(above, at))
-        if total is not None and math.isclose(total, sum(filter(None, parts)), rel_tol=1e-3):
+        total = parse_number(cell, mark)
+        parts = (parse_number(part, mark) or 0 for part in _column(above, at))
+        if total is not None and math.isclose(total, sum(parts), rel_tol=1e-3):
             return True
     return False
 
@@ -142,7 +146,8 @@ def _without_side_notes(rows: list[Row], merges: Sequence[Merge]) -> list[Merge]
 
 def _fill_merged(rows: list[Row], merges: Sequence[Merge], header: Sequence[str] = ()) -> None:
     """Copy each range's value down into these rows, and across the columns that `header` names."""
-    numbers, cells = [row.number for row in rows], 0
+    numbers = [row.number for row in rows]
+    filled = 0
     for merge in merges:
         covered = rows[bisect_left(numbers, merge.top) : bisect_right(numbers, merge.bottom)]
         value = covered[0].cells[merge.left : merge.left + 1] if covered else []
@@ -151,7 +156,8 @@ def _fill_merged(rows: list[Row], merges: Sequence[Merge], header: Sequence[str]
         end = merge.left + 1
         while end <= merge.right and any(header[end : end + 1]):
             end += 1
-        if (cells := cells + len(covered) * (end - merge.left)) > LIMITS["cells"]:
+        filled += len(covered) * (end - merge.left)
+        if filled > LIMITS["cells"]:
             break  # no sheet within the limits has so many, unless its ranges overlap
         for row in covered:
             row.cells.extend([""] * (end - len(row.cells)))

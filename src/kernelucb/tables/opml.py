@@ -27,6 +27,8 @@ _DEEPEST = 10  # how many levels of nested folders are kept
 
 
 class Feed(NamedTuple):
+    """A feed as an outline describes it."""
+
     url: str
     title: str
     description: str
@@ -47,15 +49,17 @@ def read_opml(path: Path, encoding: str | None = None) -> tuple[list[Feed], list
     The `encoding` is guessed unless it is given.
     """
     check_size(path, path.stat().st_size, "bytes of OPML")
-    check_size(path, len(data := read_bytes(path)), "bytes of OPML")  # once it is unpacked
+    data = read_bytes(path)
+    check_size(path, len(data), "bytes of OPML")  # once it is unpacked
     text, notes = decode(path, data, encoding)
-    feeds, unaddressed, commented = [], 0, 0
+    feeds = []
+    commented = unaddressed = 0
     for fields, folder in _leaves(_without_comments(text.replace("\0", ""))):
+        url = _address(fields)
         if folder is None:
             commented += 1
-        elif url := _address(fields):
-            title = fields.get("title") or fields.get("text", "")
-            texts = (title, fields.get("description", ""), folder)
+        elif url:
+            texts = (_title(fields), fields.get("description", ""), folder)
             feeds.append(Feed(url, *(" ".join(text.split()) for text in texts)))
         else:
             unaddressed += 1
@@ -107,11 +111,15 @@ def _leaves(text: str) -> Iterator[tuple[dict[str, str], str | None]]:
 
 def _folder(around: list[dict[str, str]], fields: dict[str, str]) -> str:
     """The path of folders, and then each path in a `category` such as "/Science/Space,/News"."""
-    paths = [[each.get("title") or each.get("text", "") for each in around if not _address(each)]]
+    paths = [[_title(each) for each in around if not _address(each)]]
     for each in (*around, fields):
         paths += [category.split("/") for category in each.get("category", "").split(",")]
     names = (" / ".join(filter(None, map(str.strip, path))) for path in paths)
     return ", ".join(dict.fromkeys(filter(None, names)))
+
+
+def _title(fields: dict[str, str]) -> str:
+    return fields.get("title") or fields.get("text", "")
 
 
 def _address(fields: dict[str, str]) -> str:
@@ -138,7 +146,7 @@ def _attributes(rest: str) -> tuple[dict[str, str], bool]:
         if quote not in ('"', "'"):
             value = re.split(r"\s|/?>", value, maxsplit=1)[0]
         elif name.endswith("url") or name == "type":
-            value = value[1 : value.find(quote, 1)] if quote in value[1:] else ""
+            value = value.split(quote)[1] if quote in value[1:] else ""
         else:
             value = value[1:].rsplit(quote, 1)[0]
         fields.setdefault(name, _unescaped(value))

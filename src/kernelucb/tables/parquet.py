@@ -13,51 +13,48 @@ from kernelucb.tables.text_files import TEXT_COLUMNS
 _BATCH = 256  # rows unpacked between two checks of the size
 
 
-def read_parquet(path: Path, data: bytes) -> tuple[list[str], list[list[str]]]:
-    """Return the column names and the cells of each column.
-
-    The limits are checked against the metadata first, since a small file can unpack to a huge one.
-    """
+def read_parquet(path: Path, data: bytes) -> list[tuple[str, list[str]]]:
+    """Return the name and the cells of each column."""
     try:
-        about = parquet.read_metadata(pyarrow.BufferReader(data))
-        check_shape(path, about.num_rows, about.num_columns)
-        groups = [about.row_group(index) for index in range(about.num_row_groups)]
-        check_size(path, sum(group.total_byte_size for group in groups), "bytes when unpacked")
-        chunks = [(at, g.column(at)) for g in groups for at in range(g.num_columns)]
-        check_size(path, sum(chunk.num_values for _, chunk in chunks), "cells")
-        delta = {at for at, chunk in chunks if any("DELTA" in name for name in chunk.encodings)}
-        table = _unpacked(path, data, set(range(about.num_columns)) - delta, bool(delta))
+        table = _unpacked(path, data)
         columns = _range_index(table)
         as_text = json.loads((table.schema.metadata or {}).get(TEXT_COLUMNS, "[]"))
         while any(types.is_struct(field.type) for field in table.schema):
             table = table.flatten()  # the field b of a record a becomes the column a.b
         for name, column in zip(table.column_names, table.columns, strict=True):
             try:
-                columns.append((name, [cell for part in column.chunks for cell in _cells(part)]))
+                cells = [cell for part in column.chunks for cell in _cells(part)]
             except OverflowError:
                 problem = f"{name} has a time outside the years 1 to 9999"
                 raise ValueError(f"{path.name}: {problem}; correct it, or drop it") from None
+            columns.append((name, list(map(StoredText, cells)) if name in as_text else cells))
     except (pyarrow.ArrowException, OSError) as error:
         raise ValueError(f"{path.name} is damaged, or is not Parquet; write it again") from error
-    for name, cells in columns:
-        if name in as_text:
-            cells[:] = map(StoredText, cells)
-    return [name for name, _ in columns], [cells for _, cells in columns]
+    return columns
 
 
-def _unpacked(path: Path, data: bytes, as_dictionary: set[int], in_steps: bool) -> Any:
-    """The Arrow table. As a dictionary, a long text that fills every row is held once.
+def _unpacked(path: Path, data: bytes) -> Any:
+    """The Arrow table. Its metadata is checked first, as a small file can unpack to a huge one.
 
-    Arrow cannot read a delta encoding in that way. Such a file is read in steps, to watch its size.
+    Columns are read as dictionaries, so that a long text which fills every row is held once. Arrow
+    cannot read a delta encoding in that way, so such a file is read in steps, to watch its size.
     """
+    about = parquet.read_metadata(pyarrow.BufferReader(data))
+    check_shape(path, about.num_rows, about.num_columns)
+    groups = [about.row_group(index) for index in range(about.num_row_groups)]
+    check_size(path, sum(group.total_byte_size for group in groups), "bytes when unpacked")
+    chunks = [(at, group.column(at)) for group in groups for at in range(group.num_columns)]
+    check_size(path, sum(chunk.num_values for _, chunk in chunks), "cells")
+    delta = {at for at, chunk in chunks if any("DELTA" in name for name in chunk.encodings)}
     reader = parquet.ParquetFile(
         pyarrow.BufferReader(data),
-        read_dictionary=sorted(as_dictionary),
+        read_dictionary=[at for at in range(about.num_columns) if at not in delta],
         coerce_int96_timestamp_unit="us",  # in nanoseconds, years after 2262 would wrap around
     )
-    if not in_steps:
+    if not delta:
         return reader.read(use_threads=False)
-    batches, size = [], 0
+    batches = []
+    size = 0
     for batch in reader.iter_batches(_BATCH, use_threads=False):
         size += sum(column.nbytes for column in batch if not types.is_dictionary(column.type))
         check_size(path, size, "bytes when unpacked")
@@ -67,11 +64,14 @@ def _unpacked(path: Path, data: bytes, as_dictionary: set[int], in_steps: bool) 
 
 def _range_index(table: Any) -> list[tuple[str, list[str]]]:
     """pandas stores an index of evenly spaced numbers in the metadata alone, even a named one."""
-    indexes = (table.schema.pandas_metadata or {}).get("index_columns", [])
-    ranges = [index for index in indexes if isinstance(index, dict) and index.get("name")]
-    named = [(str(r["name"]), range(r["start"], r["stop"], r["step"])) for r in ranges]
-    fitting = [(n, r) for n, r in named if len(r) == len(table) and n not in table.column_names]
-    return [(name, list(map(as_cell, numbers))) for name, numbers in fitting]
+    columns = []
+    for index in (table.schema.pandas_metadata or {}).get("index_columns", []):
+        if isinstance(index, dict) and index.get("name"):
+            name = str(index["name"])
+            numbers = range(index["start"], index["stop"], index["step"])
+            if len(numbers) == len(table) and name not in table.column_names:
+                columns.append((name, list(map(as_cell, numbers))))
+    return columns
 
 
 def _cells(values: Any) -> list[str]:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
+from itertools import zip_longest
 from pathlib import Path
 
 import numpy as np
@@ -65,16 +66,22 @@ class Table:
     def names(self) -> list[str]:
         return list(self.columns)
 
+    @property
+    def source(self) -> str:
+        """The file, and its sheet if it has several, for a message."""
+        return _source(self.path, self.sheet)
+
     def find(self, name: str) -> str:
         """Return the header that matches `name`, ignoring case, spaces, hyphens and underscores."""
         if name in self.columns:
             return name
-        if len(matches := self.like(name)) == 1:
+        matches = self.like(name)
+        if len(matches) == 1:
             return matches[0]
         problem = "several columns like" if matches else "no column"
-        source, names = _source(self.path, self.sheet), listed(matches or self.names)
+        names = listed(matches or self.names)
         hint = ", or give --no-header" if any(map(is_number, self.names)) else ""
-        raise ValueError(f"{source} has {problem} {quoted(name)}; name one of {names}{hint}")
+        raise ValueError(f"{self.source} has {problem} {quoted(name)}; name one of {names}{hint}")
 
     def like(self, name: str) -> list[str]:
         """Return every header that matches `name`. "3" also matches "column 3"."""
@@ -97,13 +104,13 @@ class Table:
         parse = lru_cache(maxsize=None, typed=True)(parse_number)
         values = np.array([parse(cell, mark) for cell in cells], float)  # None becomes NaN
         for index in np.flatnonzero(np.isnan(values)).tolist():
-            if strict and not is_missing(cell := cells[index]):
-                raise ValueError(f"{self.where(index)}: {name} {_not_a_number(cell, mark)}")
+            if strict and not is_missing(cells[index]):
+                raise ValueError(f"{self.where(index)}: {name} {_not_a_number(cells[index], mark)}")
         return values
 
     def where(self, index: int) -> str:
         """Describe the place of a row for a message, as in "feeds.csv, row 14"."""
-        return f"{_source(self.path, self.sheet)}, row {self.row_numbers[index]}"
+        return f"{self.source}, row {self.row_numbers[index]}"
 
     def take(self, indices: Iterable[int | np.integer]) -> "Table":
         """Return the rows at these positions, or where this mask is true.
@@ -145,7 +152,8 @@ class Table:
         The user's --decimal comes first, then the column's own cells, then the rest of the file.
         """
         cells = without_unit(self.columns[name])
-        if mark := self.decimal or evident_mark(cells):
+        mark = self.decimal or evident_mark(cells)
+        if mark:
             return mark
         index = next((at for at, cell in enumerate(cells) if is_ambiguous(cell)), None)
         if index is None or (self.separator == "," and "." in cells[index]):
@@ -195,11 +203,13 @@ def read_table(
     if data.startswith(b"PAR1\x15") or path.suffix.lower() == ".parquet":
         from kernelucb.tables.parquet import read_parquet
 
-        header, cells = read_parquet(path, data)
-        table = Table(path, {}, range(1, len(cells[0]) + 1 if cells else 0), decimal=decimal)
+        columns = read_parquet(path, data)
+        rows = len(columns[0][1]) if columns else 0
+        table = Table(path, {}, range(1, rows + 1), decimal=decimal)
     else:
         names: Sequence[str] = () if no_header else required
-        if not (no_header or encoding) and (grid := read_export(data)):
+        grid = None if no_header or encoding else read_export(data)
+        if grid:
             names = FIRST
         elif data.startswith(ZIP):
             from kernelucb.tables.workbook import read_workbook
@@ -207,46 +217,67 @@ def read_table(
             grid = read_workbook(path, data, names, sheet)
         else:
             grid = read_delimited(path, data, names, encoding)
-        (_, header), rows, notes = layout.split(grid, _source(path, grid.sheet), names, no_header)
-        width = max([len(header), *(len(row.cells) for row in rows)])
-        check_shape(path, len(rows), width)
-        header = header + [""] * (width - len(header))
-        cells = [[r.cells[at] if at < len(r.cells) else "" for r in rows] for at in range(width)]
-        if header[:1] == ["decision_id"]:  # a service's log, which guards against formulas
-            header, *cells = (list(map(unguarded, each)) for each in (header, *cells))
-        numbers = [row.number for row in rows]
+        header, body, notes = layout.split(grid, _source(path, grid.sheet), names, no_header)
+        columns = _columns_of(path, [row.cells for row in (header, *body)])
+        numbers = [row.number for row in body]
         table = Table(path, {}, numbers, grid.notes + notes, decimal, grid.separator, grid.sheet)
-    _add_columns(table, header, cells, required)
+    _add_columns(table, columns, required)
     if must_exist:
         for name in required:
             table.find(name)
     if not len(table):
-        raise ValueError(f"{_source(path, table.sheet)} has no rows below its header; add some")
+        raise ValueError(f"{table.source} has no rows below its header; add some")
     return table
 
 
+def exported_column(table: Table, name: str) -> str | None:
+    """The header of one of the columns with which an export ends, or None for any other table."""
+    if not (table.like(FIRST[0]) and all(table.like(each) for each in LAST)):
+        return None
+    return (table.like(name + OF_DECISION) or table.like(name))[0]
+
+
+def without_log_columns(table: Table, roles: Iterable[str | None]) -> Table:
+    """The table without the columns that have these roles, and without an export's own."""
+    dropped = {*roles, *(exported_column(table, name) for name in LAST)}
+    if table.like(FIRST[0]):
+        dropped.update(header for name in FIRST for header in table.like(name))
+    return replace(table, columns={n: c for n, c in table.columns.items() if n not in dropped})
+
+
+def _columns_of(path: Path, rows: list[list[str]]) -> list[tuple[str, list[str]]]:
+    """The title and the cells of each column. The first row is the header."""
+    check_shape(path, len(rows) - 1, max(map(len, rows)))
+    if rows[0][0] == FIRST[0]:  # an export, which guards against formulas
+        rows = [list(map(unguarded, row)) for row in rows]
+    return [(title, cells) for title, *cells in zip_longest(*rows, fillvalue="")]
+
+
 def _add_columns(
-    table: Table, header: list[str], cells: list[list[str]], required: Sequence[str]
+    table: Table, columns: list[tuple[str, list[str]]], required: Sequence[str]
 ) -> None:
     """Add the columns to the table, giving a distinct name to any unnamed or repeated one."""
-    source, is_export = _source(table.path, table.sheet), tuple(header[: len(FIRST)]) == FIRST
-    for number, (title, column) in enumerate(zip(header, cells, strict=True), 1):
+    is_export = tuple(title for title, _ in columns[: len(FIRST)]) == FIRST
+    for number, (title, cells) in enumerate(columns, 1):
         name = str(title) if is_export else " ".join(tidy(title).split())
-        if not name and not any(column):
+        if not name and not any(cells):
             continue
         name = name or f"{UNNAMED} {number}"
         if name in table.columns and name_key(name) in map(name_key, required):
-            raise ValueError(f"{source} has two columns named {quoted(name)}; rename one")
+            raise ValueError(f"{table.source} has two columns named {quoted(name)}; rename one")
         while name in table.columns:
-            table.notes.append(f'{source}: a second {quoted(name)} is called "{name} ({number})"')
-            name = f"{name} ({number})"
-        table.columns[name] = column
+            renamed = f"{name} ({number})"
+            table.notes.append(f'{table.source}: a second {quoted(name)} is called "{renamed}"')
+            name = renamed
+        table.columns[name] = cells
 
 
 def _same(first: str, second: str) -> bool:
     """Whether two cells are one text or one number, as 5.5 and 5.50 are."""
-    if first == second or re.match(r"0\d", first) or re.match(r"0\d", second):
-        return first == second
+    if first == second:
+        return True
+    if re.match(r"0\d", first) or re.match(r"0\d", second):  # a code, such as 007
+        return False
     values = [[parse_number(cell, mark) for mark in MARKS] for cell in (first, second)]
     return any(one is not None and one == other for one, other in zip(*values, strict=True))
 
@@ -266,18 +297,3 @@ def _not_a_number(cell: str, mark: str) -> str:
     if parse_number(cell, "," if mark == "." else ".") is not None:
         return f'{quoted(cell)} does not fit the decimal mark "{mark}"; mend it, or give --decimal'
     return f"{quoted(cell)} is not a finite number; correct it or remove the row"
-
-
-def exported_column(table: Table, name: str) -> str | None:
-    """The header of one of the `LAST` columns, if the table is an export that has them."""
-    if not (table.like(FIRST[0]) and all(table.like(each) for each in LAST)):
-        return None
-    return (table.like(name + OF_DECISION) or table.like(name))[0]
-
-
-def without_log_columns(table: Table, roles: Iterable[str | None]) -> Table:
-    """The table without the columns that have these roles, and without an export's own."""
-    dropped = {*roles, *(exported_column(table, name) for name in LAST)}
-    if table.like(FIRST[0]):
-        dropped.update(header for name in FIRST for header in table.like(name))
-    return replace(table, columns={n: c for n, c in table.columns.items() if n not in dropped})

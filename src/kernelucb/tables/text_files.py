@@ -1,7 +1,9 @@
 """From a file's bytes to its text, and from the text of a CSV or TSV file to its cells.
 
-Text that has a digit is in quotes, and a number never is. So "5" stays text. A spreadsheet
-that saves the file again drops those quotes, and such cells are then read like any table's.
+An export, which is the recommender's log of decisions, has a stricter form of CSV that is written
+and read here too. In an export, text that has a digit is in quotes, and a number never is. So "5"
+stays text. A spreadsheet that saves the file again drops those quotes, and such cells are then read
+like any table's.
 """
 
 import bz2
@@ -14,12 +16,14 @@ import stat
 import zipfile
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
+from statistics import mode
 from typing import Any
 
+from kernelucb.tables.cells import VECTOR
 from kernelucb.tables.grid import (
     LIMITS,
     LOOK_AHEAD,
@@ -30,6 +34,7 @@ from kernelucb.tables.grid import (
     as_cell,
     check_size,
     check_unpacked,
+    drop_empty_end,
     has_names,
     tidy,
 )
@@ -41,7 +46,23 @@ _OPENERS: dict[tuple[bytes, ...], Any] = {
     tuple(b"BZh%d1AY&SY" % level for level in range(1, 10)): bz2.open,
     (b"\xfd7zXZ\x00",): lzma.open,
 }
-_CHUNK = 1 << 22
+_DAMAGE = (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+_CHUNK = 1 << 22  # bytes unpacked between two checks of the size
+
+_SEPARATORS = "\t;,|"  # the first wins a tie, being least likely to occur in a value
+_PADDING = re.compile(r'(?<!\0)\0++(?=[\t;,|"\n])')  # which fills a field of fixed width
+_SAMPLE = 2_000_000  # characters examined to find the separator
+
+# An export's columns before the context's, and after them.
+FIRST = "decision_id", "action", "reward", "propensity"
+LAST = "time", "request", "place", "eligible"
+OF_DECISION = " (decision)"  # added to one of the last if a context's column has its name
+TEXT_COLUMNS = b"text_columns"  # in Parquet's metadata: the context's columns that hold only text
+
+_START = ",".join(FIRST).encode()
+_CELL = re.compile(r'(?:"((?:[^"]++|"")*+)"|([^",\r\n]*+))(,|\r?\n|\Z)')
+_TO_GUARD = re.compile(f"{FORMULA}|'*{VECTOR.pattern}$")  # text like a formula or a vector
+_NUMBER = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?(e[-+]\d+)?")
 
 
 def read_bytes(path: Path, most: int | None = None) -> bytes:
@@ -54,41 +75,37 @@ def read_bytes(path: Path, most: int | None = None) -> bytes:
         raise ValueError(f"{path} is a folder, pipe or device; name a saved file")
     check_size(path, status.st_size, "bytes")
     chunks: list[bytes] = []
-    with _opened(path) as file:
-        while not (most and chunks) and (chunk := file.read(most or _CHUNK)):
-            chunks.append(chunk)
-            check_unpacked(path, sum(map(len, chunks)))
+    with path.open("rb") as file:
+        try:
+            stream = _unpacked(path, file)
+            while chunk := stream.read(most or _CHUNK):
+                chunks.append(chunk)
+                check_unpacked(path, sum(map(len, chunks)))
+                if most:
+                    break
+        except _DAMAGE:
+            problem = "is damaged, cut short or locked; save it again"
+            raise ValueError(f"{path.name} {problem}") from None
     if not chunks:
         raise ValueError(f"{path.name} is empty; save or export it again")
     return b"".join(chunks)
 
 
-@contextmanager
-def _opened(path: Path) -> Iterator[Any]:
+def _unpacked(path: Path, file: io.BufferedReader) -> Any:
     """The file as a stream of unpacked bytes. Its first bytes tell how it is packed."""
-    with path.open("rb") as file:
-        start = file.peek(10)
-        opener = next((each for marks, each in _OPENERS.items() if start.startswith(marks)), None)
-        try:
-            yield _only_member(path, file) if start.startswith(ZIP) else (opener or _plain)(file)
-        except (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile):
-            raise ValueError(
-                f"{path.name} is damaged, cut short or locked; save it again"
-            ) from None
-
-
-def _plain(file: Any) -> Any:
-    file.seek(0)
-    return file
-
-
-def _only_member(path: Path, file: Any) -> Any:
-    """The one file in a zip archive, or the archive itself if it is a spreadsheet."""
+    start = file.peek(10)
+    for marks, opener in _OPENERS.items():
+        if start.startswith(marks):
+            return opener(file)
+    if not start.startswith(ZIP):
+        return file
     archive = zipfile.ZipFile(file)
     names = [name for name in archive.namelist() if not name.startswith("__MACOSX/")]
-    if {"[Content_Types].xml", "mimetype"} & set(names):
-        return _plain(file)
-    if len(files := [name for name in names if not name.endswith("/")]) != 1:
+    if {"[Content_Types].xml", "mimetype"} & set(names):  # it is a workbook
+        file.seek(0)
+        return file
+    files = [name for name in names if not name.endswith("/")]
+    if len(files) != 1:
         raise ValueError(f"{path.name} holds {len(files)} files; unpack it, and name one of them")
     return archive.open(files[0])
 
@@ -126,30 +143,29 @@ def decode(path: Path, data: bytes, encoding: str | None = None) -> tuple[str, l
     return re.sub(r"\r\r?\n|\r", "\n", text).replace("\ufeff", ""), notes
 
 
-_SEPARATORS = "\t;,|"  # the first wins a tie, being least likely to occur in a value
-_PADDING = re.compile(r'(?<!\0)\0++(?=[\t;,|"\n])')  # which fills a field of fixed width
-_SAMPLE = 2_000_000  # characters examined to find the separator
-
-
 def read_delimited(path: Path, data: bytes, required: Sequence[str], encoding: str | None) -> Grid:
     """Split a text file into rows of cells. The `required` names help to find the separator."""
     text, notes = decode(path, data, encoding)
     text = text.rstrip("\0\x1a")  # padding, and the end-of-file mark of DOS
-    if "\0" in text and "\0" in (text := _PADDING.sub("", text)):
-        line, advice = text.count("\n", 0, text.index("\0")) + 1, "save it as CSV, xlsx or Parquet"
+    if "\0" in text:
+        text = _PADDING.sub("", text)
+    if "\0" in text:
+        line = text.count("\n", 0, text.index("\0")) + 1
+        advice = "save it as CSV, xlsx or Parquet"
         raise ValueError(f"{path.name} is not a text file, as line {line} has a NUL byte; {advice}")
-    if fenced := re.fullmatch(r"(?s)\s*```\w*(\n.*\n)```\s*", text):  # pasted from Markdown
+    fenced = re.fullmatch(r"(?s)\s*```\w*(\n.*\n)```\s*", text)  # pasted from Markdown
+    if fenced:
         text = fenced[1]
     if _is_markup(text):
         raise ValueError(f"{path.name} holds XML, HTML or JSON, not a table; save it as CSV")
     check_size(path, text.count("\n") - 1, "rows")
     csv.field_size_limit(max(csv.field_size_limit(), LIMITS["characters in a cell"]))
-    if hint := re.match(r'"?sep=(.)"?[,;\t]*(?=\n)', text):
-        separator, text = hint[1], text[hint.end() :]
+    hint = re.match(r'"?sep=(.)"?[,;\t]*(?=\n)', text)
+    if hint:
+        separator = hint[1]
+        text = text[hint.end() :]
     else:
-        # No library finds the separator as reliably. Of 300 generated tables with lists in their
-        # cells, a third of them under a title line, csv.Sniffer misjudged 44 and CleverCSV 0.8.5
-        # misjudged 4. This rule misjudged none.
+        # csv.Sniffer and CleverCSV are misled by lists within cells, and by a title line.
         separator = max(_SEPARATORS, key=lambda each: _score(text[:_SAMPLE], each, required))
     check_size(path, text.count(separator), "cells")
     return Grid(_rows(path, text, separator, notes), notes, separator)
@@ -187,10 +203,10 @@ def _rows(path: Path, text: str, separator: str, notes: list[str]) -> list[Row]:
     """
     rows, spans, unclosed = _split(path, text, separator, csv.QUOTE_MINIMAL)
     lines = text.split("\n") if spans else []
-    widths = Counter(line.count(separator) + 1 for line in lines[:LOOK_AHEAD] if line)
-    width = max(widths, key=widths.__getitem__, default=1)
-    counts = {row: [line.count(separator) + 1 for line in lines[at] if line] for row, at in spans}
-    if separator == "\t" and (unclosed or any(set(each) == {width} for each in counts.values())):
+    # Lines that have the usual number of separators look like rows of their own.
+    usual = mode([line.count(separator) for line in lines[:LOOK_AHEAD] if line] or [0])
+    counts = {row: [line.count(separator) for line in lines[at] if line] for row, at in spans}
+    if separator == "\t" and (unclosed or any(set(each) == {usual} for each in counts.values())):
         notes.append(f"{path.name}: its quotation marks do not enclose cells, so they are kept")
         return _split(path, text, separator, csv.QUOTE_NONE)[0]
     if unclosed:
@@ -198,7 +214,8 @@ def _rows(path: Path, text: str, separator: str, notes: list[str]) -> list[Row]:
             f"{path.name}, row {len(rows) + 1}: a quotation mark opens a cell but does not close "
             'it; put the whole cell in quotes, and write "" for a quote inside it'
         )
-    if doubtful := [row for row, each in counts.items() if max(each[1:], default=0) >= width]:
+    doubtful = [row for row, each in counts.items() if any(count >= usual for count in each[1:])]
+    if doubtful:
         notes.append(
             f"{path.name}, {rows_like(doubtful)}: a quoted cell takes in lines that look like "
             "rows; if they are, remove the stray quotation mark"
@@ -209,17 +226,21 @@ def _rows(path: Path, text: str, separator: str, notes: list[str]) -> list[Row]:
 def _split(
     path: Path, text: str, separator: str, quoting: Any
 ) -> tuple[list[Row], list[tuple[int, slice]], bool]:
-    """Return the rows, the number and the lines of each that has such a cell, and whether a
-    quotation mark that is not closed ended the reading."""
+    """Return the rows, the spans, and whether an unclosed quotation mark ended the reading.
+
+    A span is the number and the lines of a row in which a cell has several lines, or a tab in TSV.
+    """
     reader = csv.reader(
         io.StringIO(text), delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True
     )
-    rows, spans, start = list[Row](), [], 0
+    rows: list[Row] = []
+    spans = []
+    start = 0
     try:
         for number, cells in enumerate(reader, 1):
             if len(cells) > LIMITS["columns"]:  # a spreadsheet pads rows up to any styled cell
-                del cells[max((at for at, cell in enumerate(cells, 1) if cell), default=0) :]
-            check_size(path, len(cells), "columns")
+                drop_empty_end(cells)
+                check_size(path, len(cells), "columns")
             rows.append(Row(number, [tidy(cell) for cell in cells]))
             if reader.line_num > start + 1 or (separator == "\t" and "\t" in "".join(cells)):
                 spans.append((number, slice(start, reader.line_num)))
@@ -235,34 +256,25 @@ def _split(
     return rows, spans, False
 
 
-# Its columns before the context's, and after them.
-FIRST = "decision_id", "action", "reward", "propensity"
-LAST = "time", "request", "place", "eligible"
-OF_DECISION = " (decision)"  # added to one of the last if a context's column has its name
-TEXT_COLUMNS = b"text_columns"  # in Parquet's metadata: the context's columns that hold only text
-
-_START = ",".join(FIRST).encode()
-_CELL = re.compile(r'(?:"((?:[^"]++|"")*+)"|([^",\r\n]*+))(,|\r?\n|\Z)')
-_TO_GUARD = re.compile(f"{FORMULA}|'*\\[[-+\\d\\s.,eE]+\\]$")  # text that looks like a vector too
-_NUMBER = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?(e[-+]\d+)?")
-
-
 def line_of(values: Iterable[Any]) -> str:
-    """One row. Only `StoredText` is quoted without need."""
+    """Return one row of an export. Only `StoredText` is quoted without need."""
     return ",".join(map(_written, values)) + "\n"
 
 
 def read_export(data: bytes) -> Grid | None:
-    """The rows, or None unless this is an export in the form that we write."""
+    """Return the rows of an export, or None if the file is not in the form of `line_of`."""
     if not data.startswith(_START):
         return None
     try:
         text = data.decode()
     except UnicodeDecodeError:
         return None
-    rows, cells, place = list[Row](), list[str](), 0
+    rows: list[Row] = []
+    cells: list[str] = []
+    place = 0
     while place < len(text) or cells:
-        if not (found := _CELL.match(text, place)):
+        found = _CELL.match(text, place)
+        if not found:
             return None
         cells.append(_read(found[1], found[2]))
         if found[3] != ",":
@@ -273,7 +285,7 @@ def read_export(data: bytes) -> Grid | None:
 
 
 def unguarded(cell: str) -> str:
-    """Without the apostrophe that marks text which looks like a formula or a vector."""
+    """Remove the apostrophe that marks text which looks like a formula or a vector."""
     return type(cell)(cell[1:]) if cell[:1] == "'" and _TO_GUARD.match(cell, 1) else cell
 
 
@@ -282,11 +294,8 @@ def _written(value: Any) -> str:
         return repr(value)
     text = value if isinstance(value, str) else as_cell(value)
     guarded = f"'{text}" if isinstance(value, str) and _TO_GUARD.match(text) else text
-    if (
-        (text and isinstance(value, StoredText))
-        or re.search(r'[",\r\n]', text)
-        or text != tidy(text)
-    ):
+    is_marked = text and isinstance(value, StoredText)
+    if is_marked or re.search(r'[",\r\n]', text) or text != tidy(text):
         return '"' + guarded.replace('"', '""') + '"'
     return guarded
 

@@ -25,6 +25,10 @@ _OPTIONAL_MARKS = regex.compile(r"(?<=[\p{Latin}\p{Greek}\p{Arabic}\p{Hebrew}])\
 _TAG = regex.compile(r"</?[a-zA-Z][^<>]*>")
 _MOST_CHARACTERS = 5000  # the rest of a longer text is not used
 
+HUB_MODEL = "Xenova/all-MiniLM-L6-v2"  # the ONNX export of sentence-transformers' model
+_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
+_MOST_TOKENS = 256  # the length that the model was made for
+
 
 def words(text: str) -> list[str]:
     """Return the words, without case or HTML tags.
@@ -45,7 +49,8 @@ def words(text: str) -> list[str]:
         found += [*characters, *map("".join, pairwise(characters))]
         if not word.isascii():
             bare = _OPTIONAL_MARKS.sub("", unicodedata.normalize("NFD", word))
-            if (bare := unicodedata.normalize("NFC", bare)) != word:
+            bare = unicodedata.normalize("NFC", bare)
+            if bare != word:
                 found.append(bare)
     return found
 
@@ -56,13 +61,11 @@ def count_words(text: str) -> int:
     return sum(len(run) or bool(regex.fullmatch(r"\p{L}[\p{L}\p{M}]+", word)) for run, word in runs)
 
 
-HUB_MODEL = "Xenova/all-MiniLM-L6-v2"  # the ONNX export of sentence-transformers' model
-_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
-_MOST_TOKENS = 256  # the length that the model was made for
-
-
 class SentenceModel:
-    """`source` is `HUB_MODEL`, or a folder with its files. With 0 `threads` it uses all cores."""
+    """Embeds texts as vectors, with a sentence model in ONNX.
+
+    `source` is `HUB_MODEL`, or a folder with a model's files. With 0 `threads` it uses all cores.
+    """
 
     def __init__(self, source: str, threads: int = 0) -> None:
         if not all(map(find_spec, ("huggingface_hub", "onnxruntime", "tokenizers"))):
@@ -72,11 +75,12 @@ class SentenceModel:
         import onnxruntime
         from tokenizers import Tokenizer, Truncation
 
-        words, weights = _from_hub() if source == HUB_MODEL else _from_folder(Path(source))
-        self.sha256 = hashlib.sha256(words.read_bytes() + weights.read_bytes()).hexdigest()
+        tokens, weights = _from_hub() if source == HUB_MODEL else _from_folder(Path(source))
+        self.sha256 = hashlib.sha256(tokens.read_bytes() + weights.read_bytes()).hexdigest()
         try:
-            tokenizer = Tokenizer.from_file(words)
-            tokenizer.padding, tokenizer.truncation = None, Truncation(max_length=_MOST_TOKENS)
+            tokenizer = Tokenizer.from_file(tokens)
+            tokenizer.padding = None
+            tokenizer.truncation = Truncation(max_length=_MOST_TOKENS)
             self._tokenizer = tokenizer.compile()
             options = onnxruntime.SessionOptions()
             options.intra_op_num_threads = threads
@@ -113,12 +117,9 @@ def _from_hub() -> list[Path]:
 
 
 def _from_folder(folder: Path) -> list[Path]:
-    weights = [
-        path for path in (folder / "model.onnx", folder / "onnx/model.onnx") if path.is_file()
-    ]
-    if not (weights and (folder / "tokenizer.json").is_file()):
-        needs = "tokenizer.json, and model.onnx or onnx/model.onnx"
-        raise ValueError(
-            f"{folder} needs {needs}; name the model's folder with --embeddings-folder"
-        )
-    return [folder / "tokenizer.json", weights[0]]
+    tokens = folder / "tokenizer.json"
+    for weights in (folder / "model.onnx", folder / "onnx/model.onnx"):
+        if tokens.is_file() and weights.is_file():
+            return [tokens, weights]
+    needs = "tokenizer.json, and model.onnx or onnx/model.onnx"
+    raise ValueError(f"{folder} needs {needs}; name the model's folder with --embeddings-folder")

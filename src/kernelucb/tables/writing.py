@@ -12,6 +12,7 @@ from kernelucb.text import FORMULA
 
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:
+    """Write the table as `to_csv` gives it, whole or not at all."""
     write_text(path, to_csv(table))
 
 
@@ -20,12 +21,14 @@ def to_csv(table: pd.DataFrame) -> str:
     start = f"^(?={FORMULA})"
     safe = replaced(table, start, "'").rename(columns=lambda name: re.sub(start, "'", str(name)))
     # The writer quotes a cell only for the characters of its own line ends, so both must be there.
-    lines: Any = SimpleNamespace(write=(rows := list[str]()).append)
-    safe.to_csv(lines, index=False, lineterminator="\r\n")
+    rows: list[str] = []
+    safe.to_csv(SimpleNamespace(write=rows.append), index=False, lineterminator="\r\n")
     return "".join(row.removesuffix("\r\n") + "\n" for row in rows)
 
 
 def replaced(table: pd.DataFrame, pattern: str, new: str) -> pd.DataFrame:
+    """The table with `new` for each match of the pattern in its text."""
+
     def cell(value: Any) -> Any:
         return re.sub(pattern, new, value) if isinstance(value, str) else value
 
