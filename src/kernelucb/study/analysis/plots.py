@@ -57,8 +57,8 @@ def regret_curves(figure: Any, curves: pd.DataFrame) -> None:
     for axes, (dataset, rows) in zip(grid, datasets, strict=True):
         for policy in order:
             curve = rows[rows["policy"] == policy]
-            # The first policy is drawn wider, so that a rival which does as well cannot hide it.
-            look = looks[policy] | {"linewidth": 3 if policy == next(iter(looks)) else 1.3}
+            # The two that are drawn first are wider, so that a policy on top cannot hide them.
+            look = looks[policy] | {"linewidth": 3 if policy in order[:2] else 1.3}
             style.band(axes, curve["round"], curve, "pseudo_regret", **look)
         axes.set(title=dataset_title(dataset), xlim=(0, None), ylim=(0, None))
     style.label_outer_axes(grid, "round", "pseudo-regret")
