@@ -101,8 +101,7 @@ def test_a_length_scale_for_each_feature_is_scikit_learns(nu, form):
         (Matern(scales, nu), sk.Matern(scales, nu=nu)) if nu else (RBF(scales), sk.RBF(scales))
     )
     assert_allclose(ours(form(X), form(Y)), theirs(X, Y))
-    assert ours == type(ours)(np.array(scales), *[nu] * bool(nu))
-    assert hash(ours) is not None
+    assert {ours} == {type(ours)(np.array(scales), *[nu] * bool(nu))}
 
 
 @pytest.mark.parametrize(

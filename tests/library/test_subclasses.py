@@ -98,3 +98,34 @@ def test_a_kernel_without_a_diagonal_is_told_so():
 
     with pytest.raises(TypeError, match=r"Half needs a method diag\(X\)"):
         KernelUCB(Half()).select(ARMS)
+
+
+def test_a_subclass_of_a_library_policy_replaces_its_choice_and_keeps_its_learning():
+    class Worst(KernelUCB):
+        def choose(self, arms):
+            return self.predict(arms)[0].argmin()
+
+    policy, plain = Worst(RBF(0.3)), KernelUCB(RBF(0.3))
+    for each in policy, plain:
+        each.observe(ARMS, [0.5, 0.1, 0.9])
+    policy.update(choice := policy.select(ARMS), 0.2)
+    plain.observe(ARMS[[1]], [0.2])
+    assert choice.arm == 1
+    assert_allclose(policy.predict(ARMS), plain.predict(ARMS))
+
+
+def test_asking_a_policy_from_within_its_choose_undoes_no_random_draw():
+    class Curious(KernelUCB):
+        def choose(self, arms):
+            draws.append(self.rng.random())
+            return self.predict(arms)[0].argmax() + 0 * len(self.pending)
+
+    draws = []
+    play(Curious(RBF(), seed=3), 5)
+    assert draws == np.random.default_rng(3).random(5).tolist()
+
+
+def test_a_file_does_not_depend_on_the_module_that_its_class_lives_in(tmp_path, monkeypatch):
+    monkeypatch.setattr(KernelUCB, "__module__", "somewhere.else")
+    KernelUCB(RBF(), gamma=3).save(tmp_path / "p")
+    assert type(load(tmp_path / "p")) is KernelUCB

@@ -55,7 +55,7 @@ sensitivity:
   eta: [0.03, 0.1, 0.3, 1, 3]
 
 bound_horizons: [30, 100, 300, 1000] # played round by round, on all seeds
-long_bound: {horizon: 1e15, seeds: 10} # and beyond those, the powers of ten that are within reach
+long_bound: {horizon: 1_000_000_000_000_000, seeds: 10} # beyond those, the powers of ten that are within reach
 
 claims:
   - theorem_1

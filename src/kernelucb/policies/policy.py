@@ -8,6 +8,7 @@ a KernelBandit, and has AutoKernelUCB's rewards in another form. All are read as
 import inspect
 import math
 import os
+import traceback
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -207,7 +208,8 @@ class Policy:
     @property
     def pending(self) -> tuple[Choice, ...]:
         """The choices that still await a reward, oldest first."""
-        self._recover()
+        if not self._is_choosing_or_learning():
+            self._recover()
         return tuple(choice for choice, _ in self._pending.waiting.values())
 
     @property
@@ -312,6 +314,17 @@ class Policy:
         self._random_state = None
         mark = self._pending.made, self._pending.discarded, removed
         return self._journal.begin(self, (mark, self._offers.dimension, self._offers.columns))
+
+    def _is_choosing_or_learning(self) -> bool:
+        """Whether the caller is this policy's own `choose` or `learn`, whose block is still open.
+
+        The stack tells such a block from an interrupted one. A flag would not, as an interrupt
+        could leave it set.
+        """
+        return self._journal.checkpoint is not None and any(
+            frame.f_code.co_name in ("choose", "learn") and frame.f_locals.get("self") is self
+            for frame, _ in traceback.walk_stack(inspect.currentframe())
+        )
 
     def _recover(self) -> None:
         """If the last block did not finish, undo it. This may be interrupted and repeated."""

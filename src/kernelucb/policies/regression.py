@@ -67,6 +67,8 @@ class RegressionPolicy(Policy):
         >>> policy.predict([[1.0]])
         (array([0.6]), array([0.5]))
         """
+        if self._is_choosing_or_learning():
+            return self._estimates(self._offers.checked(arms))
         self._recover()
         offers = self._offers
         offer = offers.checked(arms)
