@@ -11,7 +11,7 @@ from kernelucb._types import Floats, Ints, Matrix
 from kernelucb.ridge.posterior import Posterior
 
 WIDTH = 128  # contexts in one array, so that growing copies nothing
-_ROWS = 240  # arms in one call of BLAS, which multiplies so few without first rearranging them
+_ROWS = 240  # arms in the smallest block of a pass
 
 
 class KernelCache:
@@ -65,7 +65,7 @@ class KernelCache:
         stored, parts = self._stored, []
         for start in range(0, stored, WIDTH):
             values, last = self._arrays[start // WIDTH][rows], min(start + WIDTH, stored)
-            parts.append(_thin_product(values[:, : last - start], weights[start:last]))
+            parts.append(values[:, : last - start] @ weights[start:last])
         if len(weights) > stored:
             new = self.computed(self._pool.contexts[rows], stored, len(weights))
             for start in range(stored, len(weights), WIDTH):
@@ -77,13 +77,6 @@ class KernelCache:
         return parts[0]
 
 
-def _thin_product(tall: Floats, thin: Floats) -> Floats:
-    """tall @ thin, a few rows at a time. With AVX-512, that takes half as long."""
-    if len(tall) <= _ROWS or len(tall) % _ROWS:
-        return np.asarray(tall @ thin)
-    return np.asarray(tall.reshape(-1, _ROWS, tall.shape[1]) @ thin).reshape(len(tall), -1)
-
-
 LONGEST = 48  # rewards that can be held
 _UNDERFLOW = 1e-24  # more than a mean can lose to an innovation that is too small to hold
 _ROUNDING = 1.01 * 2.0**-24  # of one operation in single precision, with room for compounding
@@ -92,39 +85,6 @@ _ROUNDING = 1.01 * 2.0**-24  # of one operation in single precision, with room f
 def fits_single(size: float) -> bool:
     """Whether products and squares of such numbers are far from single precision's limits."""
     return 1e-8 < size < 1e8 or size == 0
-
-
-class _MeanChange:
-    """A bound on the norm of the mean's change, in the RKHS of the earlier posterior covariance.
-
-    For a stretch of consecutive rows of single observations, its square is at most Σ zⱼ² − γ‖u‖²,
-    where u holds those rows' entries of L⁻ᵀz. That is small if the arms that were played were well
-    known. The norms of several stretches add up.
-    """
-
-    def __init__(self) -> None:
-        self.norm = 0.0
-        self._start_stretch()
-
-    def _start_stretch(self) -> None:
-        self._earlier = self.norm  # of the stretches before this one
-        self._squares, self._length = 0.0, 0
-        self._u = np.zeros(LONGEST)
-        self._continued_by: tuple[int, int] | None = None  # a row, with its `first_single`
-
-    def add(self, entries: Floats, z: float, first_single: int, gamma: float) -> None:
-        """Take in a row of L⁻¹, which ends at the diagonal, with its innovation."""
-        row = len(entries) - 1
-        if (row, first_single) != self._continued_by:
-            self._start_stretch()
-        self._length += 1
-        self._squares += z * z
-        u = self._u[: self._length]
-        if row >= first_single:  # a row of several observations is a stretch by itself
-            u += z * entries[-self._length :]
-            self._continued_by = row + 1, first_single
-        squared = max(self._squares - gamma * float(u @ u), 0.0)
-        self.norm = self._earlier + math.sqrt(squared + 1e-6 * self._squares)  # for rounding
 
 
 class RecentRewards:
@@ -141,7 +101,6 @@ class RecentRewards:
         self._posterior, self._is_single = posterior, dtype == np.float32
         self.count, self.contexts = 0, len(coefficients)  # the rewards, and the length of k
         self._squares = 0.0  # Σ zⱼ²
-        self._mean_change = _MeanChange()
         self._coefficients = np.concatenate([coefficients, np.zeros(LONGEST)])
         self._weights = np.zeros((LONGEST, self.contexts + LONGEST), dtype)
         self._innovations = np.zeros(LONGEST, dtype)
@@ -158,9 +117,8 @@ class RecentRewards:
 
         `largest` bounds the size of every kernel value.
         """
-        posterior = self._posterior
-        (entries, weights), z = posterior.row_of_inverse(row), float(posterior.innovations[row])
-        self._mean_change.add(entries, z, posterior.first_single, posterior.gamma)
+        weights = self._posterior.row_of_inverse(row)
+        z = float(self._posterior.innovations[row])
         self._coefficients[: len(weights)] += z * weights
         if self._is_single:
             size, (linear, squared) = float(abs(weights).sum()), self._errors[-1]
@@ -178,9 +136,10 @@ class RecentRewards:
     def reach(self, weight: float) -> float:
         """The r for which a score is at most mean + r·√variance, in the moments from before.
 
-        Cauchy–Schwarz on the vⱼ gives one r, and on the mean's whole change another.
+        The score is Σ zⱼvⱼ + weight·√(variance − Σ vⱼ²) above that mean, and Cauchy–Schwarz
+        bounds this by √(weight² + Σ zⱼ²)·√variance.
         """
-        return min(math.sqrt(weight**2 + self._squares), weight + self._mean_change.norm)
+        return math.sqrt(weight**2 + self._squares)
 
     def weights(self, first: int = 0) -> Floats:
         """The wⱼ from this one on, as columns."""

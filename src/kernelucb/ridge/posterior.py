@@ -171,7 +171,6 @@ class Posterior:
         self.factor = Factor()  # replaced by `merge`, otherwise only extended
         self.updates = 0
         self.log_determinant = 0.0  # of I + K/γ, with a row of K for each observation
-        self.first_single = 0  # from this row on, each is one observation, with noise γ or more
         self.largest_prior = 0.0  # the largest k(x, x) in the history
         self.inexact = False  # set when rounding outweighs some row's noise, until that is reported
         self._merged = (0, 0)  # the `version` just after the last merge
@@ -207,13 +206,12 @@ class Posterior:
         _, first = self._merged if version[0] == self._merged[0] else version
         return range(first, self.factor.size)
 
-    def row_of_inverse(self, row: int) -> tuple[Floats, Floats]:
-        """This row of L⁻¹, and the same with the entries of each distinct context added up."""
+    def row_of_inverse(self, row: int) -> Floats:
+        """This row of L⁻¹, with the entries of each distinct context added up."""
         unit = np.zeros(row + 1)
         unit[row] = 1.0
         entries = self.factor.solve(unit, transposed=True)
-        folded: Any = np.bincount(self._source[: row + 1], entries)
-        return entries, folded
+        return np.asarray(np.bincount(self._source[: row + 1], entries))
 
     def cross(self, contexts: Matrix) -> Floats:
         """The kernel between the rows and `contexts`, column-major."""
@@ -271,7 +269,6 @@ class Posterior:
         self.log_determinant += block.log_determinant
         for i, index in enumerate(self.history.add_rows(contexts, counts, sums)):
             self._record_row(first + i, index, block.innovations[i], block.prior[i])
-        self.first_single = self.factor.size
         self.updates += 1
 
     def merge(self) -> None:
@@ -282,7 +279,6 @@ class Posterior:
         self.factor, self._innovations = Factor(self.factor.operations), block.innovations
         self.factor.append_block(block.solved, block.corner)
         self._source, self._merged = np.arange(len(history)), self.version
-        self.first_single = self.factor.size
 
     def _covariance(self, gram: Floats, solved: Floats) -> Floats:
         """The posterior covariance of some contexts, in place of their Gram matrix."""
