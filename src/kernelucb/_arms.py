@@ -1,12 +1,19 @@
-"""Sets of arms: their named columns, the context of a played arm, and which arms tie for best."""
+"""Sets of arms: their named columns, the pool behind them, and which arms tie for best.
+
+An `ArmSet` is some rows of a `Pool`. Regressors cache their work by pool, so the work serves every
+subset. `ArmSet` itself is public, so what only the library needs of it is in functions here.
+"""
 
 import math
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+from scipy import sparse
 
 from kernelucb import _checks
 from kernelucb._types import Floats, Ints, Matrix
+
+TIE = 1e-13  # scores this close to the best, relatively, are tied with it
 
 Names: TypeAlias = tuple[str, ...] | None
 
@@ -21,12 +28,12 @@ def names_of(table: Any) -> Names:
         if len(orders) > 1:
             raise ValueError("the rows name their fields differently; put them in one DataFrame")
         return orders.pop()
-    names = getattr(table, "column_names", None) if hasattr(type(table), "column_names") else None
-    names = getattr(table, "columns", None) if names is None else names
+    is_arrow = hasattr(type(table), "column_names")
+    names = table.column_names if is_arrow else getattr(table, "columns", None)
     return None if names is None else tuple(map(str, names))
 
 
-def agree(names: Names, known: Names) -> bool:
+def _agree(names: Names, known: Names) -> bool:
     """Whether columns with these names can be taken in the order in which they stand.
 
     The labels 0, 1, 2, … that pandas gives to an array name nothing, unless both sides use them.
@@ -49,11 +56,13 @@ def _numbered(names: tuple[str, ...]) -> bool:
 
 def aligned(contexts: Matrix, names: Names, known: Names, argument: str) -> Matrix:
     """The contexts, whose columns have these `names`, with them in the order of `known`."""
-    if names is None or known is None or agree(names, known):
+    if names is None or known is None or _agree(names, known):
         return contexts
-    if missing := [name for name in known if name not in names]:
+    missing = [name for name in known if name not in names]
+    if missing:
         raise ValueError(f"{argument} lacks the column {missing[0]!r}; it needs {list(known)}")
-    if extra := [name for name in names if name not in known]:
+    extra = [name for name in names if name not in known]
+    if extra:
         raise ValueError(f"{argument} has the new column {extra[0]!r}; it needs {list(known)}")
     if len(set(names)) < max(len(names), len(known)):
         raise ValueError(f"{argument} repeats a column's name, so its columns cannot be matched")
@@ -121,7 +130,7 @@ class ArmSet:
     @property
     def contexts(self) -> Matrix:
         """The N × d contexts, read-only."""
-        return self._pool.contexts if self._rows is None else self._pool.contexts[self._rows]
+        return on_offer(self, self._pool.contexts)
 
     def subset(self, rows: Any) -> "ArmSet":
         """Some of the arms, such as those on offer in one round. No context is copied.
@@ -150,7 +159,7 @@ class ArmSet:
         return self._take(indices)
 
     def _take(self, rows: Ints) -> "ArmSet":
-        return view(self._pool, rows if self._rows is None else self._rows[rows])
+        return view(self._pool, rows_in_pool(self, rows))
 
     def _row(self, arm: int) -> int:
         """The arm's row in the pool."""
@@ -167,7 +176,7 @@ def as_arms(arms: Any, last: ArmSet | None, known: Names = None) -> ArmSet:
     One that is equal to the `last` array counts as the same set of arms.
     """
     if isinstance(arms, ArmSet):
-        in_order = agree(arms._pool.columns, known)
+        in_order = _agree(arms._pool.columns, known)
         return arms if in_order else view(arms._pool.ordered_as(known), arms._rows)
     names = None if type(arms) is np.ndarray else names_of(arms)
     contexts = aligned(_checks.matrix(arms, "arms"), names, known, "arms")
@@ -187,9 +196,46 @@ def view(pool: Pool, rows: Ints | None) -> ArmSet:
     return arms
 
 
+def offered_once(contexts: Matrix) -> ArmSet:
+    """These contexts as arms that are worth no cache, with nothing copied or checked."""
+    return view(Pool(contexts, lasting=False), None)
+
+
+def pool_of(arms: ArmSet) -> Pool:
+    return arms._pool
+
+
+def rows_of(arms: ArmSet) -> Ints | None:
+    """The arms' rows in their pool, or None if they are the whole pool in its order."""
+    return arms._rows
+
+
+def rows_in_pool(arms: ArmSet, chosen: Ints) -> Ints:
+    """The pool's rows for the arms at these positions of the offer."""
+    return chosen if arms._rows is None else arms._rows[chosen]
+
+
+def on_offer(arms: ArmSet, values: Matrix) -> Matrix:
+    """The arms' part of `values`, which has a row for each arm of the pool. It may be no copy."""
+    return values if arms._rows is None else values[arms._rows]
+
+
+def take(arms: ArmSet, chosen: Ints) -> ArmSet:
+    """`ArmSet.subset`, without its checks."""
+    return arms._take(chosen)
+
+
 def _read_only(contexts: Matrix) -> Matrix:
-    (contexts if isinstance(contexts, np.ndarray) else contexts.data).flags.writeable = False
+    values = contexts if isinstance(contexts, np.ndarray) else contexts.data
+    values.flags.writeable = False
     return contexts
+
+
+def one_below_another(parts: list[Matrix]) -> Matrix:
+    """The rows of all these matrices in one, which is sparse if any of them is."""
+    if all(isinstance(part, np.ndarray) for part in parts):
+        return np.concatenate(parts)
+    return sparse.vstack([sparse.csr_array(part) for part in parts], "csr")
 
 
 def equal(X: Matrix, Y: Matrix) -> bool:
@@ -199,9 +245,6 @@ def equal(X: Matrix, Y: Matrix) -> bool:
     if isinstance(X, np.ndarray):
         return bool(X[0, 0] == Y[0, 0] and (X == Y).all())
     return all(np.array_equal(getattr(X, a), getattr(Y, a)) for a in ("indptr", "indices", "data"))
-
-
-TIE = 1e-13  # scores this close to the best, relatively, are tied with it
 
 
 def tied_for_best(scores: Floats, tolerance: float = TIE) -> Ints:

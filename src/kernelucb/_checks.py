@@ -39,23 +39,25 @@ def shown(value: Any) -> str:
 
 
 def positive(value: Any, name: str, least: float = SMALLEST) -> float:
-    _such_that(finite(value, name) > 0, value, f"{name} must be positive")
-    return _such_that(float(value) >= least, value, f"{name} must be at least {least:g}")
+    number = finite(value, name)
+    if number < least:
+        limit = f"at least {least:g}" if number > 0 else "positive"
+        raise ValueError(f"{name} must be {limit}, got {number:g}")
+    return number
 
 
 def non_negative(value: Any, name: str) -> float:
-    return _such_that(finite(value, name) >= 0, value, f"{name} must not be negative")
+    number = finite(value, name)
+    if number < 0:
+        raise ValueError(f"{name} must not be negative, got {number:g}")
+    return number
 
 
 def probability(value: Any, name: str) -> float:
-    rule = f"{name} must lie strictly between 0 and 1"
-    return _such_that(0 < finite(value, name) < 1, value, rule)
-
-
-def _such_that(holds: bool, value: Any, rule: str) -> float:
-    if not holds:
-        raise ValueError(f"{rule}, got {float(value):g}")
-    return float(value)
+    number = finite(value, name)
+    if not 0 < number < 1:
+        raise ValueError(f"{name} must lie strictly between 0 and 1, got {number:g}")
+    return number
 
 
 def whole(value: Any, name: str, least: int = 1, most: float = LARGEST) -> int:

@@ -61,7 +61,7 @@ def write_archive(path: str | os.PathLike[str], kind: str, version: int, state: 
 
 
 def read_archive(path: str | os.PathLike[str], kind: str, version: int) -> State:
-    """Return what `write` stored."""
+    """Return what `write_archive` stored."""
     with Path(path).open("rb") as file:
         return parse(file, str(path), kind, version)
 
@@ -90,11 +90,14 @@ def parse(file: BinaryIO, name: str, kind: str, version: int) -> State:
     """Return the stored state, from a file of this kind whose version is at most `version`."""
     try:
         with np.load(file, allow_pickle=False) as arrays:
-            header = json.loads(text := arrays["header"].tobytes())
+            text = arrays["header"].tobytes()
+            header = json.loads(text)
             if header["kind"] != kind:
                 raise ValueError(header["kind"])
-            if (found := header["version"]) <= version:
-                return dict(json.loads(text, object_hook=lambda v: _fetch(v, arrays))["state"])
+            found = header["version"]
+            if found <= version:
+                whole = json.loads(text, object_hook=lambda value: _put_back(value, arrays))
+                return dict(whole["state"])
     except MemoryError:
         raise
     except Exception as error:  # zipfile, zlib, NumPy and JSON each have their own
@@ -103,8 +106,8 @@ def parse(file: BinaryIO, name: str, kind: str, version: int) -> State:
     raise ValueError(f"{name} has format version {found}, and {advice}")
 
 
-def _fetch(value: State, arrays: Any) -> Any:
-    """Put back an array or a sparse matrix that `write` set aside."""
+def _put_back(value: dict[str, Any], arrays: Any) -> Any:
+    """Put back an array or a sparse matrix that `dump` set aside."""
     if "$array" in value:
         return arrays[value["$array"]]
     if "$csr" in value:

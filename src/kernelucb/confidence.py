@@ -34,7 +34,8 @@ class _Rule(ABC):
 
     def _spec(self) -> State:
         """The rule as plain data, for a saved policy."""
-        if _RULES.get(name := type(self).__name__) is not type(self):
+        name = type(self).__name__
+        if _RULES.get(name) is not type(self):
             raise ValueError(f"eta is a {name}, but only {', '.join(_RULES)} can be saved")
         return {"rule": name} | vars(self)
 

@@ -85,7 +85,7 @@ def test_landmarks_follow_the_equations_of_fitc(seed, singles, gamma):
     assert_allclose(ridge.predict(ArmSet(probes)), (mean, width), atol=1e-5)
     assert_allclose(rbf(0.3)(probes, landmarks) @ weights, mean, atol=1e-5)
     assert ridge.scores(ArmSet(probes), 0.3).argmax() == (mean + 0.3 * width).argmax()
-    (copy := LandmarkRidge.among(RBF(0.3), gamma, X[:1])).restore(ridge.state())
+    copy = LandmarkRidge(RBF(0.3), gamma, ridge.state())
     assert_allclose(copy.predict(ArmSet(probes)), (mean, width), atol=1e-5)
 
 
@@ -97,7 +97,7 @@ def test_the_landmarks_cheap_bound_stays_above_the_variance(seed, size, gamma):
     ridge = LandmarkRidge.among(RBF(0.3), gamma, X[:size])
     landmarks = ridge.expansion()[0]
     for start, end in [(0, 150), (150, 200)]:
-        ridge.add_many(X[start:end], y[start:end])
+        ridge.add_counted(X[start:end], np.ones(end - start), y[start:end])
         exact = fitc(rbf(0.3), gamma, landmarks, X[:end], np.ones(end), y[:end], probes)[1]
         bounds = np.array([ridge.variance_bound(row, 1.0) for row in rbf(0.3)(probes, landmarks)])
         assert (bounds >= exact.diagonal() - 1e-6).all()
@@ -108,13 +108,10 @@ def test_with_every_context_a_landmark_the_regression_is_exact():
     rng, dense = np.random.default_rng(0), Dense(rbf(0.2), 0.01)
     X, probes = rng.random((15, 4)), rng.random((9, 4))
     dense.contexts, dense.rewards = list(X), rng.normal(size=15).tolist()
-    (ridge := LandmarkRidge.among(RBF(0.2), 0.01, np.vstack([X, X]))).add_many(
-        X, np.array(dense.rewards)
-    )
+    ridge = LandmarkRidge.among(RBF(0.2), 0.01, np.vstack([X, X]))
+    ridge.add_counted(X, np.ones(15), np.array(dense.rewards))
     assert len(ridge.expansion()[0]) == 15
     assert_allclose(ridge.predict(ArmSet(probes)), dense.predict(probes), atol=1e-6)
-    gram = np.eye(15) + rbf(0.2)(X, X) / 0.01
-    assert ridge.log_determinant() == pytest.approx(np.linalg.slogdet(gram)[1])
 
 
 def test_the_rows_of_a_rare_kind_are_chosen_as_informative():

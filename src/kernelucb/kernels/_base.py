@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from kernelucb import _checks
-from kernelucb._arms import aligned, names_of
+from kernelucb._arms import aligned, names_of, one_below_another
 from kernelucb._types import Floats, Matrix
 
 _MOST_COLUMNS = 10**7
@@ -49,7 +49,8 @@ class Kernel:
         -------
         array of shape (n, m)
         """
-        names, X = names_of(X), _checks.matrix(X, "X")
+        names = names_of(X)
+        X = _checks.matrix(X, "X")
         Y = X if Y is None else aligned(_checks.matrix(Y, "Y"), names_of(Y), names, "Y")
         if X.shape[1] != Y.shape[1]:
             raise ValueError(f"X has {X.shape[1]} features but Y has {Y.shape[1]}")
@@ -115,8 +116,7 @@ class Kernel:
 
     def _row(self, context: Matrix, others: list[Matrix]) -> Floats:
         """The kernel between one context and the rows of several matrices, end to end."""
-        rows = sparse.vstack(others, "csr") if sparse.issparse(others[0]) else np.vstack(others)
-        return self._matrix(context, rows).ravel()
+        return self._matrix(context, one_below_another(others)).ravel()
 
     @property
     def _foreign(self) -> bool:
@@ -186,11 +186,10 @@ class Columns(Kernel):
         columns = tuple(_checks.whole(column, "each of columns", 0) for column in self.columns)
         if not columns:
             raise ValueError("columns is empty; give at least one index")
-        object.__setattr__(self, "columns", columns)
         span = range(columns[0], columns[0] + len(columns))
         contiguous = columns == tuple(span)  # a slice copies nothing
         index = slice(span.start, span.stop) if contiguous else list(columns)
-        vars(self).update(index=index, last=max(columns))
+        vars(self).update(columns=columns, index=index, last=max(columns))
 
     def _matrix(self, X: Matrix, Y: Matrix) -> Floats:
         X, Y = self._cut(X), self._cut(Y)

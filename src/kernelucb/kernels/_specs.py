@@ -12,7 +12,7 @@ from kernelucb.kernels._base import Foreign, Kernel
 
 
 @cache
-def kinds() -> dict[str, type[Kernel]]:
+def _kinds() -> dict[str, type[Kernel]]:
     """Every dataclass of this package that is a kernel, under its name in lower case."""
     files = pkgutil.iter_modules([str(Path(__file__).parent)])
     modules = (importlib.import_module(f"{__package__}.{file.name}") for file in files)
@@ -22,9 +22,9 @@ def kinds() -> dict[str, type[Kernel]]:
 
 
 def to_spec(kernel: Kernel) -> State | None:
-    """The kernel as nested dicts, or None if any part of it is not one of the `kinds`."""
+    """The kernel as nested dicts, or None if any part of it is not a kernel of this package."""
     kind = type(kernel).__name__.lower()
-    if kinds().get(kind) is not type(kernel) or not dataclasses.is_dataclass(kernel):
+    if _kinds().get(kind) is not type(kernel) or not dataclasses.is_dataclass(kernel):
         return None
     spec: State = {"kind": kind}
     for field in dataclasses.fields(kernel):
@@ -37,9 +37,9 @@ def from_spec(spec: State) -> Kernel:
     """The kernel that `to_spec` describes. Nothing from outside this package is ever imported."""
     settings = {k: from_spec(v) if isinstance(v, dict) else v for k, v in spec.items()}
     kind = settings.pop("kind", None)
-    if kind not in kinds():
-        raise ValueError(f"unknown kernel {kind!r}; choose from {', '.join(kinds())}")
+    if kind not in _kinds():
+        raise ValueError(f"unknown kernel {kind!r}; choose from {', '.join(_kinds())}")
     try:
-        return kinds()[kind](**settings)
+        return _kinds()[kind](**settings)
     except TypeError as error:
         raise ValueError(f"kernel {kind}: {error}") from None

@@ -15,6 +15,7 @@ from kernelucb.kernels._base import Kernel
 
 _CANCELLATION = 0.01  # below this share of ‖x‖² + ‖y‖², the expansion has lost two digits
 _DENSE_SPEED_UP = 300  # how many times faster a multiplication is in a dense matrix than a sparse
+_FEW_ROWS = 32  # sparse rows, which are quicker to multiply when made dense
 _BLOCK = 1 << 20  # stored values handled at once
 
 
@@ -23,8 +24,11 @@ def inner_products(X: Matrix, Y: Matrix) -> Floats:
     if sparse.issparse(X) and sparse.issparse(Y):
         if X.shape[0] > Y.shape[0]:
             return np.ascontiguousarray(inner_products(Y, X).T)
-        few = X.shape[0] * X.shape[1] <= _BLOCK and X.shape[0] <= 32
-        return np.ascontiguousarray((Y @ X.toarray().T).T) if few else _sparse_products(X, Y)
+        if X.shape[0] > _FEW_ROWS:
+            return _sparse_products(X, Y)
+        if X.shape[0] * X.shape[1] > _BLOCK:
+            return np.asarray((X @ Y.T).toarray())
+        return np.ascontiguousarray((Y @ X.toarray().T).T)
     return np.ascontiguousarray(X @ Y.T)
 
 
@@ -33,8 +37,6 @@ def _sparse_products(X: Matrix, Y: Matrix) -> Floats:
 
     Their columns are multiplied as dense matrices instead.
     """
-    if X.shape[0] <= 32:
-        return np.asarray((X @ Y.T).toarray())
     uses = np.bincount(X.indices, minlength=X.shape[1])
     pairs = uses * np.bincount(Y.indices, minlength=X.shape[1])
     shared = pairs * _DENSE_SPEED_UP > X.shape[0] * Y.shape[0]
@@ -65,18 +67,18 @@ def squared_distances(X: Matrix, Y: Matrix) -> Floats:
             return np.asarray(scipy.spatial.distance.cdist(X, Y, "sqeuclidean"))
         centre = X.mean(axis=0)
         left, right = _augmented(X, centre), _augmented(Y, centre)
-        sizes = left[:, -2].copy(), right[:, -2]
+        x_norms, y_norms = left[:, -2].copy(), right[:, -2]
         left[:, :-2] *= -2
-        left[:, -2], left[:, -1] = 1.0, sizes[0]
+        left[:, -2], left[:, -1] = 1.0, x_norms
         distances: Floats = left @ right.T
     else:
         X, Y = sparse.csr_array(X), sparse.csr_array(Y)
-        sizes = squared_norms(X), squared_norms(Y)
-        distances = sizes[0][:, None] + sizes[1] - 2 * inner_products(X, Y)
-    doubtful = np.flatnonzero(distances < _CANCELLATION * (sizes[0].max() + sizes[1].max()))
+        x_norms, y_norms = squared_norms(X), squared_norms(Y)
+        distances = x_norms[:, None] + y_norms - 2 * inner_products(X, Y)
+    doubtful = np.flatnonzero(distances < _CANCELLATION * (x_norms.max() + y_norms.max()))
     if len(doubtful):
         rows, columns = np.divmod(doubtful, Y.shape[0])
-        lost = distances[rows, columns] < _CANCELLATION * (sizes[0][rows] + sizes[1][columns])
+        lost = distances[rows, columns] < _CANCELLATION * (x_norms[rows] + y_norms[columns])
         rows, columns = rows[lost], columns[lost]
         step = max(1, _BLOCK // (1 + X.size // X.shape[0] + Y.size // Y.shape[0]))
         for start in range(0, len(rows), step):
@@ -148,7 +150,10 @@ class Polynomial(Kernel):
 
 @dataclass(frozen=True)
 class _Scaled(Kernel, ABC):
-    """A kernel with one length scale, or with one for each feature, which is kept as a tuple."""
+    """A kernel with one length scale, or with one for each feature, which is kept as a tuple.
+
+    The contexts are divided by `each`, if there is one for each feature, and distances by `common`.
+    """
 
     length_scale: float | Sequence[float] = 1.0
 
@@ -169,7 +174,8 @@ class _Scaled(Kernel, ABC):
         return self._profile(squared_distances(X, Y))
 
     def _diag(self, X: Matrix) -> Floats:
-        if (each := vars(self)["each"]) is not None and len(each) != X.shape[1]:
+        each = vars(self)["each"]
+        if each is not None and len(each) != X.shape[1]:
             raise ValueError(
                 f"length_scale has {len(each)} values, but contexts have {X.shape[1]} features"
             )
@@ -180,7 +186,7 @@ class _Scaled(Kernel, ABC):
         """The kernel's value at these squared distances, which it may overwrite."""
 
     def _in_length_scales(self, X: Matrix) -> Matrix:
-        self._diag(X)
+        self._diag(X)  # which checks the number of features
         each = vars(self)["each"]
         values = X.data / each[X.indices] if sparse.issparse(X) else X / each
         if values.size and max(values.max(), -values.min()) > _checks.LARGEST:
@@ -240,9 +246,12 @@ class Matern(_Scaled):
     def _profile(self, squared: Floats) -> Floats:
         nu, length_scale = float(self.nu), vars(self)["common"]
         r = np.minimum(np.sqrt(2 * nu * squared) / length_scale, 1e3)  # e⁻¹⁰⁰⁰ is 0
-        if nu in (0.5, 1.5, 2.5):
-            polynomial = 1 if nu == 0.5 else 1 + r if nu == 1.5 else 1 + r + r * r / 3
-            return np.asarray(polynomial * np.exp(-r))
+        if nu == 0.5:
+            return np.asarray(np.exp(-r))
+        if nu == 1.5:
+            return np.asarray((1 + r) * np.exp(-r))
+        if nu == 2.5:
+            return np.asarray((1 + r + r * r / 3) * np.exp(-r))
         with np.errstate(invalid="ignore", over="ignore"):  # 0·∞ as r → 0, where the limit is 1
             values = 2 ** (1 - nu) / math.gamma(nu) * r**nu * scipy.special.kv(nu, r)
         return np.where(np.isfinite(values), values, 1.0)

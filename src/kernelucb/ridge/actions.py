@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 from scipy.linalg import blas
 
-from kernelucb._arms import ArmSet, Played
+from kernelucb._arms import ArmSet, Played, pool_of, rows_of, take
 from kernelucb._types import Floats, Ints, Matrix, State
 from kernelucb.kernels._base import Columns, Constant, Kernel, Product
 from kernelucb.kernels._standard import Delta
@@ -33,6 +33,17 @@ def _factors(kernel: Kernel) -> list[Kernel]:
     return _factors(kernel.left) + _factors(kernel.right) if type(kernel) is Product else [kernel]
 
 
+def _columns_read(kernel: Kernel) -> list[int] | None:
+    """The columns that the kernel's factors are on, or None if some factor reads them all."""
+    columns: set[int] = set()
+    for factor in _factors(kernel):
+        if isinstance(factor, Columns):
+            columns.update(factor.columns)
+        elif type(factor) is not Constant:
+            return None
+    return sorted(columns)
+
+
 class ActionRidge(ExactForm):
     """One regressor for each action. With A equally common ones, that is A times less to solve.
 
@@ -41,10 +52,7 @@ class ActionRidge(ExactForm):
 
     def __init__(self, action: Columns, rest: Kernel, gamma: float) -> None:
         self._action, self._rest, self._gamma = action, rest, gamma
-        varying = (f for f in _factors(rest) if type(f) is not Constant)
-        used = [f.columns if isinstance(f, Columns) else None for f in varying]
-        # The columns that the rest of the kernel reads, or None for all.
-        self._read = None if None in used else sorted({c for each in used for c in each or ()})
+        self._read = _columns_read(rest)
         self.restore({"counts": []})
 
     def add(self, played: Played, reward: float) -> None:
@@ -56,8 +64,9 @@ class ActionRidge(ExactForm):
 
     def add_counted(self, contexts: Matrix, counts: Floats, sums: Floats) -> None:
         for action, rows in self._groups(contexts).items():
-            self._part(action).add_counted(own := contexts[rows], counts[rows], sums[rows])
-            self._record(action, own, counts[rows], sums[rows])
+            own = contexts[rows], counts[rows], sums[rows]
+            self._part(action).add_counted(*own)
+            self._record(action, *own)
 
     def predict(self, arms: ArmSet) -> tuple[Floats, Floats]:
         contexts = arms.contexts
@@ -67,7 +76,7 @@ class ActionRidge(ExactForm):
         mean, width = np.zeros(len(arms)), np.sqrt(self._rest._diag(contexts) / self._gamma)
         for action, rows in self._groups(contexts).items():
             if action in self._parts:
-                mean[rows], width[rows] = self._parts[action].predict(arms._take(np.array(rows)))
+                mean[rows], width[rows] = self._parts[action].predict(take(arms, np.array(rows)))
         return mean, width
 
     def joint(self, contexts: Matrix) -> Joint:
@@ -83,7 +92,7 @@ class ActionRidge(ExactForm):
         return sum(part.log_determinant() for part in self._parts.values())
 
     def state(self) -> State:
-        return self._history.state()
+        return dict(self._history.counted())
 
     def restore(self, state: State) -> None:
         self._history = History()  # of all the actions
@@ -91,18 +100,21 @@ class ActionRidge(ExactForm):
         # For each action, where its distinct contexts are in `_history`, and where its rows are.
         self._places: dict[bytes, Any] = defaultdict(lambda: np.empty(0, np.intp))
         self._rows: dict[bytes, Ints] = {}
-        self._last: tuple[object, list[int], list[Solve | None]] = (None, [], [])  # offer's solves
+        # The last offer's pool and rows, and each arm's solve.
+        self._last: tuple[object, list[int], list[Solve | None]] = (None, [], [])
         if len(state["counts"]):
             self.add_counted(**state)
 
     def _moments_of_actions(self, arms: ArmSet, contexts: Floats) -> tuple[Floats, Floats]:
         """The means and variances of arms that differ only in their action."""
         values = self._rest._matrix(contexts[:1], self._history.contexts)[0]
-        (prior,), means, variances = self._rest._diag(contexts[:1]).tolist(), [], []
+        prior = self._rest._diag(contexts[:1]).item()
+        means, variances = [], []
         columns: list[Solve | None] = []
         for action in self._actions(contexts):
             mean, variance, column = 0.0, prior, None
-            if part := self._parts.get(action):
+            part = self._parts.get(action)
+            if part:
                 solved = part.posterior.factor.solve(values.take(self._rows[action]))
                 mean = blas.ddot(solved, part.posterior.innovations)
                 variance -= blas.ddot(solved, solved)
@@ -110,8 +122,9 @@ class ActionRidge(ExactForm):
             means.append(mean)
             variances.append(variance)
             columns.append(column)
-        rows = list(range(len(arms))) if arms._rows is None else arms._rows.tolist()
-        self._last = arms._pool.token, rows, columns
+        offered = rows_of(arms)
+        rows = list(range(len(arms))) if offered is None else offered.tolist()
+        self._last = pool_of(arms).token, rows, columns
         return np.array(means), clipped(np.array(variances), prior)
 
     def _share_a_context(self, contexts: Matrix) -> bool:
@@ -129,8 +142,8 @@ class ActionRidge(ExactForm):
         for row in range(len(counts)):
             context = contexts[row : row + 1]
             known = len(self._history)
-            if (index := self._history.add(context, counts[row], sums[row])) == known:
-                places[posterior.history.index(context)] = index
+            if self._history.add(context, counts[row], sums[row]) == known:
+                places[posterior.history.index(context)] = known
         self._rows[action], self._last = places.take(posterior.sources), (None, [], [])
 
     def _part(self, action: bytes) -> DualRidge:

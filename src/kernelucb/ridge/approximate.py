@@ -1,12 +1,8 @@
-"""Approximate kernel ridge regression, at a cost that does not grow with the rounds.
+"""Two approximate regressors, whose cost does not grow with the rounds.
 
-Contexts are projected onto the span of a dictionary, and ridge regression runs on the projections.
-A played context joins the dictionary if the span misses too much of it. Earlier observations keep
-the projection that they had, and what the span misses of an arm is added to its width.
-
-It is Nyström's regression with the correction of FITC (Snelson and Ghahramani, 2006): the variance
-that the landmarks' span misses of a context is added to the noise of that context's reward. With
-every context a landmark, it is exact.
+Both project contexts onto the span of a few of them, and run ridge regression on the projections.
+`NystromRidge` serves KernelUCB, and grows its dictionary as contexts are played. `LandmarkRidge`
+serves the learner, which picks the landmarks at each refit.
 """
 
 import math
@@ -17,14 +13,14 @@ import numpy as np
 from scipy.linalg import lapack
 
 from kernelucb import _checks
-from kernelucb._arms import ArmSet, Played, cutoff
+from kernelucb._arms import ArmSet, Played, cutoff, take
 from kernelucb._types import Floats, Ints, Matrix, State
 from kernelucb.kernels._base import Kernel
 from kernelucb.ridge.base import Joint, Ridge, blocks
 from kernelucb.ridge.posterior import Posterior
 from kernelucb.ridge.primal import SquareRoot
 
-JITTER = 1e-10
+_JITTER = 1e-10  # the noise of a span's posterior: so little that L⁻¹k is the projection
 
 
 @dataclass(frozen=True)
@@ -57,18 +53,23 @@ class Nystrom:
 
 
 class NystromRidge(Ridge):
-    """The dictionary is a noiseless posterior. The regression on its projections is a QR factor."""
+    """The dictionary is a noiseless posterior. The regression on its projections is a QR factor.
+
+    A played context joins the dictionary if the span misses too much of it. Earlier observations
+    keep the projection that they had, and what the span misses of an arm is added to its width.
+    """
 
     def __init__(self, kernel: Kernel, gamma: float, settings: Nystrom) -> None:
         self._gamma, self._settings = gamma, settings
-        self._dictionary = Posterior(kernel, JITTER)  # noiseless, so L⁻¹k is the projection
+        self._dictionary = Posterior(kernel, _JITTER)
         self._root = SquareRoot(0, gamma)
 
     def add(self, played: Played, reward: float) -> None:
         """Add the context to the dictionary if the span misses it, and learn its projection."""
         dictionary, size = self._dictionary, self._dictionary.factor.size
-        features, missed, prior = column = dictionary.project(played.context).column(0)
-        novel = missed > self._settings.tolerance * prior + 2 * JITTER
+        column = dictionary.project(played.context).column(0)
+        features, missed, prior = column
+        novel = missed > self._settings.tolerance * prior + 2 * _JITTER
         # With white noise in the kernel, even a member of the dictionary looks novel.
         if novel and size < self._settings.size and not dictionary.history.holds(played.context):
             dictionary.append(played, 0.0, column)
@@ -100,37 +101,43 @@ class NystromRidge(Ridge):
         return {"dictionary": contexts, "triangle": self._root.triangle.copy()}
 
     def restore(self, state: State) -> None:
-        size = len(state["triangle"]) - 1
-        dictionary = Posterior(self._dictionary.kernel, JITTER)
-        if size:
-            dictionary.extend(state["dictionary"], np.ones(size), np.zeros(size))
-        self._dictionary = dictionary
+        self._dictionary = _span_of(self._dictionary.kernel, state["dictionary"])
         self._root.triangle = np.array(state["triangle"], order="F")
 
 
+# For landmarks.
 _PILOT = 300  # rows, at most, of the regression whose errors pick the others
 _NEGLIGIBLE = 0.03  # a candidate is left out if the span misses this share of noise and of signal
 _BLOCK, _BATCH = 2000, 64  # rows that enter the factor together: of many, and of single ones
 
-Projected: TypeAlias = tuple[Floats, float, Floats]  # φ, the variance that it misses, and R⁻ᵀφ
+_Projected: TypeAlias = tuple[Floats, float, Floats]  # φ, the variance that it misses, and R⁻ᵀφ
 
 
-class LandmarkRidge(Ridge):
-    """An observation or a width costs O(m²) for m landmarks, and a mean O(m).
+class LandmarkRidge:
+    """Nyström's regression with the correction of FITC (Snelson and Ghahramani, 2006).
+
+    The variance that the landmarks' span misses of a context is added to the noise of that
+    context's reward. With every context a landmark, it is exact. An observation or a width costs
+    O(m²) for m landmarks, and a mean O(m).
 
     A context's features are φ = L⁻¹k, where LLᵀ is the landmarks' Gram matrix, and the regression
     on them is a QR factor R. Single rewards wait to enter R together, which is much quicker.
     Meanwhile they update the posterior of Rθ, whose covariance is γ(I − VᵀV), with a row of V each.
 
-    `expansion`, `variance` and `variance_bound` are as in `DualRidge`.
+    Its methods mean the same as those of `DualRidge`.
     """
 
-    _weights: Floats | None  # α, until the next reward
-    _leading_covariance: Floats | None  # of the first quarter of θ, when it was first needed
-
     def __init__(self, kernel: Kernel, gamma: float, state: State) -> None:
+        size = state["landmarks"].shape[0]
         self._kernel, self._gamma = kernel, gamma
-        self.restore(state)
+        self._span = _span_of(kernel, state["landmarks"])
+        self._root = SquareRoot(0, gamma)
+        self._root.triangle = lapack.dtpttr(size + 1, state["triangle"])[0]
+        self._vectors = np.empty((_BATCH, size))  # V
+        self._waiting: list[Floats] = []  # weighted features, each followed by its reward
+        self._weights: Floats | None = None  # α, until the next reward
+        self._leading_covariance: Floats | None = None  # of the first quarter of θ, once needed
+        self._settle()
 
     @classmethod
     def among(cls, kernel: Kernel, gamma: float, candidates: Matrix) -> "LandmarkRidge":
@@ -142,7 +149,7 @@ class LandmarkRidge(Ridge):
         empty = _packed(SquareRoot(size, gamma).triangle)
         return cls(kernel, gamma, {"landmarks": candidates[pivots[:size] - 1], "triangle": empty})
 
-    def add(self, played: Played, reward: float, column: Projected | None = None) -> None:
+    def add(self, played: Played, reward: float, column: _Projected | None = None) -> None:
         features, missed, whitened = column or self._project(played.context)
         weight = 1 / math.sqrt(1 + missed / self._gamma)
         earlier, row = self._vectors[: len(self._waiting)], weight * whitened
@@ -154,9 +161,6 @@ class LandmarkRidge(Ridge):
         if len(self._waiting) == len(self._vectors):
             self._settle()
 
-    def add_many(self, contexts: Matrix, rewards: Floats) -> None:
-        self.add_counted(contexts, np.ones(len(rewards)), rewards)
-
     def add_counted(self, contexts: Matrix, counts: Floats, sums: Floats) -> None:
         """A row's mean reward has the noise γ/count + what the span misses."""
         for start in range(0, len(counts), _BLOCK):
@@ -167,7 +171,8 @@ class LandmarkRidge(Ridge):
         self._settle()
 
     def predict(self, arms: ArmSet) -> tuple[Floats, Floats]:
-        contexts, (mean, width) = arms.contexts, np.empty((2, len(arms)))
+        contexts = arms.contexts
+        mean, width = np.empty((2, len(arms)))
         for block in blocks(len(arms), len(self._mean)):
             features, _, missed, _ = self._span.project(contexts[block])
             whitened = self._root.whiten(features.T)
@@ -177,7 +182,8 @@ class LandmarkRidge(Ridge):
 
     def joint(self, arms: ArmSet) -> Joint:
         """The posterior of these arms. What the span misses of them keeps its prior covariance."""
-        features = self._span.project(contexts := arms.contexts).solved
+        contexts = arms.contexts
+        features = self._span.project(contexts).solved
         whitened = self._root.whiten(features.T)
         learnt = self._vectors[: len(self._waiting)] @ whitened
         covariance = self._kernel._matrix(contexts, contexts) - features.T @ features
@@ -196,8 +202,10 @@ class LandmarkRidge(Ridge):
             bounds[block] += self._kernel._matrix(contexts[block], landmarks) @ weights
         waiting, top, count = np.argsort(-bounds, kind="stable"), np.empty(0), max(8, k)
         while len(waiting):
-            chosen, waiting, count = waiting[:count], waiting[count:], 4 * count
-            bounds[chosen] = super().scores(arms._take(chosen), eta[chosen])
+            chosen, waiting = waiting[:count], waiting[count:]
+            count *= 4
+            mean, width = self.predict(take(arms, chosen))
+            bounds[chosen] = mean + eta[chosen] * width
             top = np.sort(np.append(top, bounds[chosen]))[-k:]
             waiting = waiting[bounds[waiting] >= cutoff(float(top[0]))]
         return bounds
@@ -208,7 +216,7 @@ class LandmarkRidge(Ridge):
             self._weights = self._span.factor.solve(theta, transposed=True)
         return self._span.history.contexts, self._weights
 
-    def variance(self, values: Floats, prior: float) -> tuple[float, Projected]:
+    def variance(self, values: Floats, prior: float) -> tuple[float, _Projected]:
         features = self._span.factor.solve(values.copy())
         missed, whitened = max(prior - float(features @ features), 0.0), self._root.whiten(features)
         return float(self._variance(missed, whitened)), (features, missed, whitened)
@@ -227,26 +235,11 @@ class LandmarkRidge(Ridge):
         rest = prior - float(features @ features)
         return min(prior, (math.sqrt(max(projection, 0.0)) + math.sqrt(max(rest, 0.0))) ** 2)
 
-    def log_determinant(self) -> float:
-        """That of the weighted projections."""
-        self._settle()
-        return self._root.log_determinant(self._gamma)
-
     def state(self) -> State:
         self._settle()
         return {"landmarks": self._span.history.contexts, "triangle": _packed(self._root.triangle)}
 
-    def restore(self, state: State) -> None:
-        size = state["landmarks"].shape[0]
-        self._span = Posterior(self._kernel, JITTER)  # noiseless, so L⁻¹k is the projection
-        self._span.extend(state["landmarks"], np.ones(size), np.zeros(size))
-        self._root = SquareRoot(0, self._gamma)
-        self._root.triangle = lapack.dtpttr(size + 1, state["triangle"])[0]
-        self._vectors, self._waiting = np.empty((_BATCH, size)), list[Floats]()
-        self._leading_covariance = None
-        self._settle()
-
-    def _project(self, context: Matrix) -> Projected:
+    def _project(self, context: Matrix) -> _Projected:
         values = self._span.cross(context)[:, 0]
         return self.variance(values, float(self._kernel._diag(context)[0]))[1]
 
@@ -257,10 +250,20 @@ class LandmarkRidge(Ridge):
 
     def _settle(self) -> None:
         if self._waiting:
-            rows, self._waiting = np.array(self._waiting), []
+            rows = np.array(self._waiting)
+            self._waiting = []
             self._root.add(rows[:, :-1], rows[:, -1])
         self._mean = self._root.triangle[:-1, -1].copy()
         self._weights = None
+
+
+def _span_of(kernel: Kernel, contexts: Matrix) -> Posterior:
+    """The posterior whose `project` gives a context's projection on these, and what that misses."""
+    span = Posterior(kernel, _JITTER)
+    size = contexts.shape[0]
+    if size:
+        span.extend(contexts, np.ones(size), np.zeros(size))
+    return span
 
 
 def _packed(triangle: Floats) -> Floats:

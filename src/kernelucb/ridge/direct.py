@@ -1,11 +1,12 @@
-"""Scoring any arms under one exact posterior, by a solve for each arm."""
+"""Scorers for any arms: by a whole solve for each arm, or only for the arms that could win."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
-from kernelucb._arms import ArmSet, Played, cutoff
-from kernelucb._types import Floats, Ints
+from kernelucb._arms import ArmSet, Played, cutoff, pool_of, rows_of
+from kernelucb._types import Floats, Matrix
 from kernelucb.ridge.base import LEAST_BLOCK, blocks
 from kernelucb.ridge.posterior import Posterior, Projection, Solve, clipped
 
@@ -24,15 +25,11 @@ class DirectSolve:
 
     def moments(self, arms: ArmSet) -> tuple[Floats, Floats]:
         """The exact mean and variance of each arm. The caller must not write to them."""
-        contexts, count = arms.contexts, len(arms)
-        if count <= LEAST_BLOCK:
-            projection = self.posterior.project(contexts)
-            self._keep(arms, range(count), projection)
-            return projection.mean, projection.variance
-        mean, variance = np.empty(count), np.empty(count)
-        for part in blocks(count, self.posterior.factor.size):
-            _, mean[part], variance[part], _ = self.posterior.project(contexts[part])
-        return mean, variance
+        if len(arms) > LEAST_BLOCK:
+            return self._solved_in_blocks(arms.contexts)
+        projection = self.posterior.project(arms.contexts)
+        self._keep(arms, range(len(arms)), projection)
+        return projection.mean, projection.variance
 
     def scores(self, arms: ArmSet, weight: float) -> Floats:
         """mean + weight·√variance. An arm that neither wins nor ties may get any losing score."""
@@ -50,12 +47,21 @@ class DirectSolve:
         current = when == (self.posterior.version, played.pool) and played.row in rows
         return projection.column(rows.index(played.row)) if current else None
 
+    def _solved_in_blocks(self, contexts: Matrix) -> tuple[Floats, Floats]:
+        count = contexts.shape[0]
+        mean, variance = np.empty((2, count))
+        for block in blocks(count, self.posterior.factor.size):
+            _, mean[block], variance[block], _ = self.posterior.project(contexts[block])
+        return mean, variance
+
     def _keep(self, arms: ArmSet, solved: Sequence[int], projection: Projection) -> None:
         """Keep the projection of the arms at these positions of the offer."""
-        rows = solved if arms._rows is None else arms._rows.take(solved).tolist()
-        self._last = ((self.posterior.version, arms._pool.token), rows, projection)
+        offered = rows_of(arms)
+        rows = solved if offered is None else offered.take(solved).tolist()
+        self._last = ((self.posterior.version, pool_of(arms).token), rows, projection)
 
 
+# Where `PartialSolves` bounds the scores.
 _LEAST_ROWS = 400  # below this, the bookkeeping costs more than it saves
 _ARMS = range(8, 257)  # the numbers of arms for which it can pay
 _LEAST_WORK = 2e7  # arms × rows², from which it is half as fast again as solving for all
@@ -92,24 +98,22 @@ class PartialSolves(DirectSolve):
         variance = clipped(prior - np.vecdot(head.T, head.T), prior)
         bounds: Floats = mean + weight * np.sqrt(variance)
 
-        def settle(chosen: Ints) -> tuple[float, int, Projection]:
-            """Make these arms' scores exact. Return the best, its arm, and its projection."""
-            full = posterior.complete(np.asfortranarray(cross[:, chosen]), prior[chosen])
-            bounds[chosen] = exact = full.mean + weight * np.sqrt(full.variance)
-            top = int(exact.argmax())
-            return exact[top], chosen[top], Projection(*(part[..., top : top + 1] for part in full))
-
         single = 1 / (3 + len(bounds) / 5)  # one column's cost, as a share of all of them
         self._waste += 1 / 9 + single - 1
         waiting = np.argsort(-bounds, kind="stable")
-        found: list[tuple[float, int, Projection]] = []
+        best = -math.inf
+        solves = 0
         while len(waiting):
             # One at a time while that is cheaper than a block, which costs three single solves.
-            count = 1 if len(found) < 2 or len(waiting) <= 3 else len(waiting)
-            found.append(settle(waiting[:count]))
+            count = 1 if solves < 2 or len(waiting) <= 3 else len(waiting)
             self._waste += single * (1 if count == 1 else 3 + count / 5)
-            best, arm, projection = max(found, key=lambda entry: entry[0])
-            waiting = waiting[count:]
+            solves += 1
+            chosen, waiting = waiting[:count], waiting[count:]
+            full = posterior.complete(np.asfortranarray(cross[:, chosen]), prior[chosen])
+            bounds[chosen] = full.mean + weight * np.sqrt(full.variance)
+            highest = bounds[chosen].max()
+            if highest > best:
+                best = highest
+                self._keep(arms, chosen.tolist(), full)
             waiting = waiting[bounds[waiting] >= cutoff(best)]
-        self._keep(arms, [arm], projection)
         return bounds

@@ -3,10 +3,9 @@
 import math
 
 import numpy as np
-from scipy import sparse
 from scipy.linalg import blas, lapack
 
-from kernelucb._arms import ArmSet
+from kernelucb._arms import ArmSet, one_below_another, pool_of, rows_of
 from kernelucb._types import Floats, Matrix
 from kernelucb.kernels._base import Kernel, not_positive
 from kernelucb.ridge.base import History, with_room
@@ -37,7 +36,7 @@ class Sampler:
     ) -> Floats:
         if len(arms) <= _FEW:
             return self._from_covariance(ridge, arms, rng)
-        model = ridge.whole_model(arms._pool.contexts.shape[1])
+        model = ridge.whole_model(pool_of(arms).contexts.shape[1])
         if isinstance(model, PrimalRidge):
             return model.draw(arms.contexts, self._scale, rng)
         if len(arms) > _MOST:
@@ -85,14 +84,14 @@ class _Prior:
 
     def __init__(self, kernel: Kernel, arms: ArmSet, history: History) -> None:
         self._kernel, self._arms, self._contexts = kernel, arms, arms.contexts
-        self._known, self._rows = History(), list[int]()  # the distinct contexts, and their rows
+        self._known = History()  # the distinct contexts
+        self._rows: list[int] = []  # their rows in the Gram matrix
         self._note(self._contexts, 0)
         played, every = history.contexts, self._contexts
-        if others := [i for i in range(len(history)) if not self._known.holds(played[i : i + 1])]:
+        others = [i for i in range(len(history)) if not self._known.holds(played[i : i + 1])]
+        if others:
             self._note(played[others], len(arms))
-            dense = not (sparse.issparse(every) or sparse.issparse(played))
-            parts = [part if dense else sparse.csr_array(part) for part in (every, played[others])]
-            every = np.vstack(parts) if dense else sparse.vstack(parts, "csr")
+            every = one_below_another([every, played[others]])
         gram, diagonal = np.empty((every.shape[0],) * 2), kernel._diag(every)
         for start in range(0, len(gram), 256):  # the lower triangle
             end = min(start + 256, len(gram))
@@ -106,12 +105,13 @@ class _Prior:
         self.takes_in(history)
 
     def is_for(self, arms: ArmSet) -> bool:
-        same_rows = np.array_equal(np.asarray(arms._rows), np.asarray(self._arms._rows))
-        return same_rows and arms._pool is self._arms._pool
+        same_rows = np.array_equal(np.asarray(rows_of(arms)), np.asarray(rows_of(self._arms)))
+        return same_rows and pool_of(arms) is pool_of(self._arms)
 
     def takes_in(self, history: History) -> bool:
         """Note the history's new contexts, or return False if the root does not cover one."""
-        if (first := len(self.places)) < len(history):
+        first = len(self.places)
+        if first < len(history):
             new = history.contexts[first:]
             contexts = [new[i : i + 1] for i in range(new.shape[0])]
             if not all(map(self._known.holds, contexts)):

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from kernelucb._arms import ArmSet, Played
+from kernelucb._arms import ArmSet, Played, pool_of
 from kernelucb._types import Floats, Matrix, State
 from kernelucb.kernels._base import Kernel
 from kernelucb.ridge.base import DEFAULT_BUDGET, ExactForm, Joint, Solver
@@ -14,7 +14,7 @@ from kernelucb.ridge.direct import DirectSolve, PartialSolves
 from kernelucb.ridge.lazy_pool import FEW, WIDTH_ALONE, LazyPool
 from kernelucb.ridge.posterior import Posterior, Solve
 
-_SMALLEST_SHARE = 0.01
+_SMALLEST_SHARE = 0.01  # of a pool, in an offer that pays for the moments of the whole pool
 _INEXACT = (
     "k(x, x), or that times a context's repeats, is so large beside gamma that rounding makes the "
     "means and widths inaccurate; scale the contexts down, or raise gamma"
@@ -23,7 +23,7 @@ _INEXACT = (
 
 def is_large_share(arms: ArmSet) -> bool:
     """Whether this offer holds enough of its pool to pay for the moments of all the pool's arms."""
-    return len(arms) >= max(FEW, _SMALLEST_SHARE * arms._pool.size)
+    return len(arms) >= max(FEW, _SMALLEST_SHARE * pool_of(arms).size)
 
 
 class DualRidge(ExactForm):
@@ -54,7 +54,8 @@ class DualRidge(ExactForm):
     def add(self, played: Played, reward: float, column: Solve | None = None) -> None:
         """Append one row, with the solve that the caller or a scorer has done already, if any."""
         column = column or self._for_any.column(played)
-        column = column or (self._for_pool.column(played) if self._for_pool else None)
+        if self._for_pool and not column:
+            column = self._for_pool.column(played)
         column = column or self.posterior.project(played.context).column(0)
         self.posterior.append(played, reward, column)
         self._tidy_up()
@@ -71,7 +72,10 @@ class DualRidge(ExactForm):
         return self._scorer_for(arms).scores(arms, eta / math.sqrt(self.posterior.gamma))
 
     def lazy_widths(self, arms: ArmSet) -> Floats | None:
-        if not arms._pool.lasting or (scorer := self._scorer_for(arms)) is self._for_any:
+        if not pool_of(arms).lasting:
+            return None
+        scorer = self._scorer_for(arms)
+        if scorer is self._for_any:
             return None
         return scorer.scores(arms, WIDTH_ALONE) / math.sqrt(self.posterior.gamma)
 
@@ -101,7 +105,7 @@ class DualRidge(ExactForm):
         return self.posterior.log_determinant
 
     def state(self) -> State:
-        return self.posterior.history.state()
+        return dict(self.posterior.history.counted())
 
     def restore(self, state: State) -> None:
         self._start(Posterior(self.posterior.kernel, self.posterior.gamma))
@@ -114,14 +118,16 @@ class DualRidge(ExactForm):
         It replaces another only if it is offered twice in a row, so that a single `predict` on
         other arms displaces nothing.
         """
-        pool, scorer = arms._pool, self._for_pool
-        repeated, self._last_pool = self._last_pool is pool.token, pool.token
-        if scorer is None or scorer.pool is not pool:
-            large = pool.lasting and is_large_share(arms)
-            if self._budget is None or not (large and (scorer is None or repeated)):
-                return self._for_any
-            self._for_pool = scorer = LazyPool(self.posterior, pool, self._budget)
-        return scorer
+        pool, scorer = pool_of(arms), self._for_pool
+        repeated = self._last_pool is pool.token
+        self._last_pool = pool.token
+        if scorer and scorer.pool is pool:
+            return scorer
+        may_replace = scorer is None or repeated
+        if self._budget is not None and may_replace and pool.lasting and is_large_share(arms):
+            self._for_pool = LazyPool(self.posterior, pool, self._budget)
+            return self._for_pool
+        return self._for_any
 
     def _tidy_up(self) -> None:
         """Merge the repeats when that is due, and report any loss of accuracy.

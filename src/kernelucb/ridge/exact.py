@@ -6,11 +6,11 @@ from typing import get_args
 
 import numpy as np
 
-from kernelucb._arms import ArmSet, Played
+from kernelucb._arms import ArmSet, Played, pool_of
 from kernelucb._types import Floats, Matrix, State
 from kernelucb.kernels._base import Kernel
 from kernelucb.ridge.actions import ActionRidge, split_by_action
-from kernelucb.ridge.base import DEFAULT_BUDGET, ExactForm, Joint, Ridge, Solver
+from kernelucb.ridge.base import DEFAULT_BUDGET, Counted, ExactForm, Joint, Ridge, Solver
 from kernelucb.ridge.dual import DualRidge, is_large_share
 from kernelucb.ridge.pools import (
     LARGEST_MEDIUM_POOL,
@@ -37,7 +37,8 @@ class ExactRidge(Ridge):
     def __init__(
         self, kernel: Kernel, gamma: float, budget: float = DEFAULT_BUDGET, solver: Solver = "auto"
     ) -> None:
-        if solver not in (solvers := get_args(Solver)):
+        solvers = get_args(Solver)
+        if solver not in solvers:
             raise ValueError(f"solver must be one of {', '.join(solvers)}; got {solver!r}")
         self._kernel, self._gamma, self._budget, self._solver = kernel, gamma, budget, solver
         self._affine = as_affine(kernel)
@@ -57,7 +58,8 @@ class ExactRidge(Ridge):
 
     def add(self, played: Played, reward: float) -> None:
         self._rewards += 1
-        if (fixed := self.fixed) and played.pool is fixed.pool.token:
+        fixed = self.fixed
+        if fixed and played.pool is fixed.pool.token:
             fixed.add(played.row, reward)
             if self._rewards + 1 >= fixed.most_rewards:
                 self._settle()
@@ -85,24 +87,27 @@ class ExactRidge(Ridge):
         return self.model.expansion()
 
     def predict(self, arms: ArmSet) -> tuple[Floats, Floats]:
-        if fixed := self._fixed_for(arms):
+        fixed = self._fixed_for(arms)
+        if fixed:
             mean, variance = fixed.moments(arms)
             return mean.copy(), np.sqrt(variance / self._gamma)
         return self._model_to_score(arms).predict(arms)
 
     def scores(self, arms: ArmSet, eta: float) -> Floats:
-        if fixed := self._fixed_for(arms):
+        fixed = self._fixed_for(arms)
+        if fixed:
             return fixed.scores(arms, eta / math.sqrt(self._gamma))
         return self._model_to_score(arms).scores(arms, eta)
 
     def lazy_widths(self, arms: ArmSet) -> Floats | None:
-        if arms._pool.size <= LARGEST_POOL or self._fixed_for(arms):
+        if pool_of(arms).size <= LARGEST_POOL or self._fixed_for(arms):
             return None
         return self._model_to_score(arms).lazy_widths(arms)
 
     def joint(self, arms: ArmSet) -> Joint:
         """The posterior of these arms. Only the lower triangle of its covariance is valid."""
-        if fixed := self._fixed_for(arms):
+        fixed = self._fixed_for(arms)
+        if fixed:
             return fixed.joint(arms)
         self._settle()
         return self.model.joint(arms.contexts)
@@ -149,22 +154,29 @@ class ExactRidge(Ridge):
         A pool must be offered twice in a row, or be announced, so that a single `predict` on other
         arms displaces nothing.
         """
-        pool, fixed = arms._pool, self.fixed
-        repeated, self._last_pool = self._last_pool is pool.token, pool.token
-        if fixed and fixed.pool is pool:
-            return fixed
+        pool = pool_of(arms)
+        repeated = self._last_pool is pool.token
+        self._last_pool = pool.token
+        if self.fixed and self.fixed.pool is pool:
+            return self.fixed
         if not (pool.announced or (repeated and pool.lasting)):
             return None
         if self._solver in ("direct", "lazy") or self._wait or pool.token is self._refused:
             return None
+        return self._take_up(arms)
+
+    def _take_up(self, arms: ArmSet) -> FixedPool | None:
+        """Make these arms' pool the fixed one, if its size, the budget and rounding allow that."""
         self._settle()
+        pool = pool_of(arms)
         is_small = pool.size <= LARGEST_POOL and 8 * pool.size**2 <= self._budget
         posterior = None if is_small else self._posterior_for_medium(arms)
         if not (is_small or posterior):
             return None
         with suppress(ValueError):  # an arm that makes it fail is reported once it is on offer
             prior = self._kernel._diag(pool.contexts)
-            if self._rewards + 1 < (most := FixedPool.capacity(prior, self._gamma)):
+            most = FixedPool.capacity(prior, self._gamma)
+            if self._rewards + 1 < most:
                 if posterior:
                     most = min(most, self._rewards + MediumPool.room(posterior))
                     self.fixed = MediumPool(pool, posterior, prior, most)
@@ -177,19 +189,22 @@ class ExactRidge(Ridge):
 
     def _posterior_for_medium(self, arms: ArmSet) -> Posterior | None:
         """What a `MediumPool` starts from, if one suits these arms and fits the budget."""
-        suits = arms._pool.size <= LARGEST_MEDIUM_POOL and is_large_share(arms)
+        pool = pool_of(arms)
+        suits = pool.size <= LARGEST_MEDIUM_POOL and is_large_share(arms)
         if suits or self._solver == "covariance":
             model = self._model_to_score(arms)
-            if isinstance(model, DualRidge):
-                fits = MediumPool.memory(arms._pool, model.posterior) <= self._budget
-                return model.posterior if fits else None
+            if (
+                isinstance(model, DualRidge)
+                and MediumPool.memory(pool, model.posterior) <= self._budget
+            ):
+                return model.posterior
         return None
 
     def _drop_fixed(self) -> None:
         """A reward from elsewhere outdates the covariance. If that goes on, it is not renewed."""
-        if self.fixed or self._wait:
+        if self.fixed:
             self._settle()
-            self._wait = _RENEW_AFTER if self.fixed else self._wait
+            self._wait = _RENEW_AFTER
             self.fixed = None
 
     def _settle(self) -> None:
@@ -198,7 +213,7 @@ class ExactRidge(Ridge):
             self._hand_over(self.fixed.waiting())
             self.fixed.clear_waiting()
 
-    def _hand_over(self, waiting: State | None) -> None:
+    def _hand_over(self, waiting: Counted | None) -> None:
         if waiting:
             self._model_for(*waiting["contexts"].shape).add_counted(**waiting)
 
@@ -209,12 +224,13 @@ class ExactRidge(Ridge):
             if dimension <= max(_NARROW, len(history) + n_new):
                 self.model = PrimalRidge(self._affine, dimension, self._gamma)
                 if len(history):
-                    self.model.add_counted(**history.state())
+                    self.model.add_counted(**history.counted())
         return self.model
 
     def _model_to_score(self, arms: ArmSet) -> ExactForm:
         """The model for this offer. On a large pool, a lazy one beats a solve for each action."""
         self._settle()
-        if isinstance(self.model, ActionRidge) and arms._pool.lasting and len(arms) > LARGEST_POOL:
-            return self.whole_model(arms._pool.contexts.shape[1])
+        pool = pool_of(arms)
+        if isinstance(self.model, ActionRidge) and pool.lasting and len(arms) > LARGEST_POOL:
+            return self.whole_model(pool.contexts.shape[1])
         return self.model

@@ -4,20 +4,22 @@ import math
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
-from kernelucb._arms import ArmSet, Pool, cutoff
+from kernelucb._arms import ArmSet, Pool, cutoff, on_offer, one_below_another, rows_in_pool, rows_of
 from kernelucb._types import Floats, Ints, Matrix
 from kernelucb.ridge.base import blocks
 from kernelucb.ridge.direct import DirectSolve
 from kernelucb.ridge.pool_cache import LONGEST, KernelCache, RecentRewards, fits_single
 from kernelucb.ridge.posterior import Posterior, clipped
 
-_FEWEST = 256  # there is room for so many arms, whatever the budget
+_FEWEST = 256  # there is room for so many contenders, whatever the budget
 
 
-class Contenders:
-    """Their kernel values are copied into one small matrix, so that a reward is one product."""
+class _Contenders:
+    """The arms that could win, with moments that have had every reward.
+
+    Their kernel values are copied into one small matrix, so that a reward is one product.
+    """
 
     def __init__(self, pool: Pool, cache: KernelCache, budget: float) -> None:
         self._pool, self._cache, self._budget = pool, cache, budget
@@ -42,14 +44,14 @@ class Contenders:
     def admit(self, rows: Ints, mean: Floats, variance: Floats) -> None:
         """Take in more arms, whose moments are those from before the recent rewards."""
         start, end = len(self.rows), len(self.rows) + len(rows)
-        self._cache.copy(rows, values := self._values[start:end, : self._columns])
+        values = self._values[start:end, : self._columns]
+        self._cache.copy(rows, values)
         if self._applied:
             self._recent.apply(values @ self._recent.weights(), mean, variance, self._columns)
         self.places[rows] = np.arange(start, end)
         self.rows, self.mean = np.concatenate([self.rows, rows]), np.concatenate([self.mean, mean])
         self.variance = np.concatenate([self.variance, variance])
-        stack = sparse.vstack if sparse.issparse(self._contexts) else np.concatenate
-        self._contexts = stack([self._contexts, self._pool.contexts[rows]])
+        self._contexts = one_below_another([self._contexts, self._pool.contexts[rows]])
 
     def correct(self, rows: Ints, mean: Floats, variance: Floats) -> None:
         """Replace the bounds of these arms, where they are contenders, by their exact moments."""
@@ -91,14 +93,13 @@ class LazyPool(DirectSolve):
     """
 
     _version: tuple[int, int]  # of the posterior, when `catch_up` last looked
-    _contenders: Contenders
+    _contenders: _Contenders
 
     def __init__(self, posterior: Posterior, pool: Pool, budget: float) -> None:
         super().__init__(posterior)
         self.pool, self._budget = pool, budget
         self._prior = posterior.kernel._diag(pool.contexts)
         self._largest = float(self._prior.max())  # bounds the size of every kernel value
-        self._mean, self._variance = np.empty(pool.size), np.empty(pool.size)
         self._allowance = 2e4 * pool.size  # for exact solves, in multiply-adds
         self._excess = 0.0  # how far the highest bound has lately been above that arm's score
         self._dtype: Any = None  # until the first call shows which is needed
@@ -109,13 +110,12 @@ class LazyPool(DirectSolve):
                 return super().moments(arms)
             self._solve_all(np.float64)
         self.catch_up()
-        rows, near = arms._rows, self._contenders
+        rows, near = rows_of(arms), self._contenders
         if rows is not None and self._admitted(np.unique(rows[near.places[rows] < 0])):
             places = near.places[rows]
             return near.mean[places], clipped(near.variance[places], self._prior[rows])
         self._update_all()
-        offered = slice(None) if rows is None else rows
-        return self._mean[offered], self._variance[offered]
+        return on_offer(arms, self._mean), on_offer(arms, self._variance)
 
     @_without_false_warnings
     def scores(self, arms: ArmSet, weight: float) -> Floats:
@@ -125,10 +125,10 @@ class LazyPool(DirectSolve):
             fits = fits_single(max(self._largest, self.posterior.largest_prior))
             self._solve_all(np.float32 if fits and self._largest else np.float64)
         self.catch_up()
-        scores = self._bounds(arms._rows, weight)
+        scores = self._bounds(arms, weight)
         if self._dtype is np.float32 and not self._settled(arms, scores, weight):
             self._solve_all(np.float64)
-            return self._bounds(arms._rows, weight)
+            return self._bounds(arms, weight)
         return scores
 
     @_without_false_warnings
@@ -137,50 +137,55 @@ class LazyPool(DirectSolve):
         posterior, dtype = self.posterior, self._dtype
         if dtype is None:
             return
-        if (rows := posterior.rows_since(self._version)) is None or len(rows) > LONGEST:
-            return self._solve_all(dtype)
+        rows = posterior.rows_since(self._version)
+        if rows is None or len(rows) > LONGEST:
+            self._solve_all(dtype)
+            return
         if self._recent.count + len(rows) > LONGEST:
             self._update_all()
         self._largest = max(self._largest, posterior.largest_prior)
         if not all(self._recent.add(row, self._largest) for row in rows):
-            return self._solve_all(np.float64)
+            self._solve_all(np.float64)
+            return
         self._contenders.catch_up()
         self._version = posterior.version
 
-    def _bounds(self, rows: Ints | None, weight: float) -> Floats:
+    def _bounds(self, arms: ArmSet, weight: float) -> Floats:
         """An upper bound on each score. The highest, and any near it, have had every reward."""
-        near, recent = self._contenders, self._recent
         if weight == WIDTH_ALONE:
             bounds: Floats = self._deviation.copy()
         else:
-            bounds = self._deviation * recent.reach(weight)
+            bounds = self._deviation * self._recent.reach(weight)
             bounds += self._mean
-        if recent.count:
+        if self._recent.count:
             self._note_contenders(bounds, weight)
-            if rows is None and len(near.rows):
-                best = bounds[near.rows].max()
-            else:
-                best = self._best_likely(bounds, rows, weight)
-            bar = cutoff(best) - 1.5 * self._excess
-            doubtful = np.flatnonzero((bounds if rows is None else bounds[rows]) >= bar)
-            doubtful = doubtful if rows is None else np.unique(rows[doubtful])
-            if not self._admitted(doubtful := doubtful[near.places[doubtful] < 0]):
+            bar = cutoff(self._best_likely(arms, bounds, weight)) - 1.5 * self._excess
+            (doubtful,) = (on_offer(arms, bounds) >= bar).nonzero()
+            if not self._brought_up_to_date(_distinct_rows(arms, doubtful), bounds, weight):
                 self._update_all()
-                return self._bounds(rows, weight)
-            if len(doubtful):
-                self._note_contenders(bounds, weight)
-        elif rows is None and not len(near.rows):
+                return self._bounds(arms, weight)
+        elif rows_of(arms) is None and not len(self._contenders.rows):
             self._admitted(_highest(bounds))
-        return bounds if rows is None else bounds[rows]
+        offered: Floats = on_offer(arms, bounds)
+        return offered
 
-    def _best_likely(self, bounds: Floats, rows: Ints | None, weight: float) -> float:
-        """The best score among the arms on offer with the highest bounds."""
-        near = self._contenders
-        likely = _highest(bounds) if rows is None else np.unique(rows[_highest(bounds[rows])])
-        if not self._admitted(likely[near.places[likely] < 0]):
-            return -math.inf
-        self._note_contenders(bounds, weight)
+    def _best_likely(self, arms: ArmSet, bounds: Floats, weight: float) -> float:
+        """The best score of the contenders if all are on offer, or else of the highest bounds."""
+        likely = self._contenders.rows
+        if rows_of(arms) is not None or not len(likely):
+            likely = _distinct_rows(arms, _highest(on_offer(arms, bounds)))
+            if not self._brought_up_to_date(likely, bounds, weight):
+                return -math.inf
         return float(bounds[likely].max())
+
+    def _brought_up_to_date(self, rows: Ints, bounds: Floats, weight: float) -> bool:
+        """Make these arms contenders and tighten their bounds, unless a pass is now cheaper."""
+        new = rows[self._contenders.places[rows] < 0]
+        if not self._admitted(new):
+            return False
+        if len(new):
+            self._note_contenders(bounds, weight)
+        return True
 
     def _note_contenders(self, bounds: Floats, weight: float) -> None:
         near = self._contenders
@@ -206,8 +211,9 @@ class LazyPool(DirectSolve):
     def _settled(self, arms: ArmSet, scores: Floats, weight: float) -> bool:
         """Make the scores exact that could be the best, or return False if they are too many."""
         size, top = self.posterior.factor.size, np.array([scores.argmax()])
-        highest, best = scores[top[0]], self._settle(arms, top, scores, weight)
-        others = np.flatnonzero(scores >= cutoff(best))
+        highest = scores[top[0]]
+        best = self._settle(arms, top, scores, weight)
+        (others,) = (scores >= cutoff(best)).nonzero()
         self._allowance += size * (self.pool.size - len(others) * (size / 2 + 150))
         if self._allowance < 0:
             return False
@@ -221,22 +227,24 @@ class LazyPool(DirectSolve):
         self, arms: ArmSet, chosen: Ints, scores: Floats, weight: float, best: float = -math.inf
     ) -> float:
         """Solve for the arms at these positions of the offer, and return the best score so far."""
-        rows = chosen if arms._rows is None else arms._rows[chosen]
+        rows = rows_in_pool(arms, chosen)
         solved = self.posterior.project(self.pool.contexts[rows])
         scores[chosen] = exact = _score(solved.mean, solved.variance, weight)
         self._contenders.correct(rows, solved.mean, solved.variance)
-        if (top := float(exact[exact.argmax()])) > best:
+        top = exact.item(exact.argmax())
+        if top > best:
             self._keep(arms, chosen.tolist(), solved)
         return max(top, best)
 
     def _update_all(self) -> None:
         """Apply the recent rewards to every arm."""
-        if (recent := self._recent).count:
+        recent = self._recent
+        if recent.count:
             recent.apply_to_all(self._cache, self._mean, self._variance)
             if self._dtype is np.float32:  # a contender that was solved for has tighter bounds
                 near = self._contenders
-                for moments, own in ((self._mean, near.mean), (self._variance, near.variance)):
-                    moments[near.rows] = np.minimum(moments[near.rows], own)
+                self._mean[near.rows] = np.minimum(self._mean[near.rows], near.mean)
+                self._variance[near.rows] = np.minimum(self._variance[near.rows], near.variance)
             clipped(self._variance, self._prior)
             self._start_again(recent.coefficients)
 
@@ -244,11 +252,11 @@ class LazyPool(DirectSolve):
         """Compute every arm's moments from the factor, at O(m²) each."""
         posterior, pool, self._version = self.posterior, self.pool, self.posterior.version
         if dtype is not self._dtype:
-            self._dtype, shift = dtype, 1e-12 * self._largest * (dtype is np.float32)
+            self._dtype = dtype
+            shift = 1e-12 * self._largest if dtype is np.float32 else 0.0
             self._cache = KernelCache(posterior, pool, _CACHE_SHARE * self._budget, dtype, shift)
-            self._contenders = Contenders(pool, self._cache, (1 - _CACHE_SHARE) * self._budget)
-        for block in blocks(pool.size, posterior.factor.size):
-            _, self._mean[block], self._variance[block], _ = posterior.project(pool.contexts[block])
+            self._contenders = _Contenders(pool, self._cache, (1 - _CACHE_SHARE) * self._budget)
+        self._mean, self._variance = self._solved_in_blocks(pool.contexts)
         coefficients: Any = np.bincount(posterior.sources, posterior.weights()[0])
         self._start_again(coefficients)
 
@@ -265,3 +273,9 @@ def _score(mean: Floats, variance: Floats, weight: float) -> Floats:
 
 def _highest(scores: Floats) -> Ints:
     return np.argpartition(scores, -FEW)[-FEW:]
+
+
+def _distinct_rows(arms: ArmSet, chosen: Ints) -> Ints:
+    """The pool's rows for these positions of the offer. A subset may hold an arm twice."""
+    rows = rows_of(arms)
+    return chosen if rows is None else np.unique(rows[chosen])

@@ -10,7 +10,7 @@ from kernelucb._arms import Pool
 from kernelucb._types import Floats, Ints, Matrix
 from kernelucb.ridge.posterior import Posterior
 
-WIDTH = 128  # contexts in one array, so that growing copies nothing
+_WIDTH = 128  # contexts in one array, so that growing copies nothing
 _ROWS = 240  # arms in the smallest block of a pass
 
 
@@ -40,10 +40,12 @@ class KernelCache:
 
     def copy(self, rows: Ints, target: Floats) -> None:
         """Write K[rows] to `target`."""
-        for start in range(0, self._stored, WIDTH):
-            array, end = self._arrays[start // WIDTH], min(start + WIDTH, self._stored)
+        for start in range(0, self._stored, _WIDTH):
+            array, end = self._arrays[start // _WIDTH], min(start + _WIDTH, self._stored)
             target[:, start:end] = array.take(rows, axis=0)[:, : end - start]
-        for start in range(0, len(rows) if target.shape[1] > self._stored else 0, 4 * _ROWS):
+        if target.shape[1] <= self._stored:
+            return
+        for start in range(0, len(rows), 4 * _ROWS):
             part = slice(start, start + 4 * _ROWS)
             contexts = self._pool.contexts[rows[part]]
             target[part, self._stored :] = self.computed(contexts, self._stored, target.shape[1])
@@ -51,8 +53,8 @@ class KernelCache:
     def times(self, weights: Floats) -> Iterator[tuple[slice, Floats]]:
         """Yield K @ weights, block by block, and store the values that were not yet stored."""
         end = min(len(weights), self.room)
-        while (start := WIDTH * len(self._arrays)) < end:
-            shape = self._pool.size, min(WIDTH, self.room - start)
+        for start in range(_WIDTH * len(self._arrays), end, _WIDTH):
+            shape = self._pool.size, min(_WIDTH, self.room - start)
             self._arrays.append(np.empty(shape, self.dtype))
         step = _ROWS * max(1, 256 // max(16, len(weights) - self._stored))
         for first in range(0, self._pool.size, step):
@@ -63,21 +65,21 @@ class KernelCache:
     def _product(self, rows: slice, weights: Floats, end: int) -> Floats:
         """K[rows] @ weights. The values up to column `end` are stored on the way."""
         stored, parts = self._stored, []
-        for start in range(0, stored, WIDTH):
-            values, last = self._arrays[start // WIDTH][rows], min(start + WIDTH, stored)
+        for start in range(0, stored, _WIDTH):
+            values, last = self._arrays[start // _WIDTH][rows], min(start + _WIDTH, stored)
             parts.append(values[:, : last - start] @ weights[start:last])
         if len(weights) > stored:
             new = self.computed(self._pool.contexts[rows], stored, len(weights))
-            for start in range(stored, len(weights), WIDTH):
-                parts.append(new[:, start - stored :][:, :WIDTH] @ weights[start : start + WIDTH])
+            for start in range(stored, len(weights), _WIDTH):
+                parts.append(new[:, start - stored :][:, :_WIDTH] @ weights[start : start + _WIDTH])
             for column in range(stored, end):
-                self._arrays[column // WIDTH][rows, column % WIDTH] = new[:, column - stored]
+                self._arrays[column // _WIDTH][rows, column % _WIDTH] = new[:, column - stored]
         for part in parts[1:]:
             parts[0] += part
         return parts[0]
 
 
-LONGEST = 48  # rewards that can be held
+LONGEST = 48  # recent rewards that can be held
 _UNDERFLOW = 1e-24  # more than a mean can lose to an innovation that is too small to hold
 _ROUNDING = 1.01 * 2.0**-24  # of one operation in single precision, with room for compounding
 
@@ -154,12 +156,12 @@ class RecentRewards:
             mean += changes @ self._innovations[first : self.count]
         if self._is_single:
             error = self._errors[-1][0] - self._errors[first][0]
-            mean += (terms + _more(changes)) * error + _UNDERFLOW
+            mean += (terms + _further_roundings(changes)) * error + _UNDERFLOW
         self._lower(variance, changes, terms)
 
     def apply_to_all(self, cache: KernelCache, mean: Floats, variance: Floats) -> None:
         """Update every arm in place. In single precision, αᵀk keeps errors from adding up."""
-        terms = min(self.contexts, WIDTH) + self.contexts // WIDTH + 2
+        terms = min(self.contexts, _WIDTH) + self.contexts // _WIDTH + 2
         if not self._is_single:
             for block, changes in cache.times(np.ascontiguousarray(self.weights())):
                 self.apply(changes, mean[block], variance[block], terms)
@@ -178,9 +180,9 @@ class RecentRewards:
         variance -= fall
         if self._is_single:
             squared = self._errors[-1][1] - self._errors[self.count - changes.shape[1]][1]
-            variance += np.sqrt(fall) * (2 * (terms + _more(changes)) * squared**0.5)
+            variance += np.sqrt(fall) * (2 * (terms + _further_roundings(changes)) * squared**0.5)
 
 
-def _more(changes: Floats) -> int:
-    """The further roundings: of w, k and z, and in the sums over the rewards."""
+def _further_roundings(changes: Floats) -> int:
+    """Those of w, k and z, and in the sums over the rewards."""
     return int(changes.shape[1]) + 8

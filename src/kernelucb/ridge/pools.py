@@ -1,4 +1,7 @@
-"""The posterior of a pool of arms that keeps coming back, with every arm's moments up to date."""
+"""The posterior of a pool of arms that keeps coming back, with every arm's moments up to date.
+
+`SmallPool` keeps the whole covariance. `MediumPool` computes a row of it when that arm is played.
+"""
 
 import math
 from abc import ABC, abstractmethod
@@ -7,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import blas
 
-from kernelucb._arms import ArmSet, Pool
-from kernelucb._types import Floats, State
-from kernelucb.ridge.base import Joint, blocks
+from kernelucb._arms import ArmSet, Pool, on_offer, rows_of
+from kernelucb._types import Floats
+from kernelucb.ridge.base import Counted, Joint, blocks
 from kernelucb.ridge.posterior import Posterior, clipped
 
 
@@ -35,9 +38,7 @@ class FixedPool(ABC):
 
     def moments(self, arms: ArmSet) -> tuple[Floats, Floats]:
         """Each arm's mean and variance. The caller must not write to them."""
-        if (rows := arms._rows) is None:
-            return self._mean, self._variance
-        return self._mean[rows], self._variance[rows]
+        return on_offer(arms, self._mean), on_offer(arms, self._variance)
 
     def scores(self, arms: ArmSet, weight: float) -> Floats:
         """mean + weight·√variance."""
@@ -55,7 +56,8 @@ class FixedPool(ABC):
 
     def add(self, arm: int, reward: float) -> None:
         variance = self._variance.item(arm)
-        vector = self._next_vector(arm, pivot := math.sqrt(variance + self._gamma))
+        pivot = math.sqrt(variance + self._gamma)
+        vector = self._next_vector(arm, pivot)
         self.log_determinant += math.log1p(variance / self._gamma)
         blas.daxpy(vector, self._mean, len(vector), (reward - self._mean.item(arm)) / pivot)
         self._variance -= vector * vector
@@ -64,12 +66,12 @@ class FixedPool(ABC):
         totals[0] += 1
         totals[1] += reward
 
-    def waiting(self) -> State | None:
-        """The rewards since `clear_waiting`, by arm, as `ExactForm.add_counted` takes them."""
+    def waiting(self) -> Counted | None:
+        """The rewards since `clear_waiting`, by arm."""
         if not self._waiting:
             return None
         counts, sums = np.array(list(self._waiting.values())).T
-        return {"contexts": self.pool.contexts[list(self._waiting)], "counts": counts, "sums": sums}
+        return Counted(contexts=self.pool.contexts[list(self._waiting)], counts=counts, sums=sums)
 
     def clear_waiting(self) -> None:
         self._waiting: dict[int, list[float]] = {}  # each played arm's count, and sum of rewards
@@ -77,7 +79,7 @@ class FixedPool(ABC):
 
 
 LARGEST_POOL = 3000  # arms; beyond this, updating N × N values costs more than `MediumPool` does
-_UPDATES = 48  # updates that are applied to the covariance together, in one matrix product
+_UPDATES = 48  # that `SmallPool` applies to the covariance together, in one matrix product
 
 
 class SmallPool(FixedPool):
@@ -89,11 +91,13 @@ class SmallPool(FixedPool):
         self._vectors, self._size = np.empty((_UPDATES, pool.size)), 0
 
     def joint(self, arms: ArmSet) -> Joint:
-        if (rows := arms._rows) is None:
-            covariance, vectors = self._covariance, self._vectors[: self._size]
-        else:
-            places = np.maximum.outer(rows, rows) * self.pool.size + np.minimum.outer(rows, rows)
-            covariance, vectors = self._covariance.take(places), self._vectors[: self._size, rows]
+        covariance = self._covariance
+        vectors = self._vectors[: self._size]
+        rows = rows_of(arms)
+        if rows is not None:
+            in_lower = np.maximum.outer(rows, rows) * self.pool.size + np.minimum.outer(rows, rows)
+            covariance = covariance.take(in_lower)
+            vectors = vectors[:, rows]
         return Joint(*self.moments(arms), covariance - vectors.T @ vectors)
 
     def _next_vector(self, arm: int, pivot: float) -> Floats:
@@ -112,6 +116,8 @@ class SmallPool(FixedPool):
 
 
 LARGEST_MEDIUM_POOL = 30_000  # arms; beyond this, `LazyPool` is about as fast in less memory
+
+# How `MediumPool` computes rows ahead.
 _BATCH, _BATCHES = 8, 16  # arms whose rows are computed together, and the batches that are kept
 _CANDIDATES = 48  # the arms of highest score, from which a batch is taken
 _OLD = 48  # vectors to pass over, from which a batch pays
@@ -142,7 +148,8 @@ class MediumPool(FixedPool):
             self._vectors[: self._size, block] = solved
         super().__init__(pool, (mean, variance), prior, posterior.gamma, most)
         self._played: dict[int, _Row] = {}
-        self._batches, self._turn = np.empty((_BATCHES, _BATCH, pool.size)), 0  # reused in turn
+        self._batches = np.empty((_BATCHES, _BATCH, pool.size))  # reused in turn
+        self._turn = 0
         self._ahead: dict[int, tuple[int, _Row]] = {}  # each with its batch
         self._scores: Floats | None = None  # the last ones, if they were of the whole pool
 
@@ -158,11 +165,11 @@ class MediumPool(FixedPool):
 
     def scores(self, arms: ArmSet, weight: float) -> Floats:
         scores = super().scores(arms, weight)
-        self._scores = scores if arms._rows is None else None
+        self._scores = scores if rows_of(arms) is None else None
         return scores
 
     def joint(self, arms: ArmSet) -> Joint:
-        vectors = self._vectors[: self._size, slice(None) if arms._rows is None else arms._rows]
+        vectors = on_offer(arms, self._vectors[: self._size].T).T
         gram = self._kernel._matrix(arms.contexts, arms.contexts)
         return Joint(*self.moments(arms), gram - vectors.T @ vectors)
 
@@ -184,11 +191,14 @@ class MediumPool(FixedPool):
         return self._ahead[arm][1] if arm in self._ahead else self._played.get(arm)
 
     def _age(self, arm: int) -> int:
-        return self._size - row.since if (row := self._known(arm)) else self._size
+        """The number of vectors that came after the latest known row of this arm."""
+        row = self._known(arm)
+        return self._size - row.since if row else self._size
 
     def _row(self, arm: int) -> _Row:
         """The latest that is known of the arm's row. At first that is its row of K."""
-        if known := self._known(arm):
+        known = self._known(arm)
+        if known:
             return known
         contexts = self.pool.contexts
         return _Row(0, self._kernel._matrix(contexts[arm : arm + 1], contexts)[0])
@@ -199,7 +209,8 @@ class MediumPool(FixedPool):
         top = np.argpartition(scores, -min(_CANDIDATES, len(scores)))[-_CANDIDATES:]
         best, age = top[np.argsort(-scores[top])].tolist(), self._age(arm)
         alike = [a for a in best if a != arm and max(_OLD, age / 4) < self._age(a) <= 1.5 * age]
-        if len(arms := [arm, *alike[: _BATCH - 1]]) < 3:
+        arms = [arm, *alike[: _BATCH - 1]]
+        if len(arms) < 3:
             return
         starts = self._size - np.array([self._age(a) for a in arms])
         later = self._vectors[starts.min() : self._size]

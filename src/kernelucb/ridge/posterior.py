@@ -274,7 +274,7 @@ class Posterior:
     def merge(self) -> None:
         """Fold repeats into one row a context. O(m³) for m distinct contexts, whatever t is."""
         history, empty = self.history, Posterior(self.kernel, self.gamma)
-        block = empty._block(**history.state())
+        block = empty._block(**history.counted())
         self.inexact |= empty.inexact
         self.factor, self._innovations = Factor(self.factor.operations), block.innovations
         self.factor.append_block(block.solved, block.corner)

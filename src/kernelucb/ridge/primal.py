@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 from scipy.linalg import lapack
 
-from kernelucb._arms import ArmSet, Played, Pool
+from kernelucb._arms import ArmSet, Played, Pool, on_offer, pool_of
 from kernelucb._types import Floats, Matrix, State
 from kernelucb.kernels._base import Constant, Kernel, Product, Sum
 from kernelucb.kernels._standard import Linear
@@ -46,7 +46,9 @@ def as_affine(kernel: Kernel) -> Affine | None:
         return Affine(0.0, float(kernel.value))
     if type(kernel) is not Sum and type(kernel) is not Product:
         return None
-    if not (left := as_affine(kernel.left)) or not (right := as_affine(kernel.right)):
+    left = as_affine(kernel.left)
+    right = as_affine(kernel.right)
+    if not (left and right):
         return None
     if type(kernel) is Sum:
         return Affine(left.slope + right.slope, left.offset + right.offset)
@@ -98,14 +100,22 @@ class SquareRoot:
         return direction
 
 
+class _PoolMoments(NamedTuple):
+    """μ̂ and σ̂² of every arm of a pool. The arrays are updated in place."""
+
+    pool: Pool
+    mean: Floats
+    squared: Floats
+
+
 class PrimalRidge(ExactForm):
     """An affine kernel at O(d²) a round plus O(d²) an arm, or O(d) an arm of a fixed pool."""
 
     def __init__(self, kernel: Affine, dimension: int, gamma: float) -> None:
         self._kernel, self._gamma = kernel, gamma
         self._root = SquareRoot(dimension + bool(kernel.offset), gamma)
-        self._kept: tuple[Pool, Floats, Floats] | None = None
-        self._age = 0
+        self._kept: _PoolMoments | None = None
+        self._age = 0.0  # of those moments: their updates, and the sum of the updates' leverages
 
     def add(self, played: Played, reward: float) -> None:
         feature = self._kernel.features(played.context)
@@ -131,15 +141,15 @@ class PrimalRidge(ExactForm):
 
     def predict(self, arms: ArmSet) -> tuple[Floats, Floats]:
         """Solve for each arm, unless the offer is from a large pool whose moments are kept."""
-        pool, dimension = arms._pool, arms._pool.contexts.shape[1]
-        if self._kept is None or self._kept[0] is not pool:
+        pool = pool_of(arms)
+        dimension = pool.contexts.shape[1]
+        if self._kept is None or self._kept.pool is not pool:
             large = len(arms) * dimension**2 > _WORTH_KEEPING and len(arms) * dimension > pool.size
             if not (large and pool.lasting):
                 mean, squared = self._moments(arms.contexts)
                 return mean, np.sqrt(squared)
-            self._kept, self._age = (pool, *self._moments(pool.contexts)), 0
-        rows = slice(None) if arms._rows is None else arms._rows
-        return self._kept[1][rows].copy(), np.sqrt(self._kept[2][rows])
+            self._kept, self._age = _PoolMoments(pool, *self._moments(pool.contexts)), 0.0
+        return on_offer(arms, self._kept.mean).copy(), np.sqrt(on_offer(arms, self._kept.squared))
 
     def draw(self, contexts: Matrix, scale: float, rng: np.random.Generator) -> Floats:
         """The rewards under one draw of the weights, which is R⁻¹(z + scale × white noise)."""
@@ -161,7 +171,7 @@ class PrimalRidge(ExactForm):
         parts = list(map(self._root.moments, features))
         return parts[0] if len(parts) == 1 else tuple(np.concatenate(parts, axis=1))
 
-    def _update_kept(self, kept: tuple[Pool, Floats, Floats], x: Floats, reward: float) -> None:
+    def _update_kept(self, kept: _PoolMoments, x: Floats, reward: float) -> None:
         """Sherman–Morrison on the pool's moments, which are dropped before they can drift."""
         pool, mean, squared = kept
         (predicted,), (leverage,) = self._root.moments(x[None])
