@@ -5,6 +5,7 @@ subset. `ArmSet` itself is public, so what only the library needs of it is in fu
 """
 
 import math
+from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -231,7 +232,7 @@ def _read_only(contexts: Matrix) -> Matrix:
     return contexts
 
 
-def one_below_another(parts: list[Matrix]) -> Matrix:
+def one_below_another(parts: Sequence[Matrix]) -> Matrix:
     """The rows of all these matrices in one, which is sparse if any of them is."""
     if all(isinstance(part, np.ndarray) for part in parts):
         return np.concatenate(parts)

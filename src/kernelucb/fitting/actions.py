@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.linalg import blas
 
-from kernelucb._arms import ArmSet, Played, Pool, view
+from kernelucb._arms import ArmSet, Played, Pool, offered_once, view
 from kernelucb._records import category_code, widened
 from kernelucb._types import Floats, Ints, Matrix, State
 from kernelucb.fitting.fit import Recipe, for_tables
@@ -94,7 +94,7 @@ class ActionLearner(Learner):
         """The k actions to show together, best first. A tie goes to the lowest number."""
         scores, places = self.scores(context, among, k), []
         for _ in range(k):
-            places.append(first_best(scores))
+            places.append(_first_best(scores))
             scores[places[-1]] = -np.inf
         return self.ranked(context, among[places], len(among))
 
@@ -116,7 +116,7 @@ def narrowing(known: Floats, awaited: Floats) -> Floats:
     return 1 / (1 + awaited / (2 * known + 2))
 
 
-def first_best(scores: Floats) -> int:
+def _first_best(scores: Floats) -> int:
     return int((scores >= scores.max() - TIE).argmax())
 
 
@@ -171,7 +171,7 @@ class PerActionLearner(ActionLearner):
                 scores[at] = means[at] + bonuses[at] * width
             return scores[at]
 
-        if k == 1 < len(actions):
+        if k == 1 and len(actions) > 1:
             leader, *others = sorted(range(len(actions)), key=means.__getitem__, reverse=True)
             floor = means[leader] - _SLACK
             if all(scores[at] < floor or tightened(at) < floor for at in others):
@@ -179,11 +179,14 @@ class PerActionLearner(ActionLearner):
         waiting = sorted((-score, at) for at, score in enumerate(scores))
         top: list[float] = []  # a heap of the k highest exact scores
         while waiting and (len(top) < k or -waiting[0][0] >= top[0] - _SLACK):
-            if (at := heapq.heappop(waiting)[1]) in loose and len(top) == k:
+            _, at = heapq.heappop(waiting)
+            if at in loose and len(top) == k:
                 heapq.heappush(waiting, (-tightened(at), at))
             else:
                 scores[at] = means[at] + bonuses[at] * math.sqrt(self._variance(query, actions[at]))
-                (heapq.heappush if len(top) < k else heapq.heappushpop)(top, scores[at])
+                heapq.heappush(top, scores[at])
+                if len(top) > k:
+                    heapq.heappop(top)
         return np.array(scores)
 
     def predict(self, context: Matrix, among: Ints) -> tuple[Floats, Floats]:
@@ -196,19 +199,22 @@ class PerActionLearner(ActionLearner):
 
     def expansion(self) -> tuple[Matrix, Floats]:
         contexts, weights = zip(*self._expansions.values(), strict=True)
-        return stacked(list(contexts)), np.concatenate(weights)
+        return stacked(contexts), np.concatenate(weights)
 
     def _means(self, context: Matrix, actions: list[int]) -> tuple[list[float], _Query]:
         assert self.fit
-        if (last := self._last) and last.context is context and last.means.keys() >= set(actions):
+        last = self._last
+        if last and last.context is context and last.means.keys() >= set(actions):
             return [last.means[action] for action in actions], last
         kernel, encoded = self.fit.kernel, self.fit.encoded(context)
         known = {a: self._expansions[a] for a in actions if a in self._expansions}
-        means, values, end = dict.fromkeys(actions, 0.0), {}, 0
+        means = dict.fromkeys(actions, 0.0)
+        values = {}
         if known:
             row = kernel._row(encoded, [contexts for contexts, _ in known.values()])
             for action, (_, weights) in known.items():
-                values[action] = row[end : (end := end + len(weights))]
+                values[action] = row[: len(weights)]
+                row = row[len(weights) :]
                 means[action] = blas.ddot(values[action], weights)
         prior = float(kernel._diag(encoded)[0])
         return list(means.values()), _Query(context, encoded, prior, means, values, {})
@@ -222,9 +228,8 @@ class PerActionLearner(ActionLearner):
 
     def _standard_means(self, contexts: Matrix, actions: Ints) -> Floats:
         assert self.fit
-        means = dict(
-            zip(self._expansions, self._all_means(self.fit.encoded(contexts)), strict=True)
-        )
+        known = self._all_means(self.fit.encoded(contexts))
+        means = dict(zip(self._expansions, known, strict=True))
         return np.array([means.get(a, np.zeros(contexts.shape[0])) for a in actions.tolist()])
 
     def _states(self) -> dict[int, State]:
@@ -238,7 +243,8 @@ class PerActionLearner(ActionLearner):
     def _build(self, fitted: Settings, groups: dict[int, State]) -> None:
         self._ridges, self._last = {}, None
         for action, learnt in groups.items():
-            if ridge := self._landmarks_for(fitted, learnt):
+            ridge = self._landmarks_for(fitted, learnt)
+            if ridge:
                 self._ridges[action] = ridge
             else:
                 self._ridge_of(fitted, action).add_counted(**learnt)
@@ -247,14 +253,16 @@ class PerActionLearner(ActionLearner):
     def _extend(self, fitted: Settings, played: Played, group: int, value: float) -> None:
         ridge, query = self._ridge_of(fitted, group), self._last
         if query and query.context is played.context:
-            self._variance(query, group)
-            ridge.add(Played(query.encoded, 0), value, query.solves.get(group, (0, None))[1])
+            self._variance(query, group)  # which leaves its solve, if the action has rewards
+            _, solve = query.solves.get(group, (0.0, None))
+            ridge.add(Played(query.encoded, 0), value, solve)
         else:
             ridge.add(Played(fitted.encoded(played.context), 0), value)
         self._expansions[group], self._last = ridge.expansion(), None
 
     def _extend_group(self, fitted: Settings, group: int, learnt: State) -> None:
-        (ridge := self._ridge_of(fitted, group)).add_counted(**learnt)
+        ridge = self._ridge_of(fitted, group)
+        ridge.add_counted(**learnt)
         self._expansions[group], self._last = ridge.expansion(), None
 
     def _ridge_of(self, fitted: Settings, action: int) -> DualRidge | LandmarkRidge:
@@ -263,7 +271,7 @@ class PerActionLearner(ActionLearner):
         return self._ridges[action]
 
 
-_CANDIDATES = 50  # for each place in a list
+_CANDIDATES = 50  # actions that `PairLearner.top` looks at, for each place in a list
 _SMALLEST_SHARE = 0.01  # of the actions, below which an offer does not pay for encoding them all
 
 
@@ -284,7 +292,8 @@ class PairLearner(JointLearner, ActionLearner):
     def learn_many(
         self, contexts: Matrix, actions: Ints, rewards: Floats, weights: Floats | None = None
     ) -> None:
-        self.add_many(_beside(self.features[actions], contexts), 0 * actions, rewards, weights)
+        pairs = _beside(self.features[actions], contexts)
+        self.add_many(pairs, np.zeros_like(actions), rewards, weights)
 
     @property
     def _offered(self) -> Matrix:
@@ -312,11 +321,11 @@ class PairLearner(JointLearner, ActionLearner):
         bonuses = self.bonuses(among[candidates], len(among))
         pool = Pool(encoded.contexts, lasting=False)
         prior = self.fit.kernel._diag(pool.contexts)
-        posterior = SmallPool(pool, self._regressor.joint(encoded), prior, self.fit.noise, math.inf)
+        posterior = SmallPool(pool, self._ridge.joint(encoded), prior, self.fit.noise, math.inf)
         picks, left = [], np.arange(len(candidates))
         for _ in range(k):
             mean, variance = posterior.moments(view(pool, left))
-            at = first_best(mean + bonuses[left] * np.sqrt(variance))
+            at = _first_best(mean + bonuses[left] * np.sqrt(variance))
             level, deviation = self.in_rewards_units(mean[at], variance[at])
             action = int(among[candidates[left[at]]])
             picks.append(Ranked(action, float(level), float(bonuses[left[at]] * deviation)))
@@ -326,7 +335,8 @@ class PairLearner(JointLearner, ActionLearner):
 
     def _standard_means(self, contexts: Matrix, actions: Ints) -> Floats:
         assert self.fit
-        means, (played, weights) = np.zeros((len(actions), contexts.shape[0])), self.expansion()
+        means = np.zeros((len(actions), contexts.shape[0]))
+        played, weights = self.expansion()
         if not len(weights):
             return means
         for own, action in zip(means, actions, strict=True):
@@ -337,7 +347,7 @@ class PairLearner(JointLearner, ActionLearner):
     def _arms(self, context: Matrix, among: Ints) -> ArmSet:
         count = self.features.shape[0]
         if not _is_absent(context) or (self._pool is None and len(among) < _SMALLEST_SHARE * count):
-            return view(Pool(_beside(self.features[among], context), lasting=False), None)
+            return offered_once(_beside(self.features[among], context))
         self._pool = self._pool or Pool(self.features, lasting=True)
         self._pool.lasting = self.rewards >= self.recipe.fresh_fits  # or a refit would undo it
         return view(self._pool, None if len(among) == count else among)
@@ -354,13 +364,14 @@ def _beside(features: Matrix, contexts: Matrix) -> Matrix:
     return np.fmax(widened(contexts, width), widened(features, width))
 
 
+# For items without contexts.
 FRESH_FITS = 200  # so few ratings are quick to fit, and then their order does not matter
 _FULL_BONUS_AT = 10  # rewards an item. A reader with more feeds than time cannot try them all.
 _MOST_EXACT, _MOST_WORK = 4000, 2.5e11  # rewarded items, and all items × their square
 
 
 def self_tuning(items: Frame, has_contexts: bool, half_life: float | None = None) -> ActionLearner:
-    """Items with equal features are told apart by their numbers."""
+    """The learner for these items. Items with equal features are told apart by their numbers."""
     count = items.shape[0]
     if not items.shape[1]:
         return PerActionLearner(recipe_for(count, count, has_contexts), half_life)
@@ -375,7 +386,7 @@ def self_tuning(items: Frame, has_contexts: bool, half_life: float | None = None
 def fitted(
     items: Frame, contexts: Frame, actions: Ints, rewards: Floats, half_life: float | None = None
 ) -> ActionLearner:
-    """That learner for a measurement, after these rewards. It refits as KernelBandit does."""
+    """A `self_tuning` learner after these rewards. It refits as KernelBandit does."""
     learner = self_tuning(items, contexts.shape[1] > 0, half_life)
     learner.recipe = learner.recipe._replace(fresh_fits=1)
     learner.learn_many(contexts, actions, rewards)

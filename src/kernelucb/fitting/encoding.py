@@ -1,7 +1,11 @@
-"""From contexts as they came to coordinates in which their units do not matter."""
+"""From contexts as they came to coordinates in which their units do not matter.
+
+`Encoding` is for a table of numbers and categories, `Documents` for word counts, and `Vectors` for
+embeddings. A `FrameEncoding` puts one table beside any number of the other two.
+"""
 
 import math
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import scipy
@@ -21,7 +25,7 @@ _MOST_LEVELS, _MOST_INDICATORS = 64, 2048  # of one column's categories, and of 
 BITS = np.arange(24)  # of a category's code, which stand for it if it has no indicator
 _MOST_HASHED = 16  # columns
 
-VALUE, RANK, INDICATOR = range(3)  # the kinds of coordinate
+_VALUE, _RANK, _INDICATOR = range(3)  # the kinds of coordinate
 
 
 class Ranks(NamedTuple):
@@ -79,7 +83,8 @@ class Encoding(NamedTuple):
         for column in np.flatnonzero(is_category).tolist():
             if first + column not in self.hashed:
                 known = self.codes[self.categories == first + column].tolist()
-                if not {x for x in cells[:, column].tolist() if x == x}.issubset(known):
+                values = cells[:, column]
+                if not set(values[~np.isnan(values)].tolist()).issubset(known):
                     return True
         return False
 
@@ -89,9 +94,12 @@ class Encoding(NamedTuple):
         reach = self.clip * self.deviation
         values = np.minimum(np.maximum(contexts[:, self.numbers] - self.mean, -reach), reach)
         values /= self.deviation
-        parts: list[Any] = [values, self.ranks.of(contexts)]
+        ranks = self.ranks.of(contexts)
+        parts: list[Any] = [values]
         if self._blends:
-            values[:, : len(self.ranks.columns)] += parts.pop()
+            values[:, : len(self.ranks.columns)] += ranks
+        else:
+            parts.append(ranks)
         if len(self.categories) or len(self.gaps):
             parts += [contexts[:, self.categories] == self.codes, np.isnan(contexts[:, self.gaps])]
         parts += [self._signs(contexts, column) for column in self.hashed.tolist()]
@@ -114,14 +122,15 @@ class Encoding(NamedTuple):
     @property
     def kinds(self) -> Ints:
         """A number that has taken only two values counts as an indicator."""
-        kinds, ranked = np.full(len(self.centre), INDICATOR), len(self.ranks.columns)
-        kinds[:ranked] = VALUE
+        kinds, ranked = np.full(len(self.centre), _INDICATOR), len(self.ranks.columns)
+        kinds[:ranked] = _VALUE
         if not self._blends:
-            kinds[len(self.numbers) : len(self.numbers) + ranked] = RANK
+            kinds[len(self.numbers) : len(self.numbers) + ranked] = _RANK
         return kinds
 
     @property
     def _blends(self) -> bool:
+        """Whether a value and its rank are added into one coordinate."""
         return len(self.ranks.columns) > _NARROW
 
 
@@ -148,6 +157,62 @@ class Documents(NamedTuple):
         return self._replace(length=self.length * factor)
 
 
+class Vectors(NamedTuple):
+    """Centred, and all scaled alike, which keeps their geometry. A gap is at the centre."""
+
+    centre: Floats
+    weight: float
+
+    def of(self, vectors: Floats) -> Floats:
+        return np.nan_to_num((vectors - self.centre) * self.weight).clip(-1e3, 1e3)
+
+    def scaled(self, factor: float) -> "Vectors":
+        return self._replace(weight=self.weight * factor)
+
+
+class FrameEncoding(NamedTuple):
+    """Its coordinates are sparse if a block is. Blocks that a frame lacks count as gaps."""
+
+    table: Encoding
+    blocks: tuple[Documents | Vectors, ...]
+
+    def parts(self, frame: Frame) -> list[Matrix]:
+        """The coordinates of the cells, and then of each block."""
+        parts, rows = [self.table.of(frame.cells)], frame.shape[0]
+        parts += [each.of(block) for each, block in zip(self.blocks, frame.blocks, strict=False)]
+        for each in self.blocks[len(frame.blocks) :]:
+            if isinstance(each, Documents):
+                parts.append(sparse.csr_array((rows, len(each.weight))))
+            else:
+                parts.append(np.zeros((rows, len(each.centre))))
+        return parts
+
+    def of(self, frame: Frame) -> Matrix:
+        return side_by_side(self.parts(frame))
+
+    def scaled(self, of_cells: Floats | float, of_blocks: Floats) -> "FrameEncoding":
+        pairs = zip(self.blocks, of_blocks.tolist(), strict=True)
+        return FrameEncoding(self.table.scaled(of_cells), tuple(e.scaled(f) for e, f in pairs))
+
+
+AnyEncoding: TypeAlias = Encoding | Documents | FrameEncoding
+
+
+def saved_encoding(fields: Any) -> Any:
+    """The encoding that a file holds as the list of its fields, without the name of its class."""
+    match fields:
+        case [int() as _width, *_]:
+            table = Encoding(*fields)
+            return table._replace(ranks=Ranks(*table.ranks))
+        case [np.ndarray() as weight, unseen, length]:
+            return Documents(weight, unseen, length)
+        case [np.ndarray() as centre, weight]:
+            return Vectors(centre, weight)
+        case [table, [*blocks]]:
+            return FrameEncoding(saved_encoding(table), tuple(map(saved_encoding, blocks)))
+    raise ValueError("the saved encoding is damaged")
+
+
 def fit_encoding(
     played: Matrix, offered: Matrix | None, is_category: Any, ranks: bool, beside: float = 0.0
 ) -> Encoding | Documents:
@@ -163,7 +228,7 @@ def fit_encoding(
     if is_category is None:
         cells = math.prod(sample.shape)
         if sample.shape[1] > _NARROW and sparse.csr_array(sample).nnz < _MOSTLY_ZERO * cells:
-            return fit_documents(sample)
+            return _fit_documents(sample)
         sample = sample.toarray() if sparse.issparse(sample) else sample
         is_category, has_gaps = np.zeros((2, sample.shape[1]), bool)
     else:
@@ -178,10 +243,20 @@ def fit_encoding(
     mean = least[numbers] + span * np.nanmean(shares, axis=0)
     deviation = np.maximum(span * np.nanstd(shares, axis=0), 5e-324)
     categories, codes, hashed = _levels(sample, played.shape[0], np.flatnonzero(is_category))
-    clip = _CLIP if ranks else 1e6
-    scales = numbers, mean, deviation, clip, _ranks(sample, np.flatnonzero(graded))
-    indicators = categories, codes, np.flatnonzero(has_gaps), hashed
-    encoding = Encoding(sample.shape[1], *scales, *indicators, np.zeros(0), np.zeros(0))
+    encoding = Encoding(
+        sample.shape[1],
+        numbers,
+        mean,
+        deviation,
+        clip=_CLIP if ranks else 1e6,
+        ranks=_ranks(sample, np.flatnonzero(graded)),
+        categories=categories,
+        codes=codes,
+        gaps=np.flatnonzero(has_gaps),
+        hashed=hashed,
+        centre=np.zeros(0),
+        weight=np.zeros(0),
+    )
     return _weighted(encoding, sample, offered, ranks, beside)
 
 
@@ -200,12 +275,14 @@ def _weighted(
     if by_range:
         weight = _ratio(weight, np.fmax.reduce(coordinates) - np.fmin.reduce(coordinates))
     weight[len(weight) - len(BITS) * len(encoding.hashed) :] = 1.0
-    if (graded := encoding.kinds != INDICATOR).any():
+    graded = encoding.kinds != _INDICATOR
+    if graded.any():
         weight[graded] *= math.sqrt(len(encoding.ranks.columns) / (variance @ (graded * weight**2)))
     if offered is not None and len(weight):
         apart = np.ptp(encoding._replace(weight=weight).of(offered), axis=0) > 0
         own, others = (variance @ (part * weight**2) for part in (apart, ~apart))
-        weight[apart] *= math.sqrt(others / own) if 0 < own < others else 1.0
+        if 0 < own < others:
+            weight[apart] *= math.sqrt(others / own)
     distance = math.sqrt(2 * variance @ weight**2 + 2 * beside)
     return encoding._replace(weight=weight / (distance or 1.0))
 
@@ -249,8 +326,9 @@ def _levels(sample: Floats, played: int, columns: Ints) -> tuple[Ints, Floats, I
     return np.array(owners, int), np.array(values), np.array(hashed[:_MOST_HASHED], int)
 
 
-def fit_documents(sample: Matrix) -> Documents:
-    (rows, width), cells = sample.shape, sparse.csr_array(sample)
+def _fit_documents(sample: Matrix) -> Documents:
+    rows, width = sample.shape
+    cells = sparse.csr_array(sample)
     counts = np.bincount(cells.indices, minlength=width)
     sizes = np.bincount(cells.indices, abs(cells.data), width) / np.maximum(counts, 1)
     rarity = 1 + np.log((1 + rows) / (1 + counts))
@@ -261,42 +339,6 @@ def _ratio(top: Floats, bottom: Floats) -> Floats:
     return np.divide(top, bottom, out=np.zeros(top.shape), where=bottom > 1e-300)
 
 
-class Vectors(NamedTuple):
-    """Centred, and all scaled alike, which keeps their geometry. A gap is at the centre."""
-
-    centre: Floats
-    weight: float
-
-    def of(self, vectors: Floats) -> Floats:
-        return np.nan_to_num((vectors - self.centre) * self.weight).clip(-1e3, 1e3)
-
-    def scaled(self, factor: float) -> "Vectors":
-        return self._replace(weight=self.weight * factor)
-
-
-class FrameEncoding(NamedTuple):
-    """Its coordinates are sparse if a block is. Blocks that a frame lacks count as gaps."""
-
-    table: Encoding
-    blocks: tuple[Documents | Vectors, ...]
-
-    def parts(self, frame: Frame) -> list[Matrix]:
-        """The coordinates of the cells, and then of each block."""
-        parts, rows = [self.table.of(frame.cells)], frame.shape[0]
-        parts += [each.of(block) for each, block in zip(self.blocks, frame.blocks, strict=False)]
-        for each in self.blocks[len(frame.blocks) :]:
-            is_text = isinstance(each, Documents)
-            parts.append((sparse.csr_array if is_text else np.zeros)((rows, len(each[0]))))
-        return parts
-
-    def of(self, frame: Frame) -> Matrix:
-        return side_by_side(self.parts(frame))
-
-    def scaled(self, of_cells: Floats | float, of_blocks: Floats) -> "FrameEncoding":
-        pairs = zip(self.blocks, of_blocks.tolist(), strict=True)
-        return FrameEncoding(self.table.scaled(of_cells), tuple(e.scaled(f) for e, f in pairs))
-
-
 def fit_frame_encoding(played: Frame, offered: Frame | None, ranks: bool = True) -> FrameEncoding:
     """As `fit_encoding`. `offered` may lack the last columns and blocks of `played`."""
     cells, shares = None if offered is None else offered.cells, np.array(played.shares)
@@ -304,7 +346,7 @@ def fit_frame_encoding(played: Frame, offered: Frame | None, ranks: bool = True)
     assert isinstance(table, Encoding)
     for at, block in enumerate(played.blocks):
         sample = stacked([block, *(offered.blocks[at : at + 1] if offered else ())])
-        blocks.append(fit_documents(sample) if sparse.issparse(sample) else _fit_vectors(sample))
+        blocks.append(_fit_documents(sample) if sparse.issparse(sample) else _fit_vectors(sample))
     coordinates = table.of(played.cells if cells is None else stacked([played.cells, cells]))
     left = max(1 - 2 * float((coordinates**2).sum()) / max(len(coordinates), 1), 0.0)
     return FrameEncoding(table, tuple(blocks)).scaled(1.0, np.sqrt(left * shares / shares.sum()))

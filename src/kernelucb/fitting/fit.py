@@ -1,7 +1,11 @@
-"""All the settings of a Gaussian process: fitted to the rewards so far, or given."""
+"""All the settings of a Gaussian process: a `Fit` to the rewards so far, or `Given` by the user.
 
+A `Recipe` says how a learner fits, and how much it keeps.
+"""
+
+import dataclasses
 import math
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -9,14 +13,14 @@ from scipy import sparse
 from kernelucb._types import Floats, Matrix
 from kernelucb.fitting.encoding import (
     BITS,
+    AnyEncoding,
     Documents,
     Encoding,
     FrameEncoding,
-    Ranks,
-    Vectors,
     fit_encoding,
     fit_frame_encoding,
     plain_encoding,
+    saved_encoding,
     side_by_side,
 )
 from kernelucb.fitting.likelihood import (
@@ -59,7 +63,7 @@ class Given(NamedTuple):
         if isinstance(self.kernel, ContextTimesAction):
             cells = contexts.cells.copy()
             cells[:, 0] = np.nan
-            contexts = Frame(cells, contexts.is_category, contexts.blocks, contexts.shares)
+            contexts = dataclasses.replace(contexts, cells=cells)
         return self._replace(encoding=plain_encoding(contexts))
 
     def encoded(self, contexts: Matrix) -> Matrix:
@@ -131,8 +135,6 @@ _FLAT = -3.0  # the `signal_gain` below which the rewards so far are taken for n
 _IF_FLAT = 1.0, 40.0  # the rough term's variance then, and the metric's weights
 _PROBES = 10  # played contexts that are looked for among those on offer
 
-AnyEncoding: TypeAlias = Encoding | Documents | FrameEncoding
-
 
 class Fit(NamedTuple):
     """A Gaussian process for the standard rewards. The encoding includes the metric."""
@@ -171,19 +173,7 @@ class Fit(NamedTuple):
     def from_state(cls, state: list[Any]) -> "Fit":
         """A file holds the tuples as lists."""
         scale, encoding, *others = state
-        return cls(RewardScale(*scale), encoding_of(encoding), *others)
-
-
-def encoding_of(fields: list[Any]) -> Any:
-    """The encoding that a file holds as this list."""
-    if len(fields) == len(Encoding._fields):
-        encoding = Encoding(*fields)
-        return encoding._replace(ranks=Ranks(*encoding.ranks))
-    if len(fields) == len(Documents._fields):
-        return Documents(*fields)
-    if isinstance(fields[0], np.ndarray):
-        return Vectors(*fields)
-    return FrameEncoding(encoding_of(fields[0]), tuple(map(encoding_of, fields[1])))
+        return cls(RewardScale(*scale), saved_encoding(encoding), *others)
 
 
 def fit(
@@ -229,10 +219,9 @@ class _Weights:
     def __init__(self, encoding: AnyEncoding, recipe: Recipe) -> None:
         self._encoding = encoding
         first, blocks = encoding if isinstance(encoding, FrameEncoding) else (encoding, ())
-        is_narrow = isinstance(first, Encoding) and 0 < len(first.weight) <= _MOST_WEIGHTS
-        self._singles = (
-            first if recipe.metric and is_narrow and isinstance(first, Encoding) else None
-        )
+        self._singles: Encoding | None = None  # the table, if each coordinate has its own weight
+        if recipe.metric and isinstance(first, Encoding) and 0 < len(first.weight) <= _MOST_WEIGHTS:
+            self._singles = first
         self.kinds = self._singles.kinds if self._singles else np.zeros(0, int)
         self.sets = len(blocks) + (self._singles is None)
 
@@ -258,7 +247,8 @@ class _Weights:
     def names(self) -> list[tuple[int, int, float]]:
         """For each weight, what it is in any encoding: its column, its kind and its category."""
         of_sets = [(-1, -1, float(at - self.sets)) for at in range(self.sets)]
-        if (encoding := self._singles) is None:
+        encoding = self._singles
+        if encoding is None:
             return of_sets
         bits = np.tile(-2.0 - BITS, len(encoding.hashed))
         last = np.concatenate([encoding.codes, np.full(len(encoding.gaps), -1.0), bits])
@@ -283,7 +273,8 @@ def _returning(rows: Rows, encoding: AnyEncoding, offered: Matrix | None) -> flo
 def _sample(rows: Rows, scale: RewardScale, weights: _Weights) -> Sample:
     """Blocks from each group. Where the rows are too many, the largest groups give up theirs."""
     rows = rows.take(np.flatnonzero(rows.counts >= _FADED))
-    counts, blocks = rows.counts.clip(min=1.0), []  # an old reward is no noisier than a new one
+    counts = rows.counts.clip(min=1.0)  # an old reward is no noisier than a new one
+    blocks = []
     groups, room = sorted((own for _, own in rows.by_group()), key=len), _MOST_ROWS
     for at, own in enumerate(groups):
         own = own[evenly_spread(counts[own])][: max(1, room // (len(groups) - at))]

@@ -1,4 +1,7 @@
-"""A regression that keeps its rewards, and refits its own settings as they come."""
+"""A regression that keeps its rewards, and refits its own settings as they come.
+
+`Learner` has the rewards and the schedule of refits. `JointLearner` adds a regressor for all arms.
+"""
 
 import math
 from abc import ABC, abstractmethod
@@ -6,11 +9,11 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from kernelucb._arms import ArmSet, Played, Pool, view
+from kernelucb._arms import ArmSet, Played, Pool, offered_once, pool_of, rows_of, view
 from kernelucb._types import Floats, Frozen, Ints, Matrix, State
-from kernelucb.fitting.encoding import Encoding
-from kernelucb.fitting.fit import Fit, Given, Recipe, encoding_of, fit
-from kernelucb.fitting.observations import Rows, reward_scale, stacked
+from kernelucb.fitting.encoding import Encoding, saved_encoding
+from kernelucb.fitting.fit import Fit, Given, Recipe, fit
+from kernelucb.fitting.observations import RewardScale, Rows, reward_scale, stacked
 from kernelucb.ridge.approximate import LandmarkRidge, evenly_spread, informative_rows
 from kernelucb.ridge.base import blocks
 from kernelucb.ridge.exact import ExactRidge
@@ -114,11 +117,11 @@ class Learner(ABC):
     def bonus(self, n_arms: int) -> float:
         """How many standard deviations to add to the mean of each of so many arms."""
         assert self.fit
-        remembered = self.remembered
-        bonus = self.recipe.bonus * self.fit.bonus(n_arms, remembered, self._is_joint)
-        if self.recipe.given or remembered >= (needed := self.recipe.full_bonus_at * n_arms):
+        bonus = self.recipe.bonus * self.fit.bonus(n_arms, self.remembered, self._is_joint)
+        needed = self.recipe.full_bonus_at * n_arms
+        if self.recipe.given or self.remembered >= needed:
             return bonus
-        return min(bonus, 1 + (bonus - 1) * remembered / needed)
+        return min(bonus, 1 + (bonus - 1) * self.remembered / needed)
 
     def in_rewards_units(self, mean: Floats, variance: Floats) -> tuple[Floats, Floats]:
         assert self.fit
@@ -143,31 +146,33 @@ class Learner(ABC):
                 shuffled = contexts.copy()
                 shuffled[order, column] = contexts[np.roll(order, 1), column]
                 if not np.array_equal(shuffled[:, column], contexts[:, column], equal_nan=True):
-                    changes[column] = np.sum(
-                        (self._all_means(self.fit.encoded(shuffled)) - means) ** 2
-                    )
+                    moved = self._all_means(self.fit.encoded(shuffled)) - means
+                    changes[column] = np.sum(moved**2)
         return changes / (float(changes.sum()) or 1.0)
 
     def state(self) -> State:
         self._gather()
         fitted = None if self.recipe.given else self.fit
         rows = Frozen(fit=fitted, settled=self.settled, recent=tuple(self._recent))
-        return {"rows": rows} | {name: getattr(self, name) for name in _COUNTERS}
+        return {"rows": rows} | self._counters()
 
     def restore(self, state: State) -> None:
-        fitted, settled, recent = (state["rows"][key] for key in ("fit", "settled", "recent"))
-        self.fit, self.settled = fitted and Fit.from_state(fitted), settled and Rows(*settled)
+        saved = state["rows"]
+        self.fit = saved["fit"] and Fit.from_state(saved["fit"])
+        self.settled = saved["settled"] and Rows(*saved["settled"])
         if self.recipe.given and self.settled:
             self.fit = self.recipe.given.fitted_to(self.settled.contexts)
-        self._recent, self._latest, self._room = [], [], {}
+        self._latest = []
+        self._recent = []
         self._rebuild()
-        if recent:
-            self._recent = [rows := Rows.joined([Rows(*each) for each in recent])]
+        self._restore_counters(state)
+        if saved["recent"]:
+            rows = Rows.joined([Rows(*each) for each in saved["recent"]])
+            self._recent = [rows]
             for group, own in rows.by_group():
                 self._take_room(group, len(own))
-        vars(self).update({name: state[name] for name in _COUNTERS})
-        if recent and self.fit and not self.is_stale:
-            self._extend_many(self.fit, rows)
+            if self.fit and not self.is_stale:
+                self._extend_many(self.fit, rows)
 
     def drop_rows(self) -> State:
         """Just after `refresh`, keep only the fit and the regressors, and return them for `resume`.
@@ -182,13 +187,15 @@ class Learner(ABC):
             "regressors": [*self._states().items()],
             "room": [*self._room.items()],
         }
-        return kept | {name: getattr(self, name) for name in _COUNTERS}
+        return kept | self._counters()
 
     def resume(self, state: State) -> None:
         """Become what `drop_rows` left. That needs no fit, and no pass over the rewards."""
         given, fitted = self.recipe.given, state["fit"]
-        self.fit = given._replace(encoding=encoding_of(fitted)) if given else Fit.from_state(fitted)
-        vars(self).update({name: state[name] for name in _COUNTERS})
+        self.fit = (
+            given._replace(encoding=saved_encoding(fitted)) if given else Fit.from_state(fitted)
+        )
+        self._restore_counters(state)
         self._room, self._keeps_rows = dict(state["room"]), False
         self._build(self.fit, dict(state["regressors"]))
 
@@ -246,6 +253,12 @@ class Learner(ABC):
     def _rebuild_is_due(self) -> bool:
         return self._overrun or self._unsettled >= self._half_life / _FORGETTING_STEPS
 
+    def _counters(self) -> State:
+        return {name: getattr(self, name) for name in _COUNTERS}
+
+    def _restore_counters(self, state: State) -> None:
+        vars(self).update({name: state[name] for name in _COUNTERS})
+
     def _count(self, group: int, reward: float) -> None:
         self.rewards += 1
         self._unsettled += 1
@@ -264,7 +277,7 @@ class Learner(ABC):
     def _gather(self) -> None:
         if self._latest:
             contexts, groups, rewards = zip(*self._latest, strict=True)
-            rows = Rows.single(stacked(list(contexts)), groups, rewards)
+            rows = Rows.single(stacked(contexts), groups, rewards)
             self._recent, self._latest = [*self._recent, rows], []  # at once, in case of Ctrl-C
 
     def _extend_many(self, fitted: Settings, rows: Rows) -> None:
@@ -288,9 +301,7 @@ class Learner(ABC):
             wait = 1
         self._next_fit, self._outliers = self.rewards + max(wait, 1), 0
         scale = recipe.given.scale if recipe.given else reward_scale(rows)
-        distinct = (
-            rows._replace(means=scale.clipped(rows.means)) if scale else rows
-        ).without_repeats()
+        distinct = _distinct(rows, scale) if scale else rows.without_repeats()
         if recipe.given:
             self.fit = recipe.given.fitted_to(distinct.contexts)
         elif scale or recipe.fresh_fits:
@@ -333,9 +344,14 @@ class Learner(ABC):
             self._build(self.fit, groups)
 
 
+def _distinct(rows: Rows, scale: RewardScale) -> Rows:
+    """Rewards are clipped before they are merged, while an outlier still stands alone."""
+    return rows._replace(means=scale.clipped(rows.means)).without_repeats()
+
+
 def _by_group(fitted: Settings, rows: Rows) -> dict[int, State]:
     """Each group's distinct contexts, with their clipped rewards."""
-    rows = rows._replace(means=fitted.scale.clipped(rows.means)).without_repeats()
+    rows = _distinct(rows, fitted.scale)
     return {group: _learnt(fitted, rows.take(own)) for group, own in rows.by_group()}
 
 
@@ -349,70 +365,71 @@ class JointLearner(Learner):
     """Its regressor sees encoded copies of the pools on offer, and keeps its work on them."""
 
     _is_joint = True
-    _ridge: Any = None
+    _ridge: ExactRidge | LandmarkRidge  # from the first fit on
     _pools: tuple[tuple[Pool, Pool], ...] = ()  # the last two that were offered, with their copies
 
-    def scores_of(self, arms: ArmSet, k: int = 1, narrowing: Any = None) -> Floats:
+    def scores_of(self, arms: ArmSet, k: int = 1, narrowing: Floats | None = None) -> Floats:
         """Upper confidence bounds, in standard units. Those below the top k may be inexact.
 
         `narrowing` has a factor on each arm's bonus.
         """
         assert self.fit
-        eta, encoded = self.bonus(len(arms)) * math.sqrt(self.fit.noise), self._encoded(arms)
-        eta = eta if narrowing is None else eta * narrowing
-        if isinstance(self._regressor, LandmarkRidge):
-            return self._regressor.scores(encoded, eta, k)
+        encoded = self._encoded(arms)
+        eta: float | Floats = self.bonus(len(arms)) * math.sqrt(self.fit.noise)
+        if narrowing is not None:
+            eta = eta * narrowing
+        if isinstance(self._ridge, LandmarkRidge):
+            return self._ridge.scores(encoded, eta, k)
         if k == 1 and narrowing is None:
-            return self._regressor.scores(encoded, eta)
-        mean, width = self._regressor.predict(encoded)
+            return self._ridge.scores(encoded, float(eta))
+        mean, width = self._ridge.predict(encoded)
         return mean + eta * width
 
     def predict_for(self, arms: ArmSet) -> tuple[Floats, Floats]:
         """The posterior means and standard deviations, in the rewards' units."""
         if self.fit is None:
             return self.without_a_fit(len(arms))
-        mean, width = self._regressor.predict(self._encoded(arms))
+        mean, width = self._ridge.predict(self._encoded(arms))
         return self.in_rewards_units(mean, self.fit.noise * width**2)
 
     def expansion(self) -> tuple[Matrix, Floats]:
-        return self._regressor.expansion()
-
-    @property
-    def _regressor(self) -> ExactRidge | LandmarkRidge:
-        regressor: ExactRidge | LandmarkRidge = self._ridge
-        return regressor
+        return self._ridge.expansion()
 
     def _encoded(self, arms: ArmSet) -> ArmSet:
         assert self.fit
-        pool = arms._pool
+        pool = pool_of(arms)
         copy = next((copy for known, copy in self._pools if known is pool), None)
         if copy is None:
             copy = Pool(self.fit.encoded(pool.contexts), pool.lasting, announced=pool.announced)
             copy.token = pool.token
             self._pools = (pool, copy), *self._pools[:1]
         copy.lasting = pool.lasting
-        return view(copy, arms._rows)
+        return view(copy, rows_of(arms))
 
     def _states(self) -> dict[int, State]:
-        return {0: self._regressor.state()} if self.rewards else {}
+        return {0: self._ridge.state()} if self.rewards else {}
 
     def _all_means(self, contexts: Floats) -> Floats:
-        return self._regressor.predict(view(Pool(contexts, lasting=False), None))[0]
+        return self._ridge.predict(offered_once(contexts))[0]
 
     def _build(self, fitted: Settings, groups: dict[int, State]) -> None:
-        earlier, self._pools = self._ridge, ()
-        self._ridge = self._landmarks_for(fitted, groups[0]) if groups else None
-        if self._ridge is None:
-            self._ridge = ExactRidge(fitted.kernel, fitted.noise)
-            self._ridge.restore(groups.get(0, {"counts": []}))
-            if isinstance(earlier, ExactRidge):
-                self._ridge.take_over_from(earlier)
+        self._pools = ()
+        ridge = self._landmarks_for(fitted, groups[0]) if groups else None
+        self._ridge = ridge or self._exact_for(fitted, groups.get(0, {"counts": []}))
+
+    def _exact_for(self, fitted: Settings, learnt: State) -> ExactRidge:
+        ridge = ExactRidge(fitted.kernel, fitted.noise)
+        ridge.restore(learnt)
+        earlier = getattr(self, "_ridge", None)
+        if isinstance(earlier, ExactRidge):
+            ridge.take_over_from(earlier)
+        return ridge
 
     def _extend(self, fitted: Settings, played: Played, group: int, value: float) -> None:
         copy = next((copy for _, copy in self._pools if copy.token is played.pool), None)
         row = slice(played.row, played.row + 1)
         context = copy.contexts[row] if copy else fitted.encoded(played.context)
-        self._regressor.add(played._replace(context=context), value)
+        self._ridge.add(played._replace(context=context), value)
 
     def _extend_group(self, fitted: Settings, group: int, learnt: State) -> None:
-        self._regressor.add_counted(**learnt)
+        self._ridge.add_counted(**learnt)

@@ -18,7 +18,7 @@ from kernelucb._types import Floats, Ints, Matrix
 from kernelucb.kernels._base import Kernel
 from kernelucb.kernels._standard import inner_products, squared_norms
 
-SOFTENING = 1e-6  # added to r², or the square root would magnify its rounding error near 0
+_SOFTENING = 1e-6  # added to r², or the square root would magnify its rounding error near 0
 
 
 class Mixture(Kernel):
@@ -36,7 +36,7 @@ class Mixture(Kernel):
         squared -= products
         squared -= products
         np.abs(squared, out=squared)
-        squared += SOFTENING
+        squared += _SOFTENING
         distances = np.sqrt(squared)
         rough = np.negative(distances)
         np.exp(rough, out=rough)
@@ -75,7 +75,7 @@ class Mixture(Kernel):
         return np.asarray(self.linear * norms + (self.constant + at_zero))
 
 
-_ROUGH_AT_ZERO, _SMOOTH_AT_ZERO = np.exp([-np.sqrt(SOFTENING), -0.5 * SOFTENING]).tolist()
+_ROUGH_AT_ZERO, _SMOOTH_AT_ZERO = np.exp([-np.sqrt(_SOFTENING), -0.5 * _SOFTENING]).tolist()
 
 
 def with_norms(coordinates: Matrix) -> Matrix:
@@ -167,8 +167,9 @@ class Likelihood:
             step *= min(1.0, _LONGEST_STEP / abs(step).max())
             for share in (1.0, 0.3):
                 trial = (point + share * step).clip(self._least, self.prior + _REACH)
-                if (found := self.evaluate(trial))[0] > value:
-                    point, (value, solved) = trial, found
+                trial_value, trial_solved = self.evaluate(trial)
+                if trial_value > value:
+                    point, value, solved = trial, trial_value, trial_solved
                     break
             else:
                 break
@@ -191,7 +192,8 @@ class Likelihood:
         of_repeats = sample.repeats * point[NOISE] + sample.squares / noise
         twice = of_repeats + away @ self.precision @ away
         for coordinates, of_sets, counts, means in sample.blocks:
-            products = inner_products(scaled := coordinates * roots, scaled)
+            scaled = coordinates * roots
+            products = inner_products(scaled, scaled)
             for weight, each in zip(np.exp(point[self._first_set :]), of_sets, strict=True):
                 products += weight * each
             norms = products.diagonal()
@@ -207,7 +209,8 @@ class Likelihood:
 
     def derivatives(self, point: Floats, solved: list[_Solved]) -> tuple[Floats, Floats]:
         """The gradient ½(αᵀKᵢα − tr K⁻¹Kᵢ) and information ½(Kᵢα)ᵀK⁻¹(Kⱼα), plus the priors'."""
-        sample, (constant, linear, *_, noise) = self._sample, np.exp(point[:WEIGHTS])
+        sample = self._sample
+        constant, linear, *_, noise = np.exp(point[:WEIGHTS])
         gradient, information = self.precision @ (self.prior - point), self.precision.copy()
         gradient[NOISE] += 0.5 * (sample.squares / noise - sample.repeats)
         information[NOISE, NOISE] += 0.5 * sample.squares / noise
@@ -216,12 +219,13 @@ class Likelihood:
             inverse, by_noise = root @ root.T, noise / block.counts
             terms = linear * each.products, each.rough, each.smooth
             pairs = zip(np.exp(point[self._first_set :]), block.products, strict=True)
-            of_weights = _of_weights(each, [w * of_set for w, of_set in pairs], inverse, linear)
+            of_sets = [weight * products for weight, products in pairs]
+            moved_by_weights, traces_of_weights = _of_weights(each, of_sets, inverse, linear)
             moved = [np.full(len(alpha), constant * alpha.sum()), *(term @ alpha for term in terms)]
             traces = [constant * inverse.sum(), *(np.vdot(inverse, term) for term in terms)]
-            columns = np.column_stack([*moved, by_noise * alpha, of_weights[0]])
+            columns = np.column_stack([*moved, by_noise * alpha, moved_by_weights])
             gradient += 0.5 * (alpha @ columns)
-            gradient -= 0.5 * np.append([*traces, inverse.diagonal() @ by_noise], of_weights[1])
+            gradient -= 0.5 * np.append([*traces, inverse.diagonal() @ by_noise], traces_of_weights)
             whitened = root.T @ columns
             information += 0.5 * (whitened.T @ whitened)
         return gradient, information
@@ -242,7 +246,9 @@ def _of_weights(
     traces = traces + (((linear * inverse - 2 * weighted) @ X) * X).sum(axis=0)
     for products in of_sets:
         norms = products.diagonal()
-        derivative = slope * (norms[:, None] + norms - 2 * products + SOFTENING) + linear * products
+        derivative = (
+            slope * (norms[:, None] + norms - 2 * products + _SOFTENING) + linear * products
+        )
         moved = np.column_stack([moved, derivative @ alpha])
         traces = np.append(traces, np.vdot(inverse, derivative))
     return moved, traces

@@ -1,13 +1,14 @@
-"""What a learner keeps: its contexts as they came, and its rewards in standard units."""
+"""What a learner keeps: its contexts as they came, its rewards by row, and their scale."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
+from kernelucb._arms import one_below_another
 from kernelucb._records import widened
 from kernelucb._types import Floats, Ints, Matrix
 from kernelucb.ridge.base import keys
@@ -92,7 +93,7 @@ class Rows(NamedTuple):
     @classmethod
     def joined(cls, parts: list["Rows"]) -> "Rows":
         contexts, *others = zip(*parts, strict=True)
-        return cls(stacked(list(contexts)), *map(np.concatenate, others))
+        return cls(stacked(contexts), *map(np.concatenate, others))
 
     def take(self, rows: Any) -> "Rows":
         return Rows(*(field[rows] for field in self))
@@ -124,24 +125,28 @@ class Rows(NamedTuple):
 def first_rows(contexts: Matrix, groups: Ints | None = None) -> Ints:
     """For each row, the first one of its group with the same context."""
     parts = (contexts.cells, *contexts.blocks) if isinstance(contexts, Frame) else (contexts,)
-    columns: list[Any] = [*map(keys, parts), *([] if groups is None else [groups.tolist()])]
+    columns: list[Any] = [keys(part) for part in parts]
+    if groups is not None:
+        columns.append(groups.tolist())
     first: dict[Any, int] = {}
     rows = enumerate(zip(*columns, strict=True))
     return np.array([first.setdefault(key, row) for row, key in rows], int)
 
 
-def stacked(parts: list[Matrix]) -> Matrix:
+def stacked(parts: Sequence[Matrix]) -> Matrix:
     """One matrix, which is sparse if any part is; or one frame."""
-    if isinstance(frame := parts[0], Frame):
-        blocks = tuple(stacked([*each]) for each in zip(*(p.blocks for p in parts), strict=True))
-        return Frame(stacked([p.cells for p in parts]), frame.is_category, blocks, frame.shares)
-    if any(map(sparse.issparse, parts)):
-        return sparse.vstack([sparse.csr_array(part) for part in parts], "csr")
-    width = max(part.shape[1] for part in parts)
-    return np.vstack([widened(part, width) for part in parts])
+    first = parts[0]
+    if isinstance(first, Frame):
+        by_block = zip(*(part.blocks for part in parts), strict=True)
+        cells = stacked([part.cells for part in parts])
+        return replace(first, cells=cells, blocks=tuple(map(stacked, by_block)))
+    if not any(map(sparse.issparse, parts)):
+        width = max(part.shape[1] for part in parts)
+        parts = [widened(part, width) for part in parts]
+    return one_below_another(parts)
 
 
-_MARGIN, _RECURRING = 3.0, 4  # the limit is 3 times the fourth largest deviation
+_MARGIN, _RECURRING = 3.0, 4  # rewards are clipped at 3 times the fourth largest deviation
 
 
 class RewardScale(NamedTuple):
