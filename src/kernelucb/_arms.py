@@ -77,7 +77,8 @@ class Pool:
     def __init__(
         self, contexts: Matrix, lasting: bool, columns: Names = None, announced: bool = False
     ) -> None:
-        self.contexts, self.columns = contexts, columns
+        self.contexts = contexts
+        self.columns = columns
         self.size: int = contexts.shape[0]
         self.lasting = lasting  # expected again, so worth a cache
         self.announced = announced  # it holds the contexts of the next rounds
@@ -193,7 +194,8 @@ def as_arms(arms: Any, last: ArmSet | None, known: Names = None) -> ArmSet:
 def view(pool: Pool, rows: Ints | None) -> ArmSet:
     """These rows of the pool, or all of them, with nothing copied or checked."""
     arms = ArmSet.__new__(ArmSet)
-    arms._pool, arms._rows = pool, rows
+    arms._pool = pool
+    arms._rows = rows
     return arms
 
 

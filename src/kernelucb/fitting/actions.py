@@ -21,6 +21,16 @@ from kernelucb.ridge.pools import LARGEST_POOL, SmallPool
 TIE = 1e-10  # scores this close, in standard deviations of the rewards, are tied
 _BLOCK = 500  # contexts whose means are computed together
 
+_SLACK = 1e-8  # by which a bound may fall short of a score that it ties with
+
+_CANDIDATES = 50  # actions that `PairLearner.top` looks at, for each place in a list
+_SMALLEST_SHARE = 0.01  # of the actions, below which an offer does not pay for encoding them all
+
+# For items without contexts.
+FRESH_FITS = 200  # so few ratings are quick to fit, and then their order does not matter
+_FULL_BONUS_AT = 10  # rewards an item. A reader with more feeds than time cannot try them all.
+_MOST_EXACT, _MOST_WORK = 4000, 2.5e11  # rewarded items, and all items × their square
+
 
 class Ranked(NamedTuple):
     """An action, with its mean and its bonus for exploration in the rewards' units."""
@@ -92,7 +102,8 @@ class ActionLearner(Learner):
 
     def top(self, context: Matrix, among: Ints, k: int) -> list[Ranked]:
         """The k actions to show together, best first. A tie goes to the lowest number."""
-        scores, places = self.scores(context, among, k), []
+        scores = self.scores(context, among, k)
+        places = []
         for _ in range(k):
             places.append(_first_best(scores))
             scores[places[-1]] = -np.inf
@@ -118,9 +129,6 @@ def narrowing(known: Floats, awaited: Floats) -> Floats:
 
 def _first_best(scores: Floats) -> int:
     return int((scores >= scores.max() - TIE).argmax())
-
-
-_SLACK = 1e-8  # by which a bound may fall short of a score that it ties with
 
 
 class _Query(NamedTuple):
@@ -158,7 +166,8 @@ class PerActionLearner(ActionLearner):
         """
         actions = among.tolist()
         means, query = self._means(context, actions)
-        bonuses, self._last = self.bonuses(among, len(actions)).tolist(), query
+        bonuses = self.bonuses(among, len(actions)).tolist()
+        self._last = query
         widest = math.sqrt(query.prior)
         scores: list[float] = [m + bonus * widest for m, bonus in zip(means, bonuses, strict=True)]
         loose = {at for at, action in enumerate(actions) if action in query.values}
@@ -206,7 +215,8 @@ class PerActionLearner(ActionLearner):
         last = self._last
         if last and last.context is context and last.means.keys() >= set(actions):
             return [last.means[action] for action in actions], last
-        kernel, encoded = self.fit.kernel, self.fit.encoded(context)
+        kernel = self.fit.kernel
+        encoded = self.fit.encoded(context)
         known = {a: self._expansions[a] for a in actions if a in self._expansions}
         means = dict.fromkeys(actions, 0.0)
         values = {}
@@ -241,7 +251,8 @@ class PerActionLearner(ActionLearner):
         return np.array([kernel._matrix(contexts, Z) @ w for Z, w in self._expansions.values()])
 
     def _build(self, fitted: Settings, groups: dict[int, State]) -> None:
-        self._ridges, self._last = {}, None
+        self._ridges = {}
+        self._last = None
         for action, learnt in groups.items():
             ridge = self._landmarks_for(fitted, learnt)
             if ridge:
@@ -251,28 +262,27 @@ class PerActionLearner(ActionLearner):
         self._expansions = {action: ridge.expansion() for action, ridge in self._ridges.items()}
 
     def _extend(self, fitted: Settings, played: Played, group: int, value: float) -> None:
-        ridge, query = self._ridge_of(fitted, group), self._last
+        ridge = self._ridge_of(fitted, group)
+        query = self._last
         if query and query.context is played.context:
             self._variance(query, group)  # which leaves its solve, if the action has rewards
             _, solve = query.solves.get(group, (0.0, None))
             ridge.add(Played(query.encoded, 0), value, solve)
         else:
             ridge.add(Played(fitted.encoded(played.context), 0), value)
-        self._expansions[group], self._last = ridge.expansion(), None
+        self._expansions[group] = ridge.expansion()
+        self._last = None
 
     def _extend_group(self, fitted: Settings, group: int, learnt: State) -> None:
         ridge = self._ridge_of(fitted, group)
         ridge.add_counted(**learnt)
-        self._expansions[group], self._last = ridge.expansion(), None
+        self._expansions[group] = ridge.expansion()
+        self._last = None
 
     def _ridge_of(self, fitted: Settings, action: int) -> DualRidge | LandmarkRidge:
         if action not in self._ridges:
             self._ridges[action] = DualRidge(fitted.kernel, fitted.noise, budget=None)
         return self._ridges[action]
-
-
-_CANDIDATES = 50  # actions that `PairLearner.top` looks at, for each place in a list
-_SMALLEST_SHARE = 0.01  # of the actions, below which an offer does not pay for encoding them all
 
 
 class PairLearner(JointLearner, ActionLearner):
@@ -282,7 +292,8 @@ class PairLearner(JointLearner, ActionLearner):
     _pool: Pool | None  # the features. Without a context, the regressor keeps its work on them.
 
     def set_features(self, features: Matrix) -> None:
-        self.features, self._pool = features, None
+        self.features = features
+        self._pool = None
 
     def learn(self, context: Matrix, action: int, reward: float) -> None:
         pool = self._pool.token if self._pool and _is_absent(context) else None
@@ -322,7 +333,8 @@ class PairLearner(JointLearner, ActionLearner):
         pool = Pool(encoded.contexts, lasting=False)
         prior = self.fit.kernel._diag(pool.contexts)
         posterior = SmallPool(pool, self._ridge.joint(encoded), prior, self.fit.noise, math.inf)
-        picks, left = [], np.arange(len(candidates))
+        picks = []
+        left = np.arange(len(candidates))
         for _ in range(k):
             mean, variance = posterior.moments(view(pool, left))
             at = _first_best(mean + bonuses[left] * np.sqrt(variance))
@@ -362,12 +374,6 @@ def _beside(features: Matrix, contexts: Matrix) -> Matrix:
         return features.beside(contexts)
     width = max(contexts.shape[1], features.shape[1])
     return np.fmax(widened(contexts, width), widened(features, width))
-
-
-# For items without contexts.
-FRESH_FITS = 200  # so few ratings are quick to fit, and then their order does not matter
-_FULL_BONUS_AT = 10  # rewards an item. A reader with more feeds than time cannot try them all.
-_MOST_EXACT, _MOST_WORK = 4000, 2.5e11  # rewarded items, and all items × their square
 
 
 def self_tuning(items: Frame, has_contexts: bool, half_life: float | None = None) -> ActionLearner:

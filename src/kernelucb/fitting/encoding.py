@@ -122,7 +122,8 @@ class Encoding(NamedTuple):
     @property
     def kinds(self) -> Ints:
         """A number that has taken only two values counts as an indicator."""
-        kinds, ranked = np.full(len(self.centre), _INDICATOR), len(self.ranks.columns)
+        kinds = np.full(len(self.centre), _INDICATOR)
+        ranked = len(self.ranks.columns)
         kinds[:ranked] = _VALUE
         if not self._blends:
             kinds[len(self.numbers) : len(self.numbers) + ranked] = _RANK
@@ -178,7 +179,8 @@ class FrameEncoding(NamedTuple):
 
     def parts(self, frame: Frame) -> list[Matrix]:
         """The coordinates of the cells, and then of each block."""
-        parts, rows = [self.table.of(frame.cells)], frame.shape[0]
+        parts = [self.table.of(frame.cells)]
+        rows = frame.shape[0]
         parts += [each.of(block) for each, block in zip(self.blocks, frame.blocks, strict=False)]
         for each in self.blocks[len(frame.blocks) :]:
             if isinstance(each, Documents):
@@ -288,7 +290,9 @@ def _weighted(
 
 
 def _ranks(sample: Floats, columns: Ints) -> Ranks:
-    limits, knots, scores = np.empty((4, len(columns))), [np.zeros(0)], [np.zeros(0)]
+    limits = np.empty((4, len(columns)))
+    knots = [np.zeros(0)]
+    scores = [np.zeros(0)]
     for at, column in enumerate(sample.T[columns]):
         column = column[~np.isnan(column)]
         values, counts = np.unique(column, return_counts=True)
@@ -314,7 +318,8 @@ def _levels(sample: Floats, played: int, columns: Ints) -> tuple[Ints, Floats, I
     """
     found, hashed = [], []
     for column in columns.tolist():
-        cells, of_actions = sample[:played, column], not np.isnan(sample[played:, column]).all()
+        cells = sample[:played, column]
+        of_actions = not np.isnan(sample[played:, column]).all()
         codes, counts = np.unique(cells[~np.isnan(cells)], return_counts=True)
         common = np.argsort(-counts, kind="stable")[:_MOST_LEVELS]
         least = 1 if len(codes) <= _MOST_LEVELS else 2
@@ -322,7 +327,8 @@ def _levels(sample: Floats, played: int, columns: Ints) -> tuple[Ints, Floats, I
         if of_actions or len(codes) > _MOST_LEVELS:
             hashed.append(column)
     levels = sorted(level[1:] for level in sorted(found)[:_MOST_INDICATORS])
-    owners, values = [column for column, _ in levels], [code for _, code in levels]
+    owners = [column for column, _ in levels]
+    values = [code for _, code in levels]
     return np.array(owners, int), np.array(values), np.array(hashed[:_MOST_HASHED], int)
 
 
@@ -341,8 +347,10 @@ def _ratio(top: Floats, bottom: Floats) -> Floats:
 
 def fit_frame_encoding(played: Frame, offered: Frame | None, ranks: bool = True) -> FrameEncoding:
     """As `fit_encoding`. `offered` may lack the last columns and blocks of `played`."""
-    cells, shares = None if offered is None else offered.cells, np.array(played.shares)
-    table, blocks = fit_encoding(played.cells, cells, played.is_category, ranks, shares.sum()), []
+    cells = None if offered is None else offered.cells
+    shares = np.array(played.shares)
+    table = fit_encoding(played.cells, cells, played.is_category, ranks, shares.sum())
+    blocks = []
     assert isinstance(table, Encoding)
     for at, block in enumerate(played.blocks):
         sample = stacked([block, *(offered.blocks[at : at + 1] if offered else ())])

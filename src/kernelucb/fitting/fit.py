@@ -38,6 +38,17 @@ from kernelucb.kernels._base import Kernel
 from kernelucb.kernels._standard import inner_products, squared_distances
 from kernelucb.ridge.approximate import evenly_spread
 
+_ALL_FACTORS = 2.5e7  # numbers in the factors of all the actions' regressions
+
+_BLOCK, _MOST_ROWS = 300, 4000  # in the likelihood: of one block, which costs its cube, and of all
+_MOST_WEIGHTS = 1024  # coordinates, up to which each has a weight of its own
+_MOST_OFFERED = 2000  # contexts without a reward that help to set the units
+_FADED = 0.1  # a row whose count has been forgotten down to this is left out of the likelihood
+_IF_EXACT, _IF_NOISY, _IF_RETURNING = 0.42, 0.75, 0.95  # the factors of `Fit.bonus`
+_FLAT = -3.0  # the `signal_gain` below which the rewards so far are taken for noise alone
+_IF_FLAT = 1.0, 40.0  # the rough term's variance then, and the metric's weights
+_PROBES = 10  # played contexts that are looked for among those on offer
+
 
 class Given(NamedTuple):
     """KernelUCB on (reward − offset)/unit. It can stand wherever a `Fit` does.
@@ -83,7 +94,8 @@ class ContextTimesAction(Kernel):
     """One kernel on the first column, an action's number, times another on the other columns."""
 
     def __init__(self, on_contexts: Kernel, on_actions: Kernel) -> None:
-        self._on_contexts, self._on_actions = on_contexts, on_actions
+        self._on_contexts = on_contexts
+        self._on_actions = on_actions
 
     def _matrix(self, X: Matrix, Y: Matrix) -> Floats:
         values = self._on_contexts._matrix(X[:, 1:], Y[:, 1:])
@@ -96,9 +108,6 @@ class ContextTimesAction(Kernel):
 
 def _actions(pairs: Matrix) -> Matrix:
     return pairs[:, :1].toarray() if sparse.issparse(pairs) else pairs[:, :1]
-
-
-_ALL_FACTORS = 2.5e7  # numbers in the factors of all the actions' regressions
 
 
 class Recipe(NamedTuple):
@@ -124,16 +133,6 @@ def for_tables(n_regressions: int, given: Given | None = None) -> Recipe:
     """The recipe that `compare` measures and the recommender deploys, for a whole table at once."""
     exact_rows = min(1000, max(200, int(math.sqrt(_ALL_FACTORS / n_regressions))))
     return Recipe(exact_rows=exact_rows, most_rows=100_000, longest_wait=50_000, given=given)
-
-
-_BLOCK, _MOST_ROWS = 300, 4000  # in the likelihood: of one block, which costs its cube, and of all
-_MOST_WEIGHTS = 1024  # coordinates, up to which each has a weight of its own
-_MOST_OFFERED = 2000  # contexts without a reward that help to set the units
-_FADED = 0.1  # a row whose count has been forgotten down to this is left out of the likelihood
-_IF_EXACT, _IF_NOISY, _IF_RETURNING = 0.42, 0.75, 0.95  # the factors of `Fit.bonus`
-_FLAT = -3.0  # the `signal_gain` below which the rewards so far are taken for noise alone
-_IF_FLAT = 1.0, 40.0  # the rough term's variance then, and the metric's weights
-_PROBES = 10  # played contexts that are looked for among those on offer
 
 
 class Fit(NamedTuple):
@@ -194,7 +193,8 @@ def fit(
         encoding = fit_frame_encoding(rows.contexts, some, recipe.ranks)
     else:
         encoding = fit_encoding(rows.contexts, some, is_category, recipe.ranks)
-    weights, returning = _Weights(encoding, recipe), _returning(rows, encoding, offered)
+    weights = _Weights(encoding, recipe)
+    returning = _returning(rows, encoding, offered)
     sample = _sample(rows, scale, weights) if scale else Sample([], 0.0, 0.0)
     likelihood = Likelihood(sample, weights.kinds, weights.sets, returning, recipe.mixture)
     # Rounding keeps the last digits of the rewards and of the features out of all later choices.
@@ -275,7 +275,8 @@ def _sample(rows: Rows, scale: RewardScale, weights: _Weights) -> Sample:
     rows = rows.take(np.flatnonzero(rows.counts >= _FADED))
     counts = rows.counts.clip(min=1.0)  # an old reward is no noisier than a new one
     blocks = []
-    groups, room = sorted((own for _, own in rows.by_group()), key=len), _MOST_ROWS
+    groups = sorted((own for _, own in rows.by_group()), key=len)
+    room = _MOST_ROWS
     for at, own in enumerate(groups):
         own = own[evenly_spread(counts[own])][: max(1, room // (len(groups) - at))]
         room -= len(own)
@@ -290,8 +291,10 @@ def _start(prior: Floats, weights: _Weights, earlier: Fit | None, recipe: Recipe
     """The earlier unknowns. A coordinate that is new starts from the mean of the others."""
     if earlier is None:
         return prior
-    start, before = prior.copy(), earlier.logarithms[WEIGHTS:]
-    start[:WEIGHTS], start[WEIGHTS:] = earlier.logarithms[:WEIGHTS], before.mean()
+    start = prior.copy()
+    before = earlier.logarithms[WEIGHTS:]
+    start[:WEIGHTS] = earlier.logarithms[:WEIGHTS]
+    start[WEIGHTS:] = before.mean()
     if len(before) > 1 and len(prior) > WEIGHTS + 1:
         known = dict(zip(_Weights(earlier.encoding, recipe).names(), before.tolist(), strict=True))
         start[WEIGHTS:] = [known.get(name, start[WEIGHTS]) for name in weights.names()]

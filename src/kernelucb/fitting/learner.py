@@ -39,7 +39,8 @@ class Learner(ABC):
     _is_joint: bool  # whether one regression serves all arms
 
     def __init__(self, recipe: Recipe, half_life: float | None = None) -> None:
-        self.recipe, self._half_life = recipe, half_life or math.inf
+        self.recipe = recipe
+        self._half_life = half_life or math.inf
         self.fit: Settings | None = None  # until two rewards have differed
         self.settled: Rows | None = None
         self.rewards = 0  # all that there have been
@@ -77,7 +78,8 @@ class Learner(ABC):
 
     def start_from(self, rows: Rows) -> None:
         """Take these rows as all the rewards so far, and leave a refit due."""
-        self.settled, self._constant = rows, float(rows.means[0])
+        self.settled = rows
+        self._constant = float(rows.means[0])
         self.rewards = self._next_fit = round(rows.counts.sum())
 
     def ignores_differences(self, contexts: Floats) -> bool:
@@ -106,7 +108,10 @@ class Learner(ABC):
         rows = self._decayed()
         if self._fit_is_due:
             rows = self._refit(rows, offered, is_category)
-        self.settled, self._recent, self._latest, self._unsettled = rows, [], [], 0
+        self.settled = rows
+        self._recent = []
+        self._latest = []
+        self._unsettled = 0
         self._rebuild()
 
     @property
@@ -180,7 +185,8 @@ class Learner(ABC):
         Such a learner goes on learning when it is stale, and cannot be refreshed.
         """
         assert self.fit
-        self.settled, self._keeps_rows = None, False
+        self.settled = None
+        self._keeps_rows = False
         fitted = self.fit.encoding if isinstance(self.fit, Given) else self.fit
         kept = {
             "fit": fitted,
@@ -191,17 +197,20 @@ class Learner(ABC):
 
     def resume(self, state: State) -> None:
         """Become what `drop_rows` left. That needs no fit, and no pass over the rewards."""
-        given, fitted = self.recipe.given, state["fit"]
+        given = self.recipe.given
+        fitted = state["fit"]
         self.fit = (
             given._replace(encoding=saved_encoding(fitted)) if given else Fit.from_state(fitted)
         )
         self._restore_counters(state)
-        self._room, self._keeps_rows = dict(state["room"]), False
+        self._room = dict(state["room"])
+        self._keeps_rows = False
         self._build(self.fit, dict(state["regressors"]))
 
     def follow(self, earlier: "Learner", unseen: int) -> None:
         """Take over the fit and its schedule from a learner that lacks so many of the rewards."""
-        self.fit, self._outliers = earlier.fit, earlier._outliers
+        self.fit = earlier.fit
+        self._outliers = earlier._outliers
         self._next_fit = self.rewards + earlier._next_fit - earlier.rewards - unseen
 
     @property
@@ -299,7 +308,8 @@ class Learner(ABC):
         wait = min(math.ceil(_GROWTH * rows.counts.sum()), recipe.longest_wait)
         if self.rewards < recipe.fresh_fits:
             wait = 1
-        self._next_fit, self._outliers = self.rewards + max(wait, 1), 0
+        self._next_fit = self.rewards + max(wait, 1)
+        self._outliers = 0
         scale = recipe.given.scale if recipe.given else reward_scale(rows)
         distinct = _distinct(rows, scale) if scale else rows.without_repeats()
         if recipe.given:
@@ -318,7 +328,8 @@ class Learner(ABC):
 
     def _thinned(self, rows: Rows) -> Rows:
         """Keep the informative rows of each group, and give each other's rewards to the nearest."""
-        targets, share = np.arange(len(rows.counts)), self.recipe.most_rows / len(rows.counts)
+        targets = np.arange(len(rows.counts))
+        share = self.recipe.most_rows / len(rows.counts)
         for _, own in rows.by_group():
             size = math.ceil(share * len(own))
             if self.fit is None:  # all rewards are equal, so any row can stand for another
@@ -326,8 +337,10 @@ class Learner(ABC):
                 continue
             learnt = _learnt(self.fit, rows.take(own))
             kept = informative_rows(self.fit.kernel, self.fit.noise, **learnt, size=size)
-            kernel, points = self.fit.kernel, learnt["contexts"]
-            others, centres = np.setdiff1d(np.arange(len(own)), kept), points[kept]
+            kernel = self.fit.kernel
+            points = learnt["contexts"]
+            others = np.setdiff1d(np.arange(len(own)), kept)
+            centres = points[kept]
             for block in blocks(len(others), size):
                 closeness = 2 * kernel._matrix(points[others[block]], centres)
                 nearest = (closeness - kernel._diag(centres)).argmax(axis=1)
@@ -335,11 +348,13 @@ class Learner(ABC):
         return rows.merged(targets)
 
     def _rebuild(self) -> None:
-        self._overrun, self._room = False, {}
+        self._overrun = False
+        self._room = {}
         if self.fit and self.settled:
             groups = _by_group(self.fit, self.settled)
             for group, learnt in groups.items():
-                size, most = len(learnt["counts"]), self.recipe.exact_rows
+                size = len(learnt["counts"])
+                most = self.recipe.exact_rows
                 self._room[group] = _OVERRUN * most - size if size <= most else math.inf
             self._build(self.fit, groups)
 

@@ -20,6 +20,27 @@ from kernelucb.kernels._standard import inner_products, squared_norms
 
 _SOFTENING = 1e-6  # added to r², or the square root would magnify its rounding error near 0
 
+_ROUGH_AT_ZERO, _SMOOTH_AT_ZERO = np.exp([-np.sqrt(_SOFTENING), -0.5 * _SOFTENING]).tolist()
+
+CONSTANT, LINEAR, ROUGH, SMOOTH, NOISE, WEIGHTS = range(6)  # the places of the unknowns
+
+_STEPS, _LONGEST_STEP, _GOOD_ENOUGH = 4, 1.5, 0.5  # the last is in units of log-probability
+_REACH = 9.0  # no unknown goes further than this from its prior
+
+# The priors' medians, for contexts that are always new and for those that come back. The latter are
+# less smooth, since a wrong belief in smoothness can then hide the best arm for good. The first
+# five are in units of the rewards' variance.
+_IF_NEW = np.array([1.0, 0.8, 0.1, 0.6, 0.8, 2.5])
+_IF_RETURNING = np.array([1.0, 0.2, 0.1, 0.6, 0.7, 3.2])
+# For those five, the variances of their logarithms, and their least values. A policy that saw no
+# signal at all would stop exploring.
+_VARIANCES = np.array([0.5, 2.0, 1.0, 1.0, 0.5])
+_LEAST = np.array([1e-3, 1e-9, 1e-9, 1e-2, 1e-2])
+_ALL_SIGNALS = 0.1  # a further variance, which the first four share
+# The variance of a weight's logarithm has a part that all coordinates share, one that it shares
+# with its kind, and one of its own, which shrinks the metric under noise.
+_SHARED, _OF_KIND, _OWN = 0.2, 0.3, 0.3
+
 
 class Mixture(Kernel):
     """constant + linear·xᵀz + rough·exp(−r) + smooth·exp(−r²/2), where r = ‖x − z‖.
@@ -28,7 +49,10 @@ class Mixture(Kernel):
     """
 
     def __init__(self, constant: float, linear: float, rough: float, smooth: float) -> None:
-        self.constant, self.linear, self.rough, self.smooth = constant, linear, rough, smooth
+        self.constant = constant
+        self.linear = linear
+        self.rough = rough
+        self.smooth = smooth
 
     def parts(self, products: Floats, sums_of_norms: Floats) -> tuple[Floats, Floats, Floats]:
         """r and the rough and smooth terms, from xᵀz and ‖x‖² + ‖z‖², which it overwrites."""
@@ -75,34 +99,11 @@ class Mixture(Kernel):
         return np.asarray(self.linear * norms + (self.constant + at_zero))
 
 
-_ROUGH_AT_ZERO, _SMOOTH_AT_ZERO = np.exp([-np.sqrt(_SOFTENING), -0.5 * _SOFTENING]).tolist()
-
-
 def with_norms(coordinates: Matrix) -> Matrix:
     """Dense coordinates, with ‖x‖² as one more column. Sparse ones stay as they are."""
     if sparse.issparse(coordinates):
         return coordinates
     return np.concatenate([coordinates, np.vecdot(coordinates, coordinates)[:, None]], axis=1)
-
-
-CONSTANT, LINEAR, ROUGH, SMOOTH, NOISE, WEIGHTS = range(6)  # the places of the unknowns
-
-_STEPS, _LONGEST_STEP, _GOOD_ENOUGH = 4, 1.5, 0.5  # the last is in units of log-probability
-_REACH = 9.0  # no unknown goes further than this from its prior
-
-# The priors' medians, for contexts that are always new and for those that come back. The latter are
-# less smooth, since a wrong belief in smoothness can then hide the best arm for good. The first
-# five are in units of the rewards' variance.
-_IF_NEW = np.array([1.0, 0.8, 0.1, 0.6, 0.8, 2.5])
-_IF_RETURNING = np.array([1.0, 0.2, 0.1, 0.6, 0.7, 3.2])
-# For those five, the variances of their logarithms, and their least values. A policy that saw no
-# signal at all would stop exploring.
-_VARIANCES = np.array([0.5, 2.0, 1.0, 1.0, 0.5])
-_LEAST = np.array([1e-3, 1e-9, 1e-9, 1e-2, 1e-2])
-_ALL_SIGNALS = 0.1  # a further variance, which the first four share
-# The variance of a weight's logarithm has a part that all coordinates share, one that it shares
-# with its kind, and one of its own, which shrinks the metric under noise.
-_SHARED, _OF_KIND, _OWN = 0.2, 0.3, 0.3
 
 
 class Block(NamedTuple):
@@ -141,7 +142,8 @@ class Likelihood:
     def __init__(
         self, sample: Sample, kinds: Ints, sets: int, returning: float, mixture: bool
     ) -> None:
-        self._sample, self._first_set = sample, WEIGHTS + len(kinds)
+        self._sample = sample
+        self._first_set = WEIGHTS + len(kinds)
         kinds = np.append(kinds, -1 - np.arange(sets))
         medians = (1 - returning) * np.log(_IF_NEW) + returning * np.log(_IF_RETURNING)
         self.prior = np.append(medians[:WEIGHTS], np.full(len(kinds), medians[WEIGHTS]))
@@ -160,7 +162,8 @@ class Likelihood:
         value, solved = self.evaluate(point)
         for _ in range(_STEPS):
             gradient, information = self.derivatives(point, solved)
-            free, step = (point > self._least + 1e-3) | (gradient > 0), np.zeros(len(point))
+            free = (point > self._least + 1e-3) | (gradient > 0)
+            step = np.zeros(len(point))
             step[free] = lapack.dposv(information[np.ix_(free, free)], gradient[free])[1]
             if gradient @ step < _GOOD_ENOUGH:
                 break
@@ -169,7 +172,9 @@ class Likelihood:
                 trial = (point + share * step).clip(self._least, self.prior + _REACH)
                 trial_value, trial_solved = self.evaluate(trial)
                 if trial_value > value:
-                    point, value, solved = trial, trial_value, trial_solved
+                    point = trial
+                    value = trial_value
+                    solved = trial_solved
                     break
             else:
                 break
@@ -177,7 +182,8 @@ class Likelihood:
 
     def signal_gain(self, point: Floats) -> float:
         """The log-likelihood of these unknowns, less that of noise around one common mean."""
-        sample, away = self._sample, point - self.prior
+        sample = self._sample
+        away = point - self.prior
         fitted = self.evaluate(point)[0] + 0.5 * float(away @ self.precision @ away)
         count = sample.repeats + sum(len(block.counts) for block in sample.blocks)
         squares = sample.squares + sum(counts @ means**2 for *_, counts, means in sample.blocks)
@@ -186,8 +192,11 @@ class Likelihood:
 
     def evaluate(self, point: Floats) -> tuple[float, list[_Solved]]:
         """The log-probability, up to a constant, and what `derivatives` needs."""
-        sample, away, solved = self._sample, point - self.prior, []
-        kernel, noise = Mixture(*np.exp(point[:NOISE])), np.exp(point[NOISE])
+        sample = self._sample
+        away = point - self.prior
+        solved = []
+        kernel = Mixture(*np.exp(point[:NOISE]))
+        noise = np.exp(point[NOISE])
         roots = np.exp(0.5 * point[WEIGHTS : self._first_set])
         of_repeats = sample.repeats * point[NOISE] + sample.squares / noise
         twice = of_repeats + away @ self.precision @ away
@@ -211,12 +220,15 @@ class Likelihood:
         """The gradient ½(αᵀKᵢα − tr K⁻¹Kᵢ) and information ½(Kᵢα)ᵀK⁻¹(Kⱼα), plus the priors'."""
         sample = self._sample
         constant, linear, *_, noise = np.exp(point[:WEIGHTS])
-        gradient, information = self.precision @ (self.prior - point), self.precision.copy()
+        gradient = self.precision @ (self.prior - point)
+        information = self.precision.copy()
         gradient[NOISE] += 0.5 * (sample.squares / noise - sample.repeats)
         information[NOISE, NOISE] += 0.5 * sample.squares / noise
         for block, each in zip(sample.blocks, solved, strict=True):
-            root, alpha = lapack.dtrtri(np.triu(each.factor), overwrite_c=True)[0], each.alpha
-            inverse, by_noise = root @ root.T, noise / block.counts
+            root = lapack.dtrtri(np.triu(each.factor), overwrite_c=True)[0]
+            alpha = each.alpha
+            inverse = root @ root.T
+            by_noise = noise / block.counts
             terms = linear * each.products, each.rough, each.smooth
             pairs = zip(np.exp(point[self._first_set :]), block.products, strict=True)
             of_sets = [weight * products for weight, products in pairs]
@@ -235,7 +247,9 @@ def _of_weights(
     each: _Solved, of_sets: list[Floats], inverse: Floats, linear: float
 ) -> tuple[Floats, Floats]:
     """Kⱼα and tr K⁻¹Kⱼ for each weight, where Kⱼ = ∂k/∂r²·(xⱼ − zⱼ)² + linear·xⱼzⱼ."""
-    slope, X, alpha = each.rough / each.distances, each.scaled, each.alpha
+    slope = each.rough / each.distances
+    X = each.scaled
+    alpha = each.alpha
     slope += each.smooth
     slope *= -0.5
     np.fill_diagonal(slope, 0.0)  # there it multiplies 0, and would only add rounding errors

@@ -13,6 +13,8 @@ from kernelucb._records import widened
 from kernelucb._types import Floats, Ints, Matrix
 from kernelucb.ridge.base import keys
 
+_MARGIN, _RECURRING = 3.0, 4  # rewards are clipped at 3 times the fourth largest deviation
+
 
 @dataclass(frozen=True)
 class Frame:
@@ -144,9 +146,6 @@ def stacked(parts: Sequence[Matrix]) -> Matrix:
         width = max(part.shape[1] for part in parts)
         parts = [widened(part, width) for part in parts]
     return one_below_another(parts)
-
-
-_MARGIN, _RECURRING = 3.0, 4  # rewards are clipped at 3 times the fourth largest deviation
 
 
 class RewardScale(NamedTuple):

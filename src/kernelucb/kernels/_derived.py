@@ -16,7 +16,8 @@ class Lookup(Kernel):
     """k(i, j) = kernel(contexts[i], contexts[j]), where a context is the one number i."""
 
     def __init__(self, kernel: Kernel, contexts: Matrix) -> None:
-        self._kernel, self._contexts = kernel, contexts
+        self._kernel = kernel
+        self._contexts = contexts
         self._diagonal = kernel._diag(contexts)
 
     @cached_property
@@ -54,7 +55,8 @@ def with_constant(kernel: Kernel, factor: float) -> Kernel:
 
 class _Stretched(Kernel):
     def __init__(self, kernel: Kernel, factor: float) -> None:
-        self._kernel, self._factor = kernel, factor
+        self._kernel = kernel
+        self._factor = factor
 
     def _matrix(self, X: Matrix, Y: Matrix) -> Floats:
         return self._kernel._matrix(X / self._factor, Y / self._factor)

@@ -40,7 +40,8 @@ def _sparse_products(X: Matrix, Y: Matrix) -> Floats:
     uses = np.bincount(X.indices, minlength=X.shape[1])
     pairs = uses * np.bincount(Y.indices, minlength=X.shape[1])
     shared = pairs * _DENSE_SPEED_UP > X.shape[0] * Y.shape[0]
-    common, rare = np.flatnonzero(shared), np.flatnonzero(~shared & (pairs > 0))
+    common = np.flatnonzero(shared)
+    rare = np.flatnonzero(~shared & (pairs > 0))
     products: Floats = (X[:, rare] @ Y[:, rare].T).toarray()
     products += X[:, common].toarray() @ Y[:, common].toarray().T
     return products
@@ -67,9 +68,11 @@ def squared_distances(X: Matrix, Y: Matrix) -> Floats:
             return np.asarray(scipy.spatial.distance.cdist(X, Y, "sqeuclidean"))
         centre = X.mean(axis=0)
         left, right = _augmented(X, centre), _augmented(Y, centre)
-        x_norms, y_norms = left[:, -2].copy(), right[:, -2]
+        x_norms = left[:, -2].copy()
+        y_norms = right[:, -2]
         left[:, :-2] *= -2
-        left[:, -2], left[:, -1] = 1.0, x_norms
+        left[:, -2] = 1.0
+        left[:, -1] = x_norms
         distances: Floats = left @ right.T
     else:
         X, Y = sparse.csr_array(X), sparse.csr_array(Y)
@@ -91,7 +94,8 @@ def _augmented(X: Floats, centre: Floats) -> Floats:
     """The rows [x − centre, ‖x − centre‖², 1], so that one product gives the whole expansion."""
     columns = np.empty((X.shape[1] + 2, len(X)))
     np.subtract(X.T, centre[:, None], out=columns[:-2])
-    columns[-2], columns[-1] = np.einsum("ij,ij->j", columns[:-2], columns[:-2]), 1.0
+    columns[-2] = np.einsum("ij,ij->j", columns[:-2], columns[:-2])
+    columns[-1] = 1.0
     return columns.T
 
 
@@ -158,7 +162,8 @@ class _Scaled(Kernel, ABC):
     length_scale: float | Sequence[float] = 1.0
 
     def __post_init__(self) -> None:
-        least, given = 1 / _checks.LARGEST, self.length_scale
+        least = 1 / _checks.LARGEST
+        given = self.length_scale
         if isinstance(given, str) or not np.iterable(given):
             vars(self).update(common=_checks.positive(given, "length_scale", least), each=None)
             return
@@ -244,7 +249,8 @@ class Matern(_Scaled):
             raise ValueError(f"nu must be at most 30, got {self.nu}; RBF is the limit of large nu")
 
     def _profile(self, squared: Floats) -> Floats:
-        nu, length_scale = float(self.nu), vars(self)["common"]
+        nu = float(self.nu)
+        length_scale = vars(self)["common"]
         r = np.minimum(np.sqrt(2 * nu * squared) / length_scale, 1e3)  # e⁻¹⁰⁰⁰ is 0
         if nu == 0.5:
             return np.asarray(np.exp(-r))

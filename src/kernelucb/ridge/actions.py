@@ -51,7 +51,9 @@ class ActionRidge(ExactForm):
     """
 
     def __init__(self, action: Columns, rest: Kernel, gamma: float) -> None:
-        self._action, self._rest, self._gamma = action, rest, gamma
+        self._action = action
+        self._rest = rest
+        self._gamma = gamma
         self._read = _columns_read(rest)
         self.restore({"counts": []})
 
@@ -73,7 +75,8 @@ class ActionRidge(ExactForm):
         if self._parts and self._share_a_context(contexts):
             mean, variance = self._moments_of_actions(arms, contexts)
             return mean, np.sqrt(variance / self._gamma)
-        mean, width = np.zeros(len(arms)), np.sqrt(self._rest._diag(contexts) / self._gamma)
+        mean = np.zeros(len(arms))
+        width = np.sqrt(self._rest._diag(contexts) / self._gamma)
         for action, rows in self._groups(contexts).items():
             if action in self._parts:
                 mean[rows], width[rows] = self._parts[action].predict(take(arms, np.array(rows)))
@@ -112,7 +115,9 @@ class ActionRidge(ExactForm):
         means, variances = [], []
         columns: list[Solve | None] = []
         for action in self._actions(contexts):
-            mean, variance, column = 0.0, prior, None
+            mean = 0.0
+            variance = prior
+            column = None
             part = self._parts.get(action)
             if part:
                 solved = part.posterior.factor.solve(values.take(self._rows[action]))
@@ -144,7 +149,8 @@ class ActionRidge(ExactForm):
             known = len(self._history)
             if self._history.add(context, counts[row], sums[row]) == known:
                 places[posterior.history.index(context)] = known
-        self._rows[action], self._last = places.take(posterior.sources), (None, [], [])
+        self._rows[action] = places.take(posterior.sources)
+        self._last = (None, [], [])
 
     def _part(self, action: bytes) -> DualRidge:
         if action not in self._parts:

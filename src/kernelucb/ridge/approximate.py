@@ -22,6 +22,13 @@ from kernelucb.ridge.primal import SquareRoot
 
 _JITTER = 1e-10  # the noise of a span's posterior: so little that L⁻¹k is the projection
 
+# For landmarks.
+_PILOT = 300  # rows, at most, of the regression whose errors pick the others
+_NEGLIGIBLE = 0.03  # a candidate is left out if the span misses this share of noise and of signal
+_BLOCK, _BATCH = 2000, 64  # rows that enter the factor together: of many, and of single ones
+
+_Projected: TypeAlias = tuple[Floats, float, Floats]  # φ, the variance that it misses, and R⁻ᵀφ
+
 
 @dataclass(frozen=True)
 class Nystrom:
@@ -60,7 +67,8 @@ class NystromRidge(Ridge):
     """
 
     def __init__(self, kernel: Kernel, gamma: float, settings: Nystrom) -> None:
-        self._gamma, self._settings = gamma, settings
+        self._gamma = gamma
+        self._settings = settings
         self._dictionary = Posterior(kernel, _JITTER)
         self._root = SquareRoot(0, gamma)
 
@@ -83,7 +91,9 @@ class NystromRidge(Ridge):
 
     def predict(self, arms: ArmSet) -> tuple[Floats, Floats]:
         """The width adds what the span misses of an arm to that of its projection."""
-        contexts, mean, width = arms.contexts, np.zeros(len(arms)), np.empty(len(arms))
+        contexts = arms.contexts
+        mean = np.zeros(len(arms))
+        width = np.empty(len(arms))
         for block in blocks(len(arms), self._dictionary.factor.size):
             solved, _, missed, _ = self._dictionary.project(contexts[block])
             squared: Floats | float = 0.0
@@ -105,14 +115,6 @@ class NystromRidge(Ridge):
         self._root.triangle = np.array(state["triangle"], order="F")
 
 
-# For landmarks.
-_PILOT = 300  # rows, at most, of the regression whose errors pick the others
-_NEGLIGIBLE = 0.03  # a candidate is left out if the span misses this share of noise and of signal
-_BLOCK, _BATCH = 2000, 64  # rows that enter the factor together: of many, and of single ones
-
-_Projected: TypeAlias = tuple[Floats, float, Floats]  # φ, the variance that it misses, and R⁻ᵀφ
-
-
 class LandmarkRidge:
     """Nyström's regression with the correction of FITC (Snelson and Ghahramani, 2006).
 
@@ -129,7 +131,8 @@ class LandmarkRidge:
 
     def __init__(self, kernel: Kernel, gamma: float, state: State) -> None:
         size = state["landmarks"].shape[0]
-        self._kernel, self._gamma = kernel, gamma
+        self._kernel = kernel
+        self._gamma = gamma
         self._span = _span_of(kernel, state["landmarks"])
         self._root = SquareRoot(0, gamma)
         self._root.triangle = lapack.dtpttr(size + 1, state["triangle"])[0]
@@ -152,11 +155,13 @@ class LandmarkRidge:
     def add(self, played: Played, reward: float, column: _Projected | None = None) -> None:
         features, missed, whitened = column or self._project(played.context)
         weight = 1 / math.sqrt(1 + missed / self._gamma)
-        earlier, row = self._vectors[: len(self._waiting)], weight * whitened
+        earlier = self._vectors[: len(self._waiting)]
+        row = weight * whitened
         covariance = row - (earlier @ row) @ earlier
         pivot = math.sqrt(1 + row @ covariance)
         self._mean += covariance * ((weight * reward - row @ self._mean) / pivot**2)
-        self._vectors[len(self._waiting)], self._weights = covariance / pivot, None
+        self._vectors[len(self._waiting)] = covariance / pivot
+        self._weights = None
         self._waiting.append(weight * np.append(features, reward))
         if len(self._waiting) == len(self._vectors):
             self._settle()
@@ -196,11 +201,14 @@ class LandmarkRidge:
         Each arm may have an η of its own.
         """
         eta = np.broadcast_to(eta, len(arms))
-        contexts, (landmarks, weights) = arms.contexts, self.expansion()
+        contexts = arms.contexts
+        (landmarks, weights) = self.expansion()
         bounds: Floats = eta * np.sqrt(self._kernel._diag(contexts) / self._gamma)
         for block in blocks(len(arms), len(weights)):
             bounds[block] += self._kernel._matrix(contexts[block], landmarks) @ weights
-        waiting, top, count = np.argsort(-bounds, kind="stable"), np.empty(0), max(8, k)
+        waiting = np.argsort(-bounds, kind="stable")
+        top = np.empty(0)
+        count = max(8, k)
         while len(waiting):
             chosen, waiting = waiting[:count], waiting[count:]
             count *= 4
@@ -218,7 +226,8 @@ class LandmarkRidge:
 
     def variance(self, values: Floats, prior: float) -> tuple[float, _Projected]:
         features = self._span.factor.solve(values.copy())
-        missed, whitened = max(prior - float(features @ features), 0.0), self._root.whiten(features)
+        missed = max(prior - float(features @ features), 0.0)
+        whitened = self._root.whiten(features)
         return float(self._variance(missed, whitened)), (features, missed, whitened)
 
     def variance_bound(self, values: Floats, prior: float) -> float:
@@ -279,7 +288,8 @@ def informative_rows(
     The rest are drawn in proportion to count × squared error, which favours the rows near a
     boundary and those of a rare kind.
     """
-    pilot, posterior = evenly_spread(counts)[: min(_PILOT, 1 + size // 3)], Posterior(kernel, gamma)
+    pilot = evenly_spread(counts)[: min(_PILOT, 1 + size // 3)]
+    posterior = Posterior(kernel, gamma)
     posterior.extend(contexts[pilot], counts[pilot], sums[pilot])
     errors = sums / counts
     for block in blocks(len(counts), len(pilot)):

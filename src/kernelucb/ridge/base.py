@@ -121,7 +121,8 @@ class History:
     def contexts(self) -> Matrix:
         """The distinct contexts as one matrix, which shares the history's memory."""
         if self._matrix is None:
-            shape, end = (len(self), self._width), self._ends[-1]
+            shape = (len(self), self._width)
+            end = self._ends[-1]
             if self._sparse:
                 parts = (self._values[:end], self._columns[:end], np.array(self._ends))
                 self._matrix = sparse.csr_array(parts, shape=shape)
@@ -154,7 +155,8 @@ class History:
 
     def _received(self, contexts: Matrix) -> Matrix:
         if not self.counts:
-            self._sparse, self._width = sparse.issparse(contexts), contexts.shape[1]
+            self._sparse = sparse.issparse(contexts)
+            self._width = contexts.shape[1]
         return self._conformed(contexts)
 
     def _add(self, entries: _Entries, count: float, total: float) -> int:

@@ -10,6 +10,11 @@ from kernelucb._types import Floats, Matrix
 from kernelucb.ridge.base import LEAST_BLOCK, blocks
 from kernelucb.ridge.posterior import Posterior, Projection, Solve, clipped
 
+# Where `PartialSolves` bounds the scores.
+_LEAST_ROWS = 400  # below this, the bookkeeping costs more than it saves
+_ARMS = range(8, 257)  # the numbers of arms for which it can pay
+_LEAST_WORK = 2e7  # arms × rows², from which it is half as fast again as solving for all
+
 
 class DirectSolve:
     """O(m²) an arm for m rows. The last solves are kept, since one of those arms is played next.
@@ -61,12 +66,6 @@ class DirectSolve:
         self._last = ((self.posterior.version, pool_of(arms).token), rows, projection)
 
 
-# Where `PartialSolves` bounds the scores.
-_LEAST_ROWS = 400  # below this, the bookkeeping costs more than it saves
-_ARMS = range(8, 257)  # the numbers of arms for which it can pay
-_LEAST_WORK = 2e7  # arms × rows², from which it is half as fast again as solving for all
-
-
 class PartialSolves(DirectSolve):
     """Bound each score from above, and finish the solve only for arms that could still win.
 
@@ -90,7 +89,8 @@ class PartialSolves(DirectSolve):
     def _bounded_scores(self, arms: ArmSet, weight: float) -> Floats:
         """Exact scores for the arms that could win, and upper bounds for the others."""
         posterior, contexts = self.posterior, arms.contexts
-        factor, cross = posterior.factor, posterior.cross(contexts)
+        factor = posterior.factor
+        cross = posterior.cross(contexts)
         prior = posterior.kernel._diag(contexts)
         weights, error = posterior.weights()
         mean = weights @ cross + error * prior.max()

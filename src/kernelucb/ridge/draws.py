@@ -25,7 +25,10 @@ class Sampler:
     """
 
     def __init__(self, kernel: Kernel, gamma: float, scale: float, seed: int) -> None:
-        self._kernel, self._gamma, self._scale, self._seed = kernel, gamma, scale, seed
+        self._kernel = kernel
+        self._gamma = gamma
+        self._scale = scale
+        self._seed = seed
         self.forget()
 
     def forget(self) -> None:
@@ -65,7 +68,8 @@ class Sampler:
 
         Then f plus that regression has the posterior's law, and only the prior is ever factorised.
         """
-        history, spread = posterior.history, self._scale / math.sqrt(self._gamma)
+        history = posterior.history
+        spread = self._scale / math.sqrt(self._gamma)
         if not (self._prior and self._prior.is_for(arms) and self._prior.takes_in(history)):
             self._prior = None  # to free its memory first
             self._prior = _Prior(self._kernel, arms, history)
@@ -83,7 +87,9 @@ class _Prior:
     """A square root of the Gram matrix of some arms, and then of the other played contexts."""
 
     def __init__(self, kernel: Kernel, arms: ArmSet, history: History) -> None:
-        self._kernel, self._arms, self._contexts = kernel, arms, arms.contexts
+        self._kernel = kernel
+        self._arms = arms
+        self._contexts = arms.contexts
         self._known = History()  # the distinct contexts
         self._rows: list[int] = []  # their rows in the Gram matrix
         self._note(self._contexts, 0)
@@ -92,13 +98,15 @@ class _Prior:
         if others:
             self._note(played[others], len(arms))
             every = one_below_another([every, played[others]])
-        gram, diagonal = np.empty((every.shape[0],) * 2), kernel._diag(every)
+        gram = np.empty((every.shape[0],) * 2)
+        diagonal = kernel._diag(every)
         for start in range(0, len(gram), 256):  # the lower triangle
             end = min(start + 256, len(gram))
             gram[start:end, :end] = kernel._matrix(every[start:end], every[:end])
         np.fill_diagonal(gram, diagonal)
         upper, order, rank, _ = lapack.dpstrf(gram.T, _ROUNDING * diagonal.max(), overwrite_a=True)
-        self._root, self._order = np.triu(upper[:rank]), np.argsort(order)
+        self._root = np.triu(upper[:rank])
+        self._order = np.argsort(order)
         self._batch: tuple[int, Floats] | None = None
         self.places: list[int] = []  # of the history's contexts
         self.cross: Floats = np.empty((0, len(arms)))  # their kernel with the arms

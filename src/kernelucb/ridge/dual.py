@@ -40,7 +40,8 @@ class DualRidge(ExactForm):
         budget: float | None = DEFAULT_BUDGET,
         solver: Solver = "auto",
     ) -> None:
-        self._budget, self._solver = None if solver == "direct" else budget, solver
+        self._budget = None if solver == "direct" else budget
+        self._solver = solver
         self._start(Posterior(kernel, gamma))
 
     def _start(self, posterior: Posterior) -> None:
@@ -81,7 +82,8 @@ class DualRidge(ExactForm):
 
     def expansion(self) -> tuple[Matrix, Floats]:
         """The contexts zᵢ and the weights αᵢ with which a mean is Σ αᵢ·k(zᵢ, x)."""
-        posterior, weights = self.posterior, self.posterior.weights()[0]
+        posterior = self.posterior
+        weights = self.posterior.weights()[0]
         folded: Any = np.bincount(posterior.sources, weights) if posterior.repeats else weights
         return posterior.history.contexts, folded
 
@@ -118,7 +120,8 @@ class DualRidge(ExactForm):
         It replaces another only if it is offered twice in a row, so that a single `predict` on
         other arms displaces nothing.
         """
-        pool, scorer = pool_of(arms), self._for_pool
+        pool = pool_of(arms)
+        scorer = self._for_pool
         repeated = self._last_pool is pool.token
         self._last_pool = pool.token
         if scorer and scorer.pool is pool:

@@ -40,7 +40,10 @@ class ExactRidge(Ridge):
         solvers = get_args(Solver)
         if solver not in solvers:
             raise ValueError(f"solver must be one of {', '.join(solvers)}; got {solver!r}")
-        self._kernel, self._gamma, self._budget, self._solver = kernel, gamma, budget, solver
+        self._kernel = kernel
+        self._gamma = gamma
+        self._budget = budget
+        self._solver = solver
         self._affine = as_affine(kernel)
         self._start()
 

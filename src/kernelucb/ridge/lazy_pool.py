@@ -14,6 +14,14 @@ from kernelucb.ridge.posterior import Posterior, clipped
 
 _FEWEST = 256  # there is room for so many contenders, whatever the budget
 
+WIDTH_ALONE = -1.0  # as a weight, this scores arms by √variance
+FEW = 64  # arms, which are quicker to solve for than to bound
+_ADMISSION, _UPKEEP = 4.0, 0.3  # a contender's cost at first, and a round; 1 is an arm in a pass
+_CACHE_SHARE = 0.85  # of the budget; the rest is for the contenders
+# With AVX-512, OpenBLAS gets sums of five products in single precision right, but also adds up what
+# lies beside them on the stack. NumPy would warn if that happens to be no number.
+_without_false_warnings = np.errstate(invalid="ignore")
+
 
 class _Contenders:
     """The arms that could win, with moments that have had every reward.
@@ -22,14 +30,18 @@ class _Contenders:
     """
 
     def __init__(self, pool: Pool, cache: KernelCache, budget: float) -> None:
-        self._pool, self._cache, self._budget = pool, cache, budget
+        self._pool = pool
+        self._cache = cache
+        self._budget = budget
         self._buffer: Floats = np.empty(0, cache.dtype)
         self.places = np.full(pool.size, -1, np.int32)  # of each arm among them, or −1
         self.rows: Ints = np.empty(0, np.intp)
 
     def clear(self, recent: RecentRewards) -> None:
         """Start again with no arms, at a time when there are no `recent` rewards."""
-        self._recent, self._columns, self._applied = recent, recent.contexts, 0
+        self._recent = recent
+        self._columns = recent.contexts
+        self._applied = 0
         width = (recent.contexts + LONGEST + 15) // 16 * 16
         affordable = int(self._budget // (self._buffer.itemsize * (width + 24)))
         self.room = max(_FEWEST, min(self._pool.size // 2, affordable))
@@ -38,18 +50,22 @@ class _Contenders:
             self._buffer = np.empty(size, self._cache.dtype)
         self._values = self._buffer[: self.room * width].reshape(self.room, width)
         self.places[self.rows] = -1
-        self.rows, self.mean, self.variance = self.rows[:0], np.empty(0), np.empty(0)
+        self.rows = self.rows[:0]
+        self.mean = np.empty(0)
+        self.variance = np.empty(0)
         self._contexts: Matrix = self._pool.contexts[:0]
 
     def admit(self, rows: Ints, mean: Floats, variance: Floats) -> None:
         """Take in more arms, whose moments are those from before the recent rewards."""
-        start, end = len(self.rows), len(self.rows) + len(rows)
+        start = len(self.rows)
+        end = len(self.rows) + len(rows)
         values = self._values[start:end, : self._columns]
         self._cache.copy(rows, values)
         if self._applied:
             self._recent.apply(values @ self._recent.weights(), mean, variance, self._columns)
         self.places[rows] = np.arange(start, end)
-        self.rows, self.mean = np.concatenate([self.rows, rows]), np.concatenate([self.mean, mean])
+        self.rows = np.concatenate([self.rows, rows])
+        self.mean = np.concatenate([self.mean, mean])
         self.variance = np.concatenate([self.variance, variance])
         self._contexts = one_below_another([self._contexts, self._pool.contexts[rows]])
 
@@ -57,27 +73,21 @@ class _Contenders:
         """Replace the bounds of these arms, where they are contenders, by their exact moments."""
         places = self.places[rows]
         held = places >= 0
-        self.mean[places[held]], self.variance[places[held]] = mean[held], variance[held]
+        self.mean[places[held]] = mean[held]
+        self.variance[places[held]] = variance[held]
 
     def catch_up(self) -> None:
         """Apply the recent rewards that they have not had."""
-        recent, values = self._recent, self._values[: len(self.rows), : self._recent.contexts]
+        recent = self._recent
+        values = self._values[: len(self.rows), : self._recent.contexts]
         if len(values) and recent.count > self._applied:
             if recent.contexts > self._columns:
                 new = self._cache.computed(self._contexts, self._columns, recent.contexts)
                 values[:, self._columns :] = new
             changes = values @ recent.weights(self._applied)
             recent.apply(changes, self.mean, self.variance, recent.contexts)
-        self._columns, self._applied = recent.contexts, recent.count
-
-
-WIDTH_ALONE = -1.0  # as a weight, this scores arms by √variance
-FEW = 64  # arms, which are quicker to solve for than to bound
-_ADMISSION, _UPKEEP = 4.0, 0.3  # a contender's cost at first, and a round; 1 is an arm in a pass
-_CACHE_SHARE = 0.85  # of the budget; the rest is for the contenders
-# With AVX-512, OpenBLAS gets sums of five products in single precision right, but also adds up what
-# lies beside them on the stack. NumPy would warn if that happens to be no number.
-_without_false_warnings = np.errstate(invalid="ignore")
+        self._columns = recent.contexts
+        self._applied = recent.count
 
 
 class LazyPool(DirectSolve):
@@ -97,7 +107,8 @@ class LazyPool(DirectSolve):
 
     def __init__(self, posterior: Posterior, pool: Pool, budget: float) -> None:
         super().__init__(posterior)
-        self.pool, self._budget = pool, budget
+        self.pool = pool
+        self._budget = budget
         self._prior = posterior.kernel._diag(pool.contexts)
         self._largest = float(self._prior.max())  # bounds the size of every kernel value
         self._allowance = 2e4 * pool.size  # for exact solves, in multiply-adds
@@ -110,7 +121,8 @@ class LazyPool(DirectSolve):
                 return super().moments(arms)
             self._solve_all(np.float64)
         self.catch_up()
-        rows, near = rows_of(arms), self._contenders
+        rows = rows_of(arms)
+        near = self._contenders
         if rows is not None and self._admitted(np.unique(rows[near.places[rows] < 0])):
             places = near.places[rows]
             return near.mean[places], clipped(near.variance[places], self._prior[rows])
@@ -197,7 +209,8 @@ class LazyPool(DirectSolve):
         It is, once a round costs more than the rounds since the last pass have on average, with
         that pass.
         """
-        near, uncached = self._contenders, max(0, self._recent.contexts - self._cache.room)
+        near = self._contenders
+        uncached = max(0, self._recent.contexts - self._cache.room)
         whole = self.pool.size * (1 + 4 * uncached / (1 + self._recent.contexts))
         cost = _ADMISSION * len(rows) * whole / self.pool.size + _UPKEEP * len(near.rows)
         is_full = len(near.rows) + len(rows) > near.room
@@ -210,7 +223,8 @@ class LazyPool(DirectSolve):
 
     def _settled(self, arms: ArmSet, scores: Floats, weight: float) -> bool:
         """Make the scores exact that could be the best, or return False if they are too many."""
-        size, top = self.posterior.factor.size, np.array([scores.argmax()])
+        size = self.posterior.factor.size
+        top = np.array([scores.argmax()])
         highest = scores[top[0]]
         best = self._settle(arms, top, scores, weight)
         (others,) = (scores >= cutoff(best)).nonzero()
@@ -250,7 +264,9 @@ class LazyPool(DirectSolve):
 
     def _solve_all(self, dtype: Any) -> None:
         """Compute every arm's moments from the factor, at O(m²) each."""
-        posterior, pool, self._version = self.posterior, self.pool, self.posterior.version
+        posterior = self.posterior
+        pool = self.pool
+        self._version = self.posterior.version
         if dtype is not self._dtype:
             self._dtype = dtype
             shift = 1e-12 * self._largest if dtype is np.float32 else 0.0
@@ -261,7 +277,8 @@ class LazyPool(DirectSolve):
         self._start_again(coefficients)
 
     def _start_again(self, coefficients: Floats) -> None:
-        self._deviation, self._spent = np.sqrt(self._variance), 0.0
+        self._deviation = np.sqrt(self._variance)
+        self._spent = 0.0
         self._recent = RecentRewards(self.posterior, coefficients, self._dtype)
         self._contenders.clear(self._recent)
 

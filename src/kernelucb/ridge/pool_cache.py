@@ -13,6 +13,10 @@ from kernelucb.ridge.posterior import Posterior
 _WIDTH = 128  # contexts in one array, so that growing copies nothing
 _ROWS = 240  # arms in the smallest block of a pass
 
+LONGEST = 48  # recent rewards that can be held
+_UNDERFLOW = 1e-24  # more than a mean can lose to an innovation that is too small to hold
+_ROUNDING = 1.01 * 2.0**-24  # of one operation in single precision, with room for compounding
+
 
 class KernelCache:
     """An N × m matrix K, in single or double precision. What is not stored is computed each time.
@@ -24,7 +28,10 @@ class KernelCache:
     def __init__(
         self, posterior: Posterior, pool: Pool, budget: float, dtype: Any, shift: float
     ) -> None:
-        self._posterior, self._pool, self.dtype, self._shift = posterior, pool, dtype, shift
+        self._posterior = posterior
+        self._pool = pool
+        self.dtype = dtype
+        self._shift = shift
         self.room = int(budget // (np.dtype(dtype).itemsize * pool.size))  # in contexts
         self._arrays: list[Floats] = []
         self._stored = 0
@@ -41,7 +48,8 @@ class KernelCache:
     def copy(self, rows: Ints, target: Floats) -> None:
         """Write K[rows] to `target`."""
         for start in range(0, self._stored, _WIDTH):
-            array, end = self._arrays[start // _WIDTH], min(start + _WIDTH, self._stored)
+            array = self._arrays[start // _WIDTH]
+            end = min(start + _WIDTH, self._stored)
             target[:, start:end] = array.take(rows, axis=0)[:, : end - start]
         if target.shape[1] <= self._stored:
             return
@@ -64,9 +72,11 @@ class KernelCache:
 
     def _product(self, rows: slice, weights: Floats, end: int) -> Floats:
         """K[rows] @ weights. The values up to column `end` are stored on the way."""
-        stored, parts = self._stored, []
+        stored = self._stored
+        parts = []
         for start in range(0, stored, _WIDTH):
-            values, last = self._arrays[start // _WIDTH][rows], min(start + _WIDTH, stored)
+            values = self._arrays[start // _WIDTH][rows]
+            last = min(start + _WIDTH, stored)
             parts.append(values[:, : last - start] @ weights[start:last])
         if len(weights) > stored:
             new = self.computed(self._pool.contexts[rows], stored, len(weights))
@@ -77,11 +87,6 @@ class KernelCache:
         for part in parts[1:]:
             parts[0] += part
         return parts[0]
-
-
-LONGEST = 48  # recent rewards that can be held
-_UNDERFLOW = 1e-24  # more than a mean can lose to an innovation that is too small to hold
-_ROUNDING = 1.01 * 2.0**-24  # of one operation in single precision, with room for compounding
 
 
 def fits_single(size: float) -> bool:
@@ -100,7 +105,8 @@ class RecentRewards:
     """
 
     def __init__(self, posterior: Posterior, coefficients: Floats, dtype: Any) -> None:
-        self._posterior, self._is_single = posterior, dtype == np.float32
+        self._posterior = posterior
+        self._is_single = dtype == np.float32
         self.count, self.contexts = 0, len(coefficients)  # the rewards, and the length of k
         self._squares = 0.0  # Σ zⱼ²
         self._coefficients = np.concatenate([coefficients, np.zeros(LONGEST)])
@@ -123,15 +129,19 @@ class RecentRewards:
         z = float(self._posterior.innovations[row])
         self._coefficients[: len(weights)] += z * weights
         if self._is_single:
-            size, (linear, squared) = float(abs(weights).sum()), self._errors[-1]
+            size = float(abs(weights).sum())
+            (linear, squared) = self._errors[-1]
             total = float(abs(self._coefficients).sum())
             if not all(map(fits_single, (size, largest, max(abs(z), 1.0), total))):
                 return False
-            error, self._largest = _ROUNDING * size * largest, largest
+            error = _ROUNDING * size * largest
+            self._largest = largest
             self._errors.append((linear + abs(z) * error, squared + error**2))
             weights += 1e-12 * size  # as `KernelCache.shift`
-        self._weights[self.count, : len(weights)], self._innovations[self.count] = weights, z
-        self.count, self.contexts = self.count + 1, max(self.contexts, len(weights))
+        self._weights[self.count, : len(weights)] = weights
+        self._innovations[self.count] = z
+        self.count = self.count + 1
+        self.contexts = max(self.contexts, len(weights))
         self._squares += z * z
         return True
 
@@ -168,7 +178,8 @@ class RecentRewards:
             return
         size = float(abs(self.coefficients).sum())
         columns = np.empty((self.contexts, self.count + 1), np.float32)
-        columns[:, :-1], columns[:, -1] = self.weights(), self.coefficients + 1e-12 * size
+        columns[:, :-1] = self.weights()
+        columns[:, -1] = self.coefficients + 1e-12 * size
         for block, products in cache.times(columns):
             mean[block] = products[:, -1]
             self._lower(variance[block], products[:, :-1], terms)

@@ -15,6 +15,16 @@ from kernelucb._types import Floats
 from kernelucb.ridge.base import Counted, Joint, blocks
 from kernelucb.ridge.posterior import Posterior, clipped
 
+LARGEST_POOL = 3000  # arms; beyond this, updating N × N values costs more than `MediumPool` does
+_UPDATES = 48  # that `SmallPool` applies to the covariance together, in one matrix product
+
+LARGEST_MEDIUM_POOL = 30_000  # arms; beyond this, `LazyPool` is about as fast in less memory
+
+# How `MediumPool` computes rows ahead.
+_BATCH, _BATCHES = 8, 16  # arms whose rows are computed together, and the batches that are kept
+_CANDIDATES = 48  # the arms of highest score, from which a batch is taken
+_OLD = 48  # vectors to pass over, from which a batch pays
+
 
 class FixedPool(ABC):
     """A reward for arm a subtracts vvᵀ from the covariance C, where v = C[a]/√(C[a, a] + γ).
@@ -26,7 +36,10 @@ class FixedPool(ABC):
     def __init__(
         self, pool: Pool, moments: tuple[Floats, Floats], prior: Floats, gamma: float, most: float
     ) -> None:
-        self.pool, self.most_rewards, self._gamma, self._prior = pool, most, gamma, prior
+        self.pool = pool
+        self.most_rewards = most
+        self._gamma = gamma
+        self._prior = prior
         self._mean, self._variance = moments
         self.operations = 0  # multiply-adds
         self.clear_waiting()
@@ -78,17 +91,14 @@ class FixedPool(ABC):
         self.log_determinant = 0.0  # what those rewards add to the model's
 
 
-LARGEST_POOL = 3000  # arms; beyond this, updating N × N values costs more than `MediumPool` does
-_UPDATES = 48  # that `SmallPool` applies to the covariance together, in one matrix product
-
-
 class SmallPool(FixedPool):
     """The vectors v wait until there is a batch of them, and meanwhile correct each row of C."""
 
     def __init__(self, pool: Pool, joint: Joint, prior: Floats, gamma: float, most: float) -> None:
         super().__init__(pool, joint[:2], prior, gamma, most)
         self._covariance = joint.covariance
-        self._vectors, self._size = np.empty((_UPDATES, pool.size)), 0
+        self._vectors = np.empty((_UPDATES, pool.size))
+        self._size = 0
 
     def joint(self, arms: ArmSet) -> Joint:
         covariance = self._covariance
@@ -103,24 +113,18 @@ class SmallPool(FixedPool):
     def _next_vector(self, arm: int, pivot: float) -> Floats:
         if self._size == _UPDATES:  # from here on, only the lower triangle of C is valid
             upper = blas.dsyrk(-1.0, self._vectors.T, 1.0, self._covariance.T, overwrite_c=True)
-            self._covariance, self._size = upper.T, 0
+            self._covariance = upper.T
+            self._size = 0
             self.operations += _UPDATES * self._covariance.size // 2
         earlier = self._vectors[: self._size]
         new: Floats = self._vectors[self._size]
-        new[:arm], new[arm:] = self._covariance[arm, :arm], self._covariance[arm:, arm]
+        new[:arm] = self._covariance[arm, :arm]
+        new[arm:] = self._covariance[arm:, arm]
         new -= earlier[:, arm] @ earlier
         new /= pivot
         self._size += 1
         self.operations += self._size * len(new)
         return new
-
-
-LARGEST_MEDIUM_POOL = 30_000  # arms; beyond this, `LazyPool` is about as fast in less memory
-
-# How `MediumPool` computes rows ahead.
-_BATCH, _BATCHES = 8, 16  # arms whose rows are computed together, and the batches that are kept
-_CANDIDATES = 48  # the arms of highest score, from which a batch is taken
-_OLD = 48  # vectors to pass over, from which a batch pays
 
 
 class _Row(NamedTuple):
@@ -140,7 +144,8 @@ class MediumPool(FixedPool):
     """
 
     def __init__(self, pool: Pool, posterior: Posterior, prior: Floats, most: float) -> None:
-        self._kernel, self._size = posterior.kernel, posterior.factor.size
+        self._kernel = posterior.kernel
+        self._size = posterior.factor.size
         self._vectors = np.empty((self._size + self.room(posterior), pool.size))
         mean, variance = np.empty(pool.size), np.empty(pool.size)
         for block in blocks(pool.size, self._size):
@@ -207,7 +212,8 @@ class MediumPool(FixedPool):
         """Bring this arm's row up to date, with those of the best arms that are about as old."""
         self._ahead = {a: kept for a, kept in self._ahead.items() if kept[0] != self._turn}
         top = np.argpartition(scores, -min(_CANDIDATES, len(scores)))[-_CANDIDATES:]
-        best, age = top[np.argsort(-scores[top])].tolist(), self._age(arm)
+        best = top[np.argsort(-scores[top])].tolist()
+        age = self._age(arm)
         alike = [a for a in best if a != arm and max(_OLD, age / 4) < self._age(a) <= 1.5 * age]
         arms = [arm, *alike[: _BATCH - 1]]
         if len(arms) < 3:

@@ -27,6 +27,12 @@ _PANEL = 48  # rows of L that are solved for in one matrix product
 _SMALL = 10**6  # multiply-adds, up to which a product counts as small
 _MOST_CONDITION = 1e3  # by which inverting a panel's triangle may magnify rounding errors
 
+# Row j's noise is at least _FLOOR·j·k(x, x). Any less is lost in the factorisation's own rounding.
+_FLOOR = 4 * float(np.finfo(float).eps)
+_PLAINLY_NEGATIVE = -1e-5  # a variance below this share of k(x, x) is not rounding
+
+Solve: TypeAlias = tuple[Floats, float, float]  # one context's L⁻¹k, variance and prior variance
+
 
 class Factor:
     """Lower-triangular L, held as Lᵀ in the corner of a larger column-major buffer.
@@ -131,13 +137,6 @@ class Factor:
                 end = min(start + 128, self.size)
                 upper[:end, start:end] = self._upper[:end, start:end]
             self._upper = upper
-
-
-# Row j's noise is at least _FLOOR·j·k(x, x). Any less is lost in the factorisation's own rounding.
-_FLOOR = 4 * float(np.finfo(float).eps)
-_PLAINLY_NEGATIVE = -1e-5  # a variance below this share of k(x, x) is not rounding
-
-Solve: TypeAlias = tuple[Floats, float, float]  # one context's L⁻¹k, variance and prior variance
 
 
 class Projection(NamedTuple):

@@ -29,7 +29,8 @@ class Affine(NamedTuple):
         if not self.offset:
             return dense if self.slope == 1 else math.sqrt(self.slope) * dense
         features = np.empty((len(dense), dense.shape[1] + 1))
-        features[:, :-1], features[:, -1] = math.sqrt(self.slope) * dense, math.sqrt(self.offset)
+        features[:, :-1] = math.sqrt(self.slope) * dense
+        features[:, -1] = math.sqrt(self.offset)
         return features
 
     def times(self, contexts: Matrix, weights: Floats) -> Floats:
@@ -68,7 +69,8 @@ class SquareRoot:
     def add(self, features: Floats, rewards: Floats) -> None:
         """O(d²) a row. For n pulls of one arm, pass √n times its features and mean reward."""
         rows = np.empty((len(features), len(self.triangle)), order="F")
-        rows[:, :-1], rows[:, -1] = features, rewards
+        rows[:, :-1] = features
+        rows[:, -1] = rewards
         block = min(8 if len(rows) < _MANY_ROWS else 64, len(self.triangle))
         self.triangle = lapack.dtpqrt(0, block, self.triangle, rows, True, True)[0]
 
@@ -112,7 +114,8 @@ class PrimalRidge(ExactForm):
     """An affine kernel at O(d²) a round plus O(d²) an arm, or O(d) an arm of a fixed pool."""
 
     def __init__(self, kernel: Affine, dimension: int, gamma: float) -> None:
-        self._kernel, self._gamma = kernel, gamma
+        self._kernel = kernel
+        self._gamma = gamma
         self._root = SquareRoot(dimension + bool(kernel.offset), gamma)
         self._kept: _PoolMoments | None = None
         self._age = 0.0  # of those moments: their updates, and the sum of the updates' leverages
@@ -128,7 +131,8 @@ class PrimalRidge(ExactForm):
 
     def add_counted(self, contexts: Matrix, counts: Floats, sums: Floats) -> None:
         for block in blocks(*contexts.shape):
-            features, root = self._kernel.features(contexts[block]), np.sqrt(counts[block])
+            features = self._kernel.features(contexts[block])
+            root = np.sqrt(counts[block])
             self._root.add(features * root[:, None], sums[block] / root)
         self._kept = None
 
@@ -148,7 +152,8 @@ class PrimalRidge(ExactForm):
             if not (large and pool.lasting):
                 mean, squared = self._moments(arms.contexts)
                 return mean, np.sqrt(squared)
-            self._kept, self._age = _PoolMoments(pool, *self._moments(pool.contexts)), 0.0
+            self._kept = _PoolMoments(pool, *self._moments(pool.contexts))
+            self._age = 0.0
         return on_offer(arms, self._kept.mean).copy(), np.sqrt(on_offer(arms, self._kept.squared))
 
     def draw(self, contexts: Matrix, scale: float, rng: np.random.Generator) -> Floats:
@@ -164,7 +169,8 @@ class PrimalRidge(ExactForm):
         return {"triangle": self._root.triangle}
 
     def restore(self, state: State) -> None:
-        self._root.triangle, self._kept = np.array(state["triangle"], order="F"), None
+        self._root.triangle = np.array(state["triangle"], order="F")
+        self._kept = None
 
     def _moments(self, contexts: Matrix) -> tuple[Floats, Floats]:
         features = (self._kernel.features(contexts[block]) for block in blocks(*contexts.shape))
