@@ -71,6 +71,7 @@ class PartialSolves(DirectSolve):
 
     A mean needs no solve. A variance is k(x, x) less the squares of L⁻¹k, so the first third of
     that solve, at a ninth of the cost, bounds it. While that does not pay, all arms are solved.
+    It pays most where a few of some hundred arms stand out.
     """
 
     def __init__(self, posterior: Posterior, where_it_pays: bool = True) -> None:
