@@ -11,7 +11,7 @@ from kernelucb._types import Floats, Ints, Matrix
 from kernelucb.ridge.posterior import Posterior
 
 _WIDTH = 128  # contexts in one array, so that growing copies nothing
-_ROWS = 240  # arms in the smallest block of a pass
+_ROWS = 240  # arms in one call of BLAS, which multiplies so few without first rearranging them
 
 LONGEST = 48  # recent rewards that can be held
 _UNDERFLOW = 1e-24  # more than a mean can lose to an innovation that is too small to hold
@@ -77,7 +77,7 @@ class KernelCache:
         for start in range(0, stored, _WIDTH):
             values = self._arrays[start // _WIDTH][rows]
             last = min(start + _WIDTH, stored)
-            parts.append(values[:, : last - start] @ weights[start:last])
+            parts.append(_thin_product(values[:, : last - start], weights[start:last]))
         if len(weights) > stored:
             new = self.computed(self._pool.contexts[rows], stored, len(weights))
             for start in range(stored, len(weights), _WIDTH):
@@ -87,6 +87,13 @@ class KernelCache:
         for part in parts[1:]:
             parts[0] += part
         return parts[0]
+
+
+def _thin_product(tall: Floats, thin: Floats) -> Floats:
+    """tall @ thin, a few rows at a time. With AVX-512, that takes half as long."""
+    if len(tall) <= _ROWS or len(tall) % _ROWS:
+        return np.asarray(tall @ thin)
+    return np.asarray(tall.reshape(-1, _ROWS, tall.shape[1]) @ thin).reshape(len(tall), -1)
 
 
 def fits_single(size: float) -> bool:
