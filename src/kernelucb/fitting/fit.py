@@ -1,7 +1,11 @@
-"""All the settings of a Gaussian process: fitted to the rewards so far, or given."""
+"""All the settings of a Gaussian process: a `Fit` to the rewards so far, or `Given` by the user.
 
+A `Recipe` says how a learner fits, and how much it keeps.
+"""
+
+import dataclasses
 import math
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -9,14 +13,14 @@ from scipy import sparse
 from kernelucb._types import Floats, Matrix
 from kernelucb.fitting.encoding import (
     BITS,
+    AnyEncoding,
     Documents,
     Encoding,
     FrameEncoding,
-    Ranks,
-    Vectors,
     fit_encoding,
     fit_frame_encoding,
     plain_encoding,
+    saved_encoding,
     side_by_side,
 )
 from kernelucb.fitting.likelihood import (
@@ -33,6 +37,17 @@ from kernelucb.fitting.observations import Frame, RewardScale, Rows
 from kernelucb.kernels._base import Kernel
 from kernelucb.kernels._standard import inner_products, squared_distances
 from kernelucb.ridge.approximate import evenly_spread
+
+_ALL_FACTORS = 2.5e7  # numbers in the factors of all the actions' regressions
+
+_BLOCK, _MOST_ROWS = 300, 4000  # in the likelihood: of one block, which costs its cube, and of all
+_MOST_WEIGHTS = 1024  # coordinates, up to which each has a weight of its own
+_MOST_OFFERED = 2000  # contexts without a reward that help to set the units
+_FADED = 0.1  # a row whose count has been forgotten down to this is left out of the likelihood
+_IF_EXACT, _IF_NOISY, _IF_RETURNING = 0.42, 0.75, 0.95  # the factors of `Fit.bonus`
+_FLAT = -3.0  # the `signal_gain` below which the rewards so far are taken for noise alone
+_IF_FLAT = 1.0, 40.0  # the rough term's variance then, and the metric's weights
+_PROBES = 10  # played contexts that are looked for among those on offer
 
 
 class Given(NamedTuple):
@@ -59,7 +74,7 @@ class Given(NamedTuple):
         if isinstance(self.kernel, ContextTimesAction):
             cells = contexts.cells.copy()
             cells[:, 0] = np.nan
-            contexts = Frame(cells, contexts.is_category, contexts.blocks, contexts.shares)
+            contexts = dataclasses.replace(contexts, cells=cells)
         return self._replace(encoding=plain_encoding(contexts))
 
     def encoded(self, contexts: Matrix) -> Matrix:
@@ -79,7 +94,8 @@ class ContextTimesAction(Kernel):
     """One kernel on the first column, an action's number, times another on the other columns."""
 
     def __init__(self, on_contexts: Kernel, on_actions: Kernel) -> None:
-        self._on_contexts, self._on_actions = on_contexts, on_actions
+        self._on_contexts = on_contexts
+        self._on_actions = on_actions
 
     def _matrix(self, X: Matrix, Y: Matrix) -> Floats:
         values = self._on_contexts._matrix(X[:, 1:], Y[:, 1:])
@@ -92,9 +108,6 @@ class ContextTimesAction(Kernel):
 
 def _actions(pairs: Matrix) -> Matrix:
     return pairs[:, :1].toarray() if sparse.issparse(pairs) else pairs[:, :1]
-
-
-_ALL_FACTORS = 2.5e7  # numbers in the factors of all the actions' regressions
 
 
 class Recipe(NamedTuple):
@@ -120,18 +133,6 @@ def for_tables(n_regressions: int, given: Given | None = None) -> Recipe:
     """The recipe that `compare` measures and the recommender deploys, for a whole table at once."""
     exact_rows = min(1000, max(200, int(math.sqrt(_ALL_FACTORS / n_regressions))))
     return Recipe(exact_rows=exact_rows, most_rows=100_000, longest_wait=50_000, given=given)
-
-
-_BLOCK, _MOST_ROWS = 300, 4000  # in the likelihood: of one block, which costs its cube, and of all
-_MOST_WEIGHTS = 1024  # coordinates, up to which each has a weight of its own
-_MOST_OFFERED = 2000  # contexts without a reward that help to set the units
-_FADED = 0.1  # a row whose count has been forgotten down to this is left out of the likelihood
-_IF_EXACT, _IF_NOISY, _IF_RETURNING = 0.42, 0.75, 0.95  # the factors of `Fit.bonus`
-_FLAT = -3.0  # the `signal_gain` below which the rewards so far are taken for noise alone
-_IF_FLAT = 1.0, 40.0  # the rough term's variance then, and the metric's weights
-_PROBES = 10  # played contexts that are looked for among those on offer
-
-AnyEncoding: TypeAlias = Encoding | Documents | FrameEncoding
 
 
 class Fit(NamedTuple):
@@ -171,19 +172,7 @@ class Fit(NamedTuple):
     def from_state(cls, state: list[Any]) -> "Fit":
         """A file holds the tuples as lists."""
         scale, encoding, *others = state
-        return cls(RewardScale(*scale), encoding_of(encoding), *others)
-
-
-def encoding_of(fields: list[Any]) -> Any:
-    """The encoding that a file holds as this list."""
-    if len(fields) == len(Encoding._fields):
-        encoding = Encoding(*fields)
-        return encoding._replace(ranks=Ranks(*encoding.ranks))
-    if len(fields) == len(Documents._fields):
-        return Documents(*fields)
-    if isinstance(fields[0], np.ndarray):
-        return Vectors(*fields)
-    return FrameEncoding(encoding_of(fields[0]), tuple(map(encoding_of, fields[1])))
+        return cls(RewardScale(*scale), saved_encoding(encoding), *others)
 
 
 def fit(
@@ -204,7 +193,8 @@ def fit(
         encoding = fit_frame_encoding(rows.contexts, some, recipe.ranks)
     else:
         encoding = fit_encoding(rows.contexts, some, is_category, recipe.ranks)
-    weights, returning = _Weights(encoding, recipe), _returning(rows, encoding, offered)
+    weights = _Weights(encoding, recipe)
+    returning = _returning(rows, encoding, offered)
     sample = _sample(rows, scale, weights) if scale else Sample([], 0.0, 0.0)
     likelihood = Likelihood(sample, weights.kinds, weights.sets, returning, recipe.mixture)
     # Rounding keeps the last digits of the rewards and of the features out of all later choices.
@@ -229,10 +219,9 @@ class _Weights:
     def __init__(self, encoding: AnyEncoding, recipe: Recipe) -> None:
         self._encoding = encoding
         first, blocks = encoding if isinstance(encoding, FrameEncoding) else (encoding, ())
-        is_narrow = isinstance(first, Encoding) and 0 < len(first.weight) <= _MOST_WEIGHTS
-        self._singles = (
-            first if recipe.metric and is_narrow and isinstance(first, Encoding) else None
-        )
+        self._singles: Encoding | None = None  # the table, if each coordinate has its own weight
+        if recipe.metric and isinstance(first, Encoding) and 0 < len(first.weight) <= _MOST_WEIGHTS:
+            self._singles = first
         self.kinds = self._singles.kinds if self._singles else np.zeros(0, int)
         self.sets = len(blocks) + (self._singles is None)
 
@@ -258,7 +247,8 @@ class _Weights:
     def names(self) -> list[tuple[int, int, float]]:
         """For each weight, what it is in any encoding: its column, its kind and its category."""
         of_sets = [(-1, -1, float(at - self.sets)) for at in range(self.sets)]
-        if (encoding := self._singles) is None:
+        encoding = self._singles
+        if encoding is None:
             return of_sets
         bits = np.tile(-2.0 - BITS, len(encoding.hashed))
         last = np.concatenate([encoding.codes, np.full(len(encoding.gaps), -1.0), bits])
@@ -283,8 +273,10 @@ def _returning(rows: Rows, encoding: AnyEncoding, offered: Matrix | None) -> flo
 def _sample(rows: Rows, scale: RewardScale, weights: _Weights) -> Sample:
     """Blocks from each group. Where the rows are too many, the largest groups give up theirs."""
     rows = rows.take(np.flatnonzero(rows.counts >= _FADED))
-    counts, blocks = rows.counts.clip(min=1.0), []  # an old reward is no noisier than a new one
-    groups, room = sorted((own for _, own in rows.by_group()), key=len), _MOST_ROWS
+    counts = rows.counts.clip(min=1.0)  # an old reward is no noisier than a new one
+    blocks = []
+    groups = sorted((own for _, own in rows.by_group()), key=len)
+    room = _MOST_ROWS
     for at, own in enumerate(groups):
         own = own[evenly_spread(counts[own])][: max(1, room // (len(groups) - at))]
         room -= len(own)
@@ -299,8 +291,10 @@ def _start(prior: Floats, weights: _Weights, earlier: Fit | None, recipe: Recipe
     """The earlier unknowns. A coordinate that is new starts from the mean of the others."""
     if earlier is None:
         return prior
-    start, before = prior.copy(), earlier.logarithms[WEIGHTS:]
-    start[:WEIGHTS], start[WEIGHTS:] = earlier.logarithms[:WEIGHTS], before.mean()
+    start = prior.copy()
+    before = earlier.logarithms[WEIGHTS:]
+    start[:WEIGHTS] = earlier.logarithms[:WEIGHTS]
+    start[WEIGHTS:] = before.mean()
     if len(before) > 1 and len(prior) > WEIGHTS + 1:
         known = dict(zip(_Weights(earlier.encoding, recipe).names(), before.tolist(), strict=True))
         start[WEIGHTS:] = [known.get(name, start[WEIGHTS]) for name in weights.names()]

@@ -3,10 +3,9 @@
 import math
 
 import numpy as np
-from scipy import sparse
 from scipy.linalg import blas, lapack
 
-from kernelucb._arms import ArmSet
+from kernelucb._arms import ArmSet, one_below_another, pool_of, rows_of
 from kernelucb._types import Floats, Matrix
 from kernelucb.kernels._base import Kernel, not_positive
 from kernelucb.ridge.base import History, with_room
@@ -26,7 +25,10 @@ class Sampler:
     """
 
     def __init__(self, kernel: Kernel, gamma: float, scale: float, seed: int) -> None:
-        self._kernel, self._gamma, self._scale, self._seed = kernel, gamma, scale, seed
+        self._kernel = kernel
+        self._gamma = gamma
+        self._scale = scale
+        self._seed = seed
         self.forget()
 
     def forget(self) -> None:
@@ -37,7 +39,7 @@ class Sampler:
     ) -> Floats:
         if len(arms) <= _FEW:
             return self._from_covariance(ridge, arms, rng)
-        model = ridge.whole_model(arms._pool.contexts.shape[1])
+        model = ridge.whole_model(pool_of(arms).contexts.shape[1])
         if isinstance(model, PrimalRidge):
             return model.draw(arms.contexts, self._scale, rng)
         if len(arms) > _MOST:
@@ -66,7 +68,8 @@ class Sampler:
 
         Then f plus that regression has the posterior's law, and only the prior is ever factorised.
         """
-        history, spread = posterior.history, self._scale / math.sqrt(self._gamma)
+        history = posterior.history
+        spread = self._scale / math.sqrt(self._gamma)
         if not (self._prior and self._prior.is_for(arms) and self._prior.takes_in(history)):
             self._prior = None  # to free its memory first
             self._prior = _Prior(self._kernel, arms, history)
@@ -84,34 +87,39 @@ class _Prior:
     """A square root of the Gram matrix of some arms, and then of the other played contexts."""
 
     def __init__(self, kernel: Kernel, arms: ArmSet, history: History) -> None:
-        self._kernel, self._arms, self._contexts = kernel, arms, arms.contexts
-        self._known, self._rows = History(), list[int]()  # the distinct contexts, and their rows
+        self._kernel = kernel
+        self._arms = arms
+        self._contexts = arms.contexts
+        self._known = History()  # the distinct contexts
+        self._rows: list[int] = []  # their rows in the Gram matrix
         self._note(self._contexts, 0)
         played, every = history.contexts, self._contexts
-        if others := [i for i in range(len(history)) if not self._known.holds(played[i : i + 1])]:
+        others = [i for i in range(len(history)) if not self._known.holds(played[i : i + 1])]
+        if others:
             self._note(played[others], len(arms))
-            dense = not (sparse.issparse(every) or sparse.issparse(played))
-            parts = [part if dense else sparse.csr_array(part) for part in (every, played[others])]
-            every = np.vstack(parts) if dense else sparse.vstack(parts, "csr")
-        gram, diagonal = np.empty((every.shape[0],) * 2), kernel._diag(every)
+            every = one_below_another([every, played[others]])
+        gram = np.empty((every.shape[0],) * 2)
+        diagonal = kernel._diag(every)
         for start in range(0, len(gram), 256):  # the lower triangle
             end = min(start + 256, len(gram))
             gram[start:end, :end] = kernel._matrix(every[start:end], every[:end])
         np.fill_diagonal(gram, diagonal)
         upper, order, rank, _ = lapack.dpstrf(gram.T, _ROUNDING * diagonal.max(), overwrite_a=True)
-        self._root, self._order = np.triu(upper[:rank]), np.argsort(order)
+        self._root = np.triu(upper[:rank])
+        self._order = np.argsort(order)
         self._batch: tuple[int, Floats] | None = None
         self.places: list[int] = []  # of the history's contexts
         self.cross: Floats = np.empty((0, len(arms)))  # their kernel with the arms
         self.takes_in(history)
 
     def is_for(self, arms: ArmSet) -> bool:
-        same_rows = np.array_equal(np.asarray(arms._rows), np.asarray(self._arms._rows))
-        return same_rows and arms._pool is self._arms._pool
+        same_rows = np.array_equal(np.asarray(rows_of(arms)), np.asarray(rows_of(self._arms)))
+        return same_rows and pool_of(arms) is pool_of(self._arms)
 
     def takes_in(self, history: History) -> bool:
         """Note the history's new contexts, or return False if the root does not cover one."""
-        if (first := len(self.places)) < len(history):
+        first = len(self.places)
+        if first < len(history):
             new = history.contexts[first:]
             contexts = [new[i : i + 1] for i in range(new.shape[0])]
             if not all(map(self._known.holds, contexts)):

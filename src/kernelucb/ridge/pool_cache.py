@@ -10,8 +10,12 @@ from kernelucb._arms import Pool
 from kernelucb._types import Floats, Ints, Matrix
 from kernelucb.ridge.posterior import Posterior
 
-WIDTH = 128  # contexts in one array, so that growing copies nothing
+_WIDTH = 128  # contexts in one array, so that growing copies nothing
 _ROWS = 240  # arms in one call of BLAS, which multiplies so few without first rearranging them
+
+LONGEST = 48  # recent rewards that can be held
+_UNDERFLOW = 1e-24  # more than a mean can lose to an innovation that is too small to hold
+_ROUNDING = 1.01 * 2.0**-24  # of one operation in single precision, with room for compounding
 
 
 class KernelCache:
@@ -24,7 +28,10 @@ class KernelCache:
     def __init__(
         self, posterior: Posterior, pool: Pool, budget: float, dtype: Any, shift: float
     ) -> None:
-        self._posterior, self._pool, self.dtype, self._shift = posterior, pool, dtype, shift
+        self._posterior = posterior
+        self._pool = pool
+        self.dtype = dtype
+        self._shift = shift
         self.room = int(budget // (np.dtype(dtype).itemsize * pool.size))  # in contexts
         self._arrays: list[Floats] = []
         self._stored = 0
@@ -40,10 +47,13 @@ class KernelCache:
 
     def copy(self, rows: Ints, target: Floats) -> None:
         """Write K[rows] to `target`."""
-        for start in range(0, self._stored, WIDTH):
-            array, end = self._arrays[start // WIDTH], min(start + WIDTH, self._stored)
+        for start in range(0, self._stored, _WIDTH):
+            array = self._arrays[start // _WIDTH]
+            end = min(start + _WIDTH, self._stored)
             target[:, start:end] = array.take(rows, axis=0)[:, : end - start]
-        for start in range(0, len(rows) if target.shape[1] > self._stored else 0, 4 * _ROWS):
+        if target.shape[1] <= self._stored:
+            return
+        for start in range(0, len(rows), 4 * _ROWS):
             part = slice(start, start + 4 * _ROWS)
             contexts = self._pool.contexts[rows[part]]
             target[part, self._stored :] = self.computed(contexts, self._stored, target.shape[1])
@@ -51,8 +61,8 @@ class KernelCache:
     def times(self, weights: Floats) -> Iterator[tuple[slice, Floats]]:
         """Yield K @ weights, block by block, and store the values that were not yet stored."""
         end = min(len(weights), self.room)
-        while (start := WIDTH * len(self._arrays)) < end:
-            shape = self._pool.size, min(WIDTH, self.room - start)
+        for start in range(_WIDTH * len(self._arrays), end, _WIDTH):
+            shape = self._pool.size, min(_WIDTH, self.room - start)
             self._arrays.append(np.empty(shape, self.dtype))
         step = _ROWS * max(1, 256 // max(16, len(weights) - self._stored))
         for first in range(0, self._pool.size, step):
@@ -62,16 +72,18 @@ class KernelCache:
 
     def _product(self, rows: slice, weights: Floats, end: int) -> Floats:
         """K[rows] @ weights. The values up to column `end` are stored on the way."""
-        stored, parts = self._stored, []
-        for start in range(0, stored, WIDTH):
-            values, last = self._arrays[start // WIDTH][rows], min(start + WIDTH, stored)
+        stored = self._stored
+        parts = []
+        for start in range(0, stored, _WIDTH):
+            values = self._arrays[start // _WIDTH][rows]
+            last = min(start + _WIDTH, stored)
             parts.append(_thin_product(values[:, : last - start], weights[start:last]))
         if len(weights) > stored:
             new = self.computed(self._pool.contexts[rows], stored, len(weights))
-            for start in range(stored, len(weights), WIDTH):
-                parts.append(new[:, start - stored :][:, :WIDTH] @ weights[start : start + WIDTH])
+            for start in range(stored, len(weights), _WIDTH):
+                parts.append(new[:, start - stored :][:, :_WIDTH] @ weights[start : start + _WIDTH])
             for column in range(stored, end):
-                self._arrays[column // WIDTH][rows, column % WIDTH] = new[:, column - stored]
+                self._arrays[column // _WIDTH][rows, column % _WIDTH] = new[:, column - stored]
         for part in parts[1:]:
             parts[0] += part
         return parts[0]
@@ -84,47 +96,9 @@ def _thin_product(tall: Floats, thin: Floats) -> Floats:
     return np.asarray(tall.reshape(-1, _ROWS, tall.shape[1]) @ thin).reshape(len(tall), -1)
 
 
-LONGEST = 48  # rewards that can be held
-_UNDERFLOW = 1e-24  # more than a mean can lose to an innovation that is too small to hold
-_ROUNDING = 1.01 * 2.0**-24  # of one operation in single precision, with room for compounding
-
-
 def fits_single(size: float) -> bool:
     """Whether products and squares of such numbers are far from single precision's limits."""
     return 1e-8 < size < 1e8 or size == 0
-
-
-class _MeanChange:
-    """A bound on the norm of the mean's change, in the RKHS of the earlier posterior covariance.
-
-    For a stretch of consecutive rows of single observations, its square is at most Σ zⱼ² − γ‖u‖²,
-    where u holds those rows' entries of L⁻ᵀz. That is small if the arms that were played were well
-    known. The norms of several stretches add up.
-    """
-
-    def __init__(self) -> None:
-        self.norm = 0.0
-        self._start_stretch()
-
-    def _start_stretch(self) -> None:
-        self._earlier = self.norm  # of the stretches before this one
-        self._squares, self._length = 0.0, 0
-        self._u = np.zeros(LONGEST)
-        self._continued_by: tuple[int, int] | None = None  # a row, with its `first_single`
-
-    def add(self, entries: Floats, z: float, first_single: int, gamma: float) -> None:
-        """Take in a row of L⁻¹, which ends at the diagonal, with its innovation."""
-        row = len(entries) - 1
-        if (row, first_single) != self._continued_by:
-            self._start_stretch()
-        self._length += 1
-        self._squares += z * z
-        u = self._u[: self._length]
-        if row >= first_single:  # a row of several observations is a stretch by itself
-            u += z * entries[-self._length :]
-            self._continued_by = row + 1, first_single
-        squared = max(self._squares - gamma * float(u @ u), 0.0)
-        self.norm = self._earlier + math.sqrt(squared + 1e-6 * self._squares)  # for rounding
 
 
 class RecentRewards:
@@ -138,10 +112,10 @@ class RecentRewards:
     """
 
     def __init__(self, posterior: Posterior, coefficients: Floats, dtype: Any) -> None:
-        self._posterior, self._is_single = posterior, dtype == np.float32
+        self._posterior = posterior
+        self._is_single = dtype == np.float32
         self.count, self.contexts = 0, len(coefficients)  # the rewards, and the length of k
         self._squares = 0.0  # Σ zⱼ²
-        self._mean_change = _MeanChange()
         self._coefficients = np.concatenate([coefficients, np.zeros(LONGEST)])
         self._weights = np.zeros((LONGEST, self.contexts + LONGEST), dtype)
         self._innovations = np.zeros(LONGEST, dtype)
@@ -158,29 +132,33 @@ class RecentRewards:
 
         `largest` bounds the size of every kernel value.
         """
-        posterior = self._posterior
-        (entries, weights), z = posterior.row_of_inverse(row), float(posterior.innovations[row])
-        self._mean_change.add(entries, z, posterior.first_single, posterior.gamma)
+        weights = self._posterior.row_of_inverse(row)
+        z = float(self._posterior.innovations[row])
         self._coefficients[: len(weights)] += z * weights
         if self._is_single:
-            size, (linear, squared) = float(abs(weights).sum()), self._errors[-1]
+            size = float(abs(weights).sum())
+            (linear, squared) = self._errors[-1]
             total = float(abs(self._coefficients).sum())
             if not all(map(fits_single, (size, largest, max(abs(z), 1.0), total))):
                 return False
-            error, self._largest = _ROUNDING * size * largest, largest
+            error = _ROUNDING * size * largest
+            self._largest = largest
             self._errors.append((linear + abs(z) * error, squared + error**2))
             weights += 1e-12 * size  # as `KernelCache.shift`
-        self._weights[self.count, : len(weights)], self._innovations[self.count] = weights, z
-        self.count, self.contexts = self.count + 1, max(self.contexts, len(weights))
+        self._weights[self.count, : len(weights)] = weights
+        self._innovations[self.count] = z
+        self.count = self.count + 1
+        self.contexts = max(self.contexts, len(weights))
         self._squares += z * z
         return True
 
     def reach(self, weight: float) -> float:
         """The r for which a score is at most mean + r·√variance, in the moments from before.
 
-        Cauchy–Schwarz on the vⱼ gives one r, and on the mean's whole change another.
+        The score is Σ zⱼvⱼ + weight·√(variance − Σ vⱼ²) above that mean, and Cauchy–Schwarz
+        bounds this by √(weight² + Σ zⱼ²)·√variance.
         """
-        return min(math.sqrt(weight**2 + self._squares), weight + self._mean_change.norm)
+        return math.sqrt(weight**2 + self._squares)
 
     def weights(self, first: int = 0) -> Floats:
         """The wⱼ from this one on, as columns."""
@@ -195,19 +173,20 @@ class RecentRewards:
             mean += changes @ self._innovations[first : self.count]
         if self._is_single:
             error = self._errors[-1][0] - self._errors[first][0]
-            mean += (terms + _more(changes)) * error + _UNDERFLOW
+            mean += (terms + _further_roundings(changes)) * error + _UNDERFLOW
         self._lower(variance, changes, terms)
 
     def apply_to_all(self, cache: KernelCache, mean: Floats, variance: Floats) -> None:
         """Update every arm in place. In single precision, αᵀk keeps errors from adding up."""
-        terms = min(self.contexts, WIDTH) + self.contexts // WIDTH + 2
+        terms = min(self.contexts, _WIDTH) + self.contexts // _WIDTH + 2
         if not self._is_single:
             for block, changes in cache.times(np.ascontiguousarray(self.weights())):
                 self.apply(changes, mean[block], variance[block], terms)
             return
         size = float(abs(self.coefficients).sum())
         columns = np.empty((self.contexts, self.count + 1), np.float32)
-        columns[:, :-1], columns[:, -1] = self.weights(), self.coefficients + 1e-12 * size
+        columns[:, :-1] = self.weights()
+        columns[:, -1] = self.coefficients + 1e-12 * size
         for block, products in cache.times(columns):
             mean[block] = products[:, -1]
             self._lower(variance[block], products[:, :-1], terms)
@@ -219,9 +198,9 @@ class RecentRewards:
         variance -= fall
         if self._is_single:
             squared = self._errors[-1][1] - self._errors[self.count - changes.shape[1]][1]
-            variance += np.sqrt(fall) * (2 * (terms + _more(changes)) * squared**0.5)
+            variance += np.sqrt(fall) * (2 * (terms + _further_roundings(changes)) * squared**0.5)
 
 
-def _more(changes: Floats) -> int:
-    """The further roundings: of w, k and z, and in the sums over the rewards."""
+def _further_roundings(changes: Floats) -> int:
+    """Those of w, k and z, and in the sums over the rewards."""
     return int(changes.shape[1]) + 8
