@@ -127,11 +127,29 @@ def test_version_1_stays_readable(shell):
     figures = {"items": 8, "removed": 1, "rewards": 2, "mean_reward": 0}
     assert figures.items() <= shell.status().items()
     assert list(shell.suggest("-n", 2)) == [ORBIT, SKY]
-    shell("record", SKY, 1)
     before = shell.suggest("-n", 9)
     assert shell.status()["format_version"] == 1
     shell("add", shell.file(f"id\n{SKY}\n"))
     assert (shell.status()["format_version"], shell.suggest("-n", 9)) == (4, before)
+    shell("record", SKY, 1)
+    assert shell.status()["rewards"] == 3
+
+
+@pytest.mark.parametrize("setting", ["page_size = 4096", "page_size = 512", "journal_mode = WAL"])
+@pytest.mark.parametrize("name", ["v1", "v2", "v3_articles", "v3_policy"])
+def test_reading_leaves_an_older_file_untouched_and_writing_migrates_it(shell, name, setting):
+    shutil.copy(ROOT / f"tests/fixtures/state_{name}.sqlite", shell.state)
+    with closing(sqlite3.connect(shell.state)) as connection:
+        connection.executescript(f"PRAGMA {setting}; VACUUM")
+    content, status = shell.state.read_bytes(), shell.status()
+    context = ["--context", ROOT / "data/examples/new_tickets.csv"] if "policy" in name else []
+    best, *_ = shell.suggest(*context)
+    shell("suggest", "--articles")
+    assert (shell.state.read_bytes(), status["format_version"]) == (content, int(name[1]))
+    shell("record", best, 1, *context, "--row", 1)
+    after = shell.status()
+    assert (after["format_version"], after["rewards"]) == (4, status["rewards"] + 1)
+    assert after["features"] == status["features"]
 
 
 def test_version_2_stays_readable(shell):

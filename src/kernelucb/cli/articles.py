@@ -12,7 +12,7 @@ from kernelucb.recommender.articles import store
 from kernelucb.recommender.articles.ranking import RankedArticle, Unread
 from kernelucb.recommender.articles.store import web_link
 from kernelucb.recommender.engine import check_count
-from kernelucb.recommender.state_file import open_state
+from kernelucb.recommender.state_file import open_state, read_state
 from kernelucb.text import counted, listed, printable, tell
 
 _REWARDS = {"l": 1.0, "d": -1.0, "s": None}
@@ -57,7 +57,7 @@ def pin(arguments: argparse.Namespace) -> None:
 def suggest(arguments: argparse.Namespace) -> None:
     """Print the best unread articles."""
     count = check_count(arguments.n)
-    with open_state(arguments.state) as state:
+    with read_state(arguments.state) as state:
         best = Unread(state).best(count)
     rows = [
         {"id": article.link, "title": article.title, "mean": mean, "width": width}

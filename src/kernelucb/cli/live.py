@@ -16,7 +16,7 @@ from kernelucb.recommender.engine import Engine, suggest
 from kernelucb.recommender.feature_cache import current_features
 from kernelucb.recommender.model import saved_policy, saved_roles
 from kernelucb.recommender.records import context_columns
-from kernelucb.recommender.state_file import StateFile, new_state, open_state
+from kernelucb.recommender.state_file import StateFile, new_state, open_state, read_state
 from kernelucb.tables.cells import is_ambiguous, parse_number
 from kernelucb.tables.grid import tidy
 from kernelucb.tables.items import Item, check_id
@@ -173,7 +173,7 @@ def _suggest(arguments: argparse.Namespace) -> None:
         return articles.suggest(arguments)
     if has_context and arguments.untried:
         raise ValueError("--untried is for items without a context; leave it out")
-    with open_state(arguments.state) as state:
+    with read_state(arguments.state) as state:
         columns = context_columns(state)
         given = contexts.given(state, columns, arguments) if has_context or columns.rules else None
         suggestions, notes = suggest(state, arguments.n, given, arguments.untried, arguments.among)
@@ -204,9 +204,9 @@ def _remove(arguments: argparse.Namespace) -> None:
 
 def _status(arguments: argparse.Namespace) -> None:
     """Print the counts of items and rewards, and how each column became features."""
-    with open_state(arguments.state) as state:
+    with read_state(arguments.state) as state:
         with state.transaction():
-            version, entries, history = state.version(), state.items(), state.rewards()
+            version, entries, history = state.version_on_disk, state.items(), state.rewards()
         notes, further = current_features(state).notes, _further_figures(state)
     active, rewards = sum(entry.active for entry in entries), [reward for _, reward in history]
     figures = {

@@ -9,7 +9,7 @@ from kernelucb.compare.offline import difference, estimate
 from kernelucb.recommender import records
 from kernelucb.recommender.contexts import Context
 from kernelucb.recommender.engine import Engine
-from kernelucb.recommender.state_file import StateFile, open_state
+from kernelucb.recommender.state_file import StateFile, read_state
 from kernelucb.study.datasets.log_table import Log, LogTable
 from kernelucb.tables.cells import unified
 from kernelucb.tables.table import without_log_columns
@@ -23,7 +23,7 @@ def score(kind: LogTable, policy: Path | None, column: str | None) -> tuple[Stat
     """
     log = kind.log()
     if policy:
-        with open_state(policy) as state:
+        with read_state(policy) as state:
             choices = _of_a_state(state, kind, log)
     else:
         choices = _in_a_column(log, column or "")

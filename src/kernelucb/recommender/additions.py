@@ -156,7 +156,6 @@ def add_items(state: StateFile, items: Sequence[Item]) -> Added:
     The features take long, so they are computed before the file is locked. If another command has
     added items meanwhile, the work is done again.
     """
-    state.upgrade()
     while True:
         with state.transaction():
             revision, entries, fields = state.revision(), state.items(), state.fields()

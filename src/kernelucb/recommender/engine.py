@@ -233,12 +233,8 @@ class Engine:
         return _HALF_LIVES * self._half_life + 1
 
     def _read_marks(self, state: StateFile) -> _Marks:
-        """A state of an older version is read once, and never followed."""
         serial = "(SELECT ifnull(max(serial), 0) FROM rewards)"
         decision = "(SELECT ifnull(max(id), 0) FROM decisions)"
-        if (version := state.version()) < 4:
-            query = f"SELECT 0, 0, 0, 0, {serial}, {decision if version == 3 else 0}"
-            return _Marks(*state.connection.execute(query).fetchone())
         query = f"SELECT *, ({LATEST}), {serial}, {decision} FROM changes"
         if len(rows := state.connection.execute(query, [str(self._half_life)]).fetchall()) != 1:
             raise state.edited("changes", 1, "the table needs exactly one row")

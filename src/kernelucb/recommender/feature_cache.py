@@ -43,7 +43,6 @@ def source_of(state: StateFile) -> EmbeddingSource | None:
 def use(state: StateFile, source: str) -> None:
     """Embed with this model from now on. Any other model's vectors are dropped."""
     model = EmbeddingSource(source, _loaded(source).sha256)
-    state.upgrade()
     with state.transaction(write=True):
         if (earlier := source_of(state)) and earlier.sha256 != model.sha256:
             state.connection.execute("DELETE FROM embeddings")

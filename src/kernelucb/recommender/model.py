@@ -241,8 +241,6 @@ LATEST = "SELECT ifnull(max(id), 0) FROM models WHERE half_life = ? AND part = 0
 
 def load_model(state: StateFile, half_life: str, basis: str) -> State | None:
     """Return the model for this half-life, if it is whole and was made from this basis."""
-    if state.version() < 4:
-        return None
     query = f"""SELECT arrays FROM models WHERE basis = ?
         AND token = (SELECT token FROM models WHERE id = ({LATEST})) ORDER BY part"""
     parts = [part for (part,) in state.connection.execute(query, [basis, half_life])]
@@ -253,8 +251,6 @@ def load_model(state: StateFile, half_life: str, basis: str) -> State | None:
 
 def store_model(state: StateFile, half_life: str, basis: str, model: State) -> int | None:
     """Replace the model for this half-life, and return its id. On a full disk there is none."""
-    if state.version() < 4:
-        return None
     _files.dump(file := io.BytesIO(), "model", VERSION, model)
     arrays, token, run = file.getbuffer(), uuid.uuid4().hex, state.connection.execute
     parts = [arrays[start : start + _PART] for start in range(0, len(arrays), _PART)]

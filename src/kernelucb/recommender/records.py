@@ -43,7 +43,6 @@ def context_columns(state: StateFile) -> ContextColumns:
 def allow_contexts(state: StateFile) -> ContextColumns:
     """Let a state that has had no contexts learn their columns, if its policy can use any."""
     if not {"recipe", "policy"} & state.settings().keys():
-        state.upgrade()
         with state.transaction(write=True):
             state.set("recipe", ContextColumns(is_open=True))
     return context_columns(state)
@@ -53,7 +52,7 @@ def read_rows(
     state: StateFile, columns: ContextColumns, table: Table
 ) -> tuple[list[Context], list[str]]:
     """A file's rows as contexts, and notes. A column that the state has had as text stays text."""
-    if not columns.is_open or state.version() < 3:
+    if not columns.is_open:
         return columns.read(table)
     recent = [
         read_context(state, columns, name, *row)
@@ -68,7 +67,6 @@ def read_rows(
 
 def add_rewards(state: StateFile, rewards: Sequence[Reward]) -> None:
     """Store all of these rewards, or none."""
-    state.upgrade()
     with state.transaction(write=True):
         numbers = {item: state.number(item) for item in {each.item for each in rewards}}
         state.connection.executemany(
@@ -82,8 +80,7 @@ def add_rewards(state: StateFile, rewards: Sequence[Reward]) -> None:
 
 def stored_rewards(state: StateFile, places: dict[int, int], after: float) -> list[Stored]:
     """Return the rewards with a serial number above `after`, oldest first, within a transaction."""
-    added = {3: "context, is_label, decision, 0", 4: "context, is_label, decision, is_default"}
-    query = f"""SELECT serial, {added.get(state.version(), "NULL, 0, NULL, 0")},
+    query = """SELECT serial, context, is_label, decision, is_default,
         (julianday(recorded) - 2440587.5) * 86400 FROM rewards WHERE serial > ? ORDER BY serial"""
     rows = zip(state.rewards(after, places), state.connection.execute(query, [after]), strict=True)
     found = [Stored(*pair, *others) for pair, others in rows]
@@ -199,7 +196,7 @@ def last_before(state: StateFile, after: int, moment: float) -> int:
 def pending(state: StateFile, after: int) -> list[tuple[int, int]]:
     """The later decisions that have no reward: their ids, and their items' numbers."""
     query = f"SELECT id, item FROM decisions WHERE id > ? AND {_UNREWARDED} ORDER BY id"
-    return state.connection.execute(query, [after]).fetchall() if state.version() >= 3 else []
+    return state.connection.execute(query, [after]).fetchall()
 
 
 def rewards_since(state: StateFile, after: int) -> list[float | None]:

@@ -35,7 +35,6 @@ class Running:
                 self._disconnect()
                 self._state, self._engine = connect(self._path), None
                 self._close = weakref.finalize(self, self._state.connection.close)
-                self._state.upgrade()
                 self._file = self._identity()
             try:
                 yield self._state

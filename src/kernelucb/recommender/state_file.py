@@ -1,8 +1,9 @@
-"""The state file: items and rewards as they were given, and a cache of the items' features.
+"""The state file: its schema, how it is made and opened, and its items and settings.
 
-In version 1 every field is a string, which version 2 still allows, and later versions only add
-tables, columns and triggers. So an older file is read as it is, and is upgraded when something new
-must be stored. A new file is made by the same steps. Times given as REAL are seconds since 1970.
+An open state always has today's schema. `open_state` migrates an older file, and `read_state`
+migrates a copy in memory, so no other code asks for the version. In version 1 every field is a
+string, which version 2 still allows, and later versions only add tables, columns and triggers. A
+new file is made by the same steps. Times given as REAL are seconds since 1970.
 
 It uses SQLite's rollback journal rather than a write-ahead log, so that between commands the state
 is a single file that can be copied.
@@ -16,7 +17,7 @@ import math
 import os
 import sqlite3
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -29,7 +30,7 @@ from kernelucb.text import masked, quoted
 APPLICATION_ID = int.from_bytes(b"kUCB")
 VERSION = 4
 
-SCHEMA = f"""
+_VERSION_2 = f"""
 PRAGMA application_id = {APPLICATION_ID};
 PRAGMA user_version = 2;
 CREATE TABLE items (
@@ -101,7 +102,8 @@ PRAGMA user_version = 3
 # The triggers let a running program see in one query what any other has changed. A reward that
 # moves to the end is a correction by `Recommender.reward`. Any other change to one is an edit,
 # but for a default that a given reward confirms.
-_EDIT, _LISTING = (f"BEGIN UPDATE changes SET {c} = {c} + 1; END" for c in ("edits", "listings"))
+_EDIT = "BEGIN UPDATE changes SET edits = edits + 1; END"
+_LISTING = "BEGIN UPDATE changes SET listings = listings + 1; END"
 _MOVED = "(NEW.serial > OLD.serial AND NEW.decision IS NOT NULL)"
 _CONFIRMED = "(OLD.is_default AND NOT NEW.is_default AND NEW.reward = OLD.reward)"
 _LISTINGS = ";\n".join(
@@ -138,19 +140,19 @@ CREATE TRIGGER reward_corrected AFTER UPDATE ON rewards WHEN {_MOVED}
 PRAGMA user_version = 4
 """
 
-UPGRADES = {3: _TO_3.split(";\n"), 4: _TO_4.split(";\n")}  # the statements that reach a version
+_MIGRATIONS = {3: _TO_3, 4: _TO_4}  # the statements that reach a version
 
-
-SomeSetting = TypeVar("SomeSetting")
-
-_OLDEST_SQLITE = "3.24"  # which brought ON CONFLICT ... DO UPDATE
 _WAIT_SECONDS = 60  # how long to wait for another writer
 _DISK_ADVICE = "check the free space, and the permissions of the file and its folder"
 _DAMAGED = "it is damaged or cut short, so restore a copy"
 _KEYS = {  # the column by which a message names a row
-    **{"items": "number", "articles": "number", "rewards": "serial"},
-    **{"settings": "name", "decisions": "id"},
+    "items": "number",
+    "rewards": "serial",
+    "settings": "name",
+    "decisions": "id",
 }
+
+_Setting = TypeVar("_Setting")
 
 
 class StoredItem(NamedTuple):
@@ -165,7 +167,9 @@ class StateFile:
     """An open state file. Users may edit it by hand, so whatever is read from it is checked."""
 
     def __init__(self, connection: sqlite3.Connection, path: Path) -> None:
-        self.connection, self.path = connection, path
+        self.connection = connection
+        self.path = path
+        self.version_on_disk = VERSION  # lower only if this is a copy of an older file
 
     @contextmanager
     def transaction(self, write: bool = False) -> Iterator[None]:
@@ -174,28 +178,15 @@ class StateFile:
             self.connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
             yield
 
-    def put(self, items: Iterable[Item]) -> None:
-        """Store these items and put them on offer, within a transaction that writes."""
-        run = self.connection.execute
-        for item in items:
-            run(
-                "INSERT INTO items VALUES ((SELECT ifnull(max(number), -1) + 1 FROM items), ?1, ?2,"
-                " ?3, 1) ON CONFLICT (id) DO UPDATE SET title = ?2, fields = ?3, active = 1",
-                (item.id, item.title, json.dumps(item.fields, ensure_ascii=False)),
-            )
-        run("UPDATE catalogue SET revision = revision + 1")
+    def value(self, query: str, *parameters: object) -> Any:
+        """Return the first value that a query finds, or None."""
+        row = self.connection.execute(query, parameters).fetchone()
+        return row and row[0]
 
-    def upgrade(self) -> None:
-        """Bring an older file to the current format, in one transaction. It only adds to it."""
-        if self.version() < VERSION:
-            with self.transaction(write=True):
-                for version in range(max(self.version(), 2) + 1, VERSION + 1):
-                    for statement in UPGRADES[version]:
-                        self.connection.execute(statement)
-
-    def setting(self, name: str, kind: type[SomeSetting]) -> SomeSetting | None:
+    def setting(self, name: str, kind: type[_Setting]) -> _Setting | None:
         """Return a setting as a dataclass of this kind, or None if the state has none."""
-        if (text := self.settings().get(name)) is None:
+        text = self.settings().get(name)
+        if text is None:
             return None
         from pydantic import TypeAdapter, ValidationError
 
@@ -208,14 +199,23 @@ class StateFile:
 
     def settings(self) -> dict[str, str]:
         """Return every setting's JSON."""
-        if self.version() < 3:
-            return {}
         return dict(self.connection.execute("SELECT name, value FROM settings ORDER BY name"))
 
     def set(self, name: str, value: Any) -> None:
         """Store a setting, which is a dataclass, within a transaction that writes."""
         row = name, json.dumps(dataclasses.asdict(value), ensure_ascii=False)
         self.connection.execute("INSERT OR REPLACE INTO settings VALUES (?, ?)", row)
+
+    def put(self, items: Iterable[Item]) -> None:
+        """Store these items and put them on offer, within a transaction that writes."""
+        run = self.connection.execute
+        for item in items:
+            run(
+                "INSERT INTO items VALUES ((SELECT ifnull(max(number), -1) + 1 FROM items), ?1, ?2,"
+                " ?3, 1) ON CONFLICT (id) DO UPDATE SET title = ?2, fields = ?3, active = 1",
+                (item.id, item.title, json.dumps(item.fields, ensure_ascii=False)),
+            )
+        run("UPDATE catalogue SET revision = revision + 1")
 
     def remove(self, ids: Iterable[str]) -> int:
         """Stop offering these items, and return how many were on offer.
@@ -236,11 +236,7 @@ class StateFile:
 
     def has(self, item: str) -> bool:
         """Return whether an item has exactly this id."""
-        return bool(self.connection.execute("SELECT 1 FROM items WHERE id = ?", [item]).fetchone())
-
-    def version(self) -> int:
-        """Return the version of this file's format."""
-        return int(self.connection.execute("PRAGMA user_version").fetchone()[0])
+        return self.value("SELECT 1 FROM items WHERE id = ?", item) is not None
 
     def revision(self) -> int:
         """Return a number that rises whenever items are added."""
@@ -260,25 +256,28 @@ class StateFile:
 
     def items(self) -> list[StoredItem]:
         """Return every item, including removed ones, in the order of their numbers."""
-        query, entries = "SELECT number, id, title, active FROM items ORDER BY number", []
-        for number, item, title, active in self.connection.execute(query):
-            if not (isinstance(item, str) and item and isinstance(title, str)):
+        items = []
+        query = "SELECT number, id, title, active FROM items ORDER BY number"
+        for number, id, title, active in self.connection.execute(query):
+            if not (isinstance(id, str) and id and isinstance(title, str)):
                 raise self.edited("items", number, "id and title must be text, and id not empty")
             if active not in (0, 1):
-                raise self.edited("items", number, f"active is {_shown(active)}, not 0 or 1")
-            entries.append(StoredItem(item, title, bool(active)))
-        return entries
+                raise self.edited("items", number, f"active is {quoted(str(active))}, not 0 or 1")
+            items.append(StoredItem(id, title, bool(active)))
+        return items
 
     def fields(self) -> list[Fields]:
         """Return every item's fields, in the same order as `items`."""
-        query, found = "SELECT number, fields FROM items ORDER BY number", []
+        found = []
+        query = "SELECT number, fields FROM items ORDER BY number"
         for number, text in self.connection.execute(query):
             try:
-                found.append(fields := json.loads(text))
+                fields = json.loads(text)
             except (ValueError, RecursionError) as error:
                 raise self.edited("items", number, f"fields is not JSON ({error})") from None
             if not (isinstance(fields, dict) and all(map(is_field, fields.values()))):
                 raise self.edited("items", number, "fields must map names to text or numbers")
+            found.append(fields)
         return found
 
     def rewards(
@@ -288,13 +287,14 @@ class StateFile:
 
         Only those with a serial number above `after` are read.
         """
-        run, found, places = self.connection.execute, [], places or self.places()
+        places = places or self.places()
+        found = []
         query = "SELECT serial, item, reward FROM rewards WHERE serial > ? ORDER BY serial"
-        for serial, item, reward in run(query, [after]):
+        for serial, item, reward in self.connection.execute(query, [after]):
             if item not in places:
-                raise self.edited("rewards", serial, f"no item has the number {_shown(item)}")
+                raise self.edited("rewards", serial, f"no item has the number {quoted(str(item))}")
             if not (isinstance(reward, float) and abs(reward) <= _checks.LARGEST):
-                problem = f"the reward {_shown(reward)} is not a finite number such as 0.5"
+                problem = f"the reward {quoted(str(reward))} is not a finite number such as 0.5"
                 raise self.edited("rewards", serial, problem)
             found.append((places[item], reward))
         return found
@@ -311,9 +311,9 @@ class StateFile:
 
     def number(self, item: str) -> int:
         """Return the number of the item with this id, or raise and suggest a similar id."""
-        found = self.connection.execute("SELECT number FROM items WHERE id = ?", [item]).fetchone()
-        if found:
-            return int(found[0])
+        number: int | None = self.value("SELECT number FROM items WHERE id = ?", item)
+        if number is not None:
+            return number
         entries = self.items()
         same = [entry.id for entry in entries if _value_of(entry.id) == _value_of(item)]
         if len(same) == 1:
@@ -330,32 +330,41 @@ def _value_of(item: str) -> str:
     return item.lower() if item.lower() in ("true", "false") else whole_number(masked(item))
 
 
-def _shown(value: Any) -> str:
-    return quoted(str(value))
-
-
-def check_free(path: Path) -> None:
-    """Raise unless a state can be made at `path`. Call it before any slow work."""
-    if os.path.lexists(path):
-        raise _taken(path)
-    if not path.parent.is_dir():
-        raise ValueError(f"{path}: the folder {path.parent} does not exist; make it first")
-    if Path(f"{path}-journal").exists():  # SQLite would play it back into the new file
-        raise ValueError(f"{path}-journal is left from an earlier {path.name}; delete it first")
-
-
-def _taken(path: Path) -> ValueError:
-    return ValueError(f"{path} exists, and kernelucb never overwrites; use add, or another name")
+@contextmanager
+def open_state(path: Path) -> Iterator[StateFile]:
+    """Open a state file for one block that writes to it. An older file is migrated first."""
+    with errors_explained(path):
+        state = connect(path)
+        with closing(state.connection):
+            yield state
 
 
 @contextmanager
-def memory_state(path: Path) -> Iterator[StateFile]:
-    """Yield an empty state in memory, which messages call by this path."""
-    _check_sqlite()
-    with closing(sqlite3.connect(":memory:", isolation_level=None)) as connection:
-        connection.executescript(SCHEMA)
-        (state := StateFile(connection, path)).upgrade()
+def read_state(path: Path) -> Iterator[StateFile]:
+    """Open a state file for one block that writes only to its caches.
+
+    An older file is left untouched, and the block gets a migrated copy in memory.
+    """
+    with errors_explained(path), ExitStack() as stack:
+        state = _open_file(path, stack)
+        with state.transaction():  # whose lock keeps the backup from waiting without a limit
+            version = _version(state)
+            if version < VERSION:
+                copy = stack.enter_context(_in_memory())
+                state.connection.backup(copy)
+                state = StateFile(copy, path)
+                state.version_on_disk = version
+                _migrate(state)
         yield state
+
+
+def connect(path: Path) -> StateFile:
+    """Open a state file, and migrate it. One thread at a time may use it, and must close it."""
+    with ExitStack() as stack:
+        state = _open_file(path, stack)
+        _migrate(state)
+        stack.pop_all()
+    return state
 
 
 @contextmanager
@@ -375,53 +384,24 @@ def new_state(path: Path) -> Iterator[StateFile]:
 
 
 @contextmanager
-def open_state(path: Path) -> Iterator[StateFile]:
-    """Open an existing state file for one block."""
-    with errors_explained(path), closing((state := connect(path)).connection):
+def memory_state(path: Path) -> Iterator[StateFile]:
+    """Yield an empty state in memory, which messages call by this path."""
+    _check_sqlite()
+    with _in_memory() as connection:
+        connection.executescript(_VERSION_2)
+        state = StateFile(connection, path)
+        _migrate(state)
         yield state
 
 
-def connect(path: Path) -> StateFile:
-    """Open an existing state file. Any one thread at a time may use it, and must close it."""
-    if not path.exists():
-        raise ValueError(f"{path} does not exist; make it with kernelucb init or create")
-    if not path.is_file():
-        raise _foreign(path)
-    _check_sqlite()
-    address = f"{path.resolve().as_uri()}?mode=rw"
-    db = sqlite3.connect(
-        address, timeout=_WAIT_SECONDS, isolation_level=None, check_same_thread=False, uri=True
-    )
-    try:
-        with (state := StateFile(db, path)).transaction():
-            _check(state)
-        db.execute("PRAGMA synchronous = EXTRA")  # a commit is the journal's removal: sync that
-    except BaseException:
-        db.close()
-        raise
-    return state
-
-
-def _check_sqlite() -> None:
-    if sqlite3.sqlite_version_info < tuple(map(int, _OLDEST_SQLITE.split("."))):
-        problem = f"this Python has SQLite {sqlite3.sqlite_version}, and {_OLDEST_SQLITE} is needed"
-        raise ValueError(f"{problem}; install a newer Python or SQLite")
-
-
-def _check(state: StateFile) -> None:
-    path, run = state.path, state.connection.execute
-    if run("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
-        raise _foreign(path)
-    if not 1 <= (version := state.version()) <= VERSION:
-        advice = f"this kernelucb reads up to {VERSION}; upgrade kernelucb"
-        raise ValueError(f"{path} has format version {version}, but {advice}")
-    # SQLite itself would read the missing end of a page as zeros, and lose the rows there.
-    if path.stat().st_size % run("PRAGMA page_size").fetchone()[0]:
-        raise ValueError(f"{path}: {_DAMAGED}")
-
-
-def _foreign(path: Path) -> ValueError:
-    return ValueError(f"{path} is not a state file; name one that kernelucb init made")
+def check_free(path: Path) -> None:
+    """Raise unless a state can be made at `path`. Call it before any slow work."""
+    if os.path.lexists(path):
+        raise _taken(path)
+    if not path.parent.is_dir():
+        raise ValueError(f"{path}: the folder {path.parent} does not exist; make it first")
+    if Path(f"{path}-journal").exists():  # SQLite would play it back into the new file
+        raise ValueError(f"{path}-journal is left from an earlier {path.name}; delete it first")
 
 
 @contextmanager
@@ -439,3 +419,63 @@ def errors_explained(path: Path) -> Iterator[None]:
             sqlite3.SQLITE_ERROR: "another program has changed it, so restore a copy",
         }.get(code, _DISK_ADVICE)
         raise ValueError(f"{path}: {error}; {advice}") from error
+
+
+def _open_file(path: Path, stack: ExitStack) -> StateFile:
+    """Open and check a state file of any version. The stack closes it."""
+    if not path.exists():
+        raise ValueError(f"{path} does not exist; make it with kernelucb init or create")
+    if not path.is_file():
+        raise _foreign(path)
+    _check_sqlite()
+    address = f"{path.resolve().as_uri()}?mode=rw"
+    connection = sqlite3.connect(
+        address, timeout=_WAIT_SECONDS, isolation_level=None, check_same_thread=False, uri=True
+    )
+    stack.callback(connection.close)
+    state = StateFile(connection, path)
+    with state.transaction():
+        if state.value("PRAGMA application_id") != APPLICATION_ID:
+            raise _foreign(path)
+        version = _version(state)
+        if not 1 <= version <= VERSION:
+            advice = f"this kernelucb reads up to {VERSION}; upgrade kernelucb"
+            raise ValueError(f"{path} has format version {version}, but {advice}")
+        # SQLite itself would read the missing end of a page as zeros, and lose the rows there.
+        if path.stat().st_size % state.value("PRAGMA page_size"):
+            raise ValueError(f"{path}: {_DAMAGED}")
+    connection.execute("PRAGMA synchronous = EXTRA")  # a commit is the journal's removal: sync that
+    return state
+
+
+def _in_memory() -> AbstractContextManager[sqlite3.Connection]:
+    return closing(sqlite3.connect(":memory:", isolation_level=None))
+
+
+def _version(state: StateFile) -> int:
+    return int(state.value("PRAGMA user_version"))
+
+
+def _migrate(state: StateFile) -> None:
+    """Bring an older state to today's schema, in one transaction."""
+    if _version(state) == VERSION:
+        return
+    with state.transaction(write=True):
+        for version, script in _MIGRATIONS.items():
+            if _version(state) < version:  # another program may have been quicker
+                for statement in script.split(";\n"):
+                    state.connection.execute(statement)
+
+
+def _check_sqlite() -> None:
+    if sqlite3.sqlite_version_info < (3, 24):  # which brought ON CONFLICT ... DO UPDATE
+        problem = f"this Python has SQLite {sqlite3.sqlite_version}, and 3.24 is needed"
+        raise ValueError(f"{problem}; install a newer Python or SQLite")
+
+
+def _taken(path: Path) -> ValueError:
+    return ValueError(f"{path} exists, and kernelucb never overwrites; use add, or another name")
+
+
+def _foreign(path: Path) -> ValueError:
+    return ValueError(f"{path} is not a state file; name one that kernelucb init made")

@@ -50,7 +50,6 @@ class _Feed(NamedTuple):
 
 def chosen_feeds(state: StateFile, count: int | None) -> Selection:
     """Choose so many feeds, or all of them. The pinned ones are always among them."""
-    state.upgrade()
     with state.transaction():
         entries, rewards, pinned = state.items(), state.rewards(), store.pinned_feeds(state)
         query = f"SELECT {', '.join(_Feed._fields)} FROM feeds ORDER BY fruitless, rests_until"

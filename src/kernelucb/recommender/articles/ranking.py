@@ -34,7 +34,6 @@ class Unread:
     """The articles that are unread now. Their features are computed once, for many ratings."""
 
     def __init__(self, state: StateFile) -> None:
-        state.upgrade()
         with state.transaction():
             self._items, history = state.items(), state.rewards()
             self._unread, rated = store.unread(state), store.rated(state)

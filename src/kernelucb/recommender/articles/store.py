@@ -111,20 +111,17 @@ def embedded_unread(state: StateFile) -> list[Article]:
 def fetched_feeds(state: StateFile) -> list[tuple[str, str | None]]:
     """Return each feed on offer that was ever fetched, with the problem of its last fetch."""
     query = "SELECT url, problem FROM feeds JOIN items ON id = url WHERE active AND rests_until"
-    if state.version() < 3:
-        return []
     return state.connection.execute(f"{query} ORDER BY number").fetchall()
 
 
 def pinned_feeds(state: StateFile) -> list[str]:
     """Return the feeds on offer that every fetch includes."""
     query = "SELECT url FROM feeds JOIN items ON id = url WHERE active AND pinned ORDER BY number"
-    return [url for (url,) in state.connection.execute(query)] if state.version() >= 4 else []
+    return [url for (url,) in state.connection.execute(query)]
 
 
 def pin(state: StateFile, urls: Sequence[str], pinned: bool) -> None:
     """Pin or unpin all of these feeds, or none."""
-    state.upgrade()
     with state.transaction(write=True):
         for number in map(state.number, urls):
             query = "SELECT id FROM items WHERE number = ?"
@@ -189,7 +186,7 @@ def record(state: StateFile, link: str, reward: float) -> bool:
     The reward is for the article's feed too. If the article has just expired, it is for that alone.
     """
     reward, run = _checks.finite(reward, "the reward"), state.connection.execute
-    if state.version() < 3 or not (safe := web_link(link)):
+    if not (safe := web_link(link)):
         return False
     with state.transaction(write=True):
         query = "SELECT ifnull(articles.feed, seen.feed), number FROM seen LEFT JOIN articles"
