@@ -8,7 +8,7 @@ import json
 import pytest
 from workflows import ROOT
 
-from kernelucb.cli import live, study
+from kernelucb.cli.main import add_commands
 from kernelucb.study.pipeline.config import read_yaml
 from kernelucb.study.pipeline.plan import Plan
 
@@ -40,8 +40,7 @@ def public_signatures():
 
 def command_options():
     subparsers = argparse.ArgumentParser().add_subparsers()
-    for module in (study, live):
-        module.add_parsers(subparsers)
+    add_commands(subparsers)
     return {
         command: [word for action in parser._actions for word in action.option_strings]
         for command, parser in subparsers.choices.items()

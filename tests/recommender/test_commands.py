@@ -46,6 +46,12 @@ def test_a_late_reward_for_a_removed_feed_counts(feeds):
     assert figures.items() <= feeds.status().items()
 
 
+@pytest.mark.parametrize("reward", ["-1e-3", "-0,001", "-,001", "-.001", "-0.1%"])
+@pytest.mark.parametrize("between", [[], ["--"], ["--no-header"], ["--cell", "x=-1"]])
+def test_a_negative_reward_is_no_option(feeds, between, reward):
+    assert feeds("record", ORBIT, *between, reward) == f"Recorded -0.001 for {ORBIT}\n"
+
+
 def test_new_feeds_are_ranked_by_their_words_or_their_address(feeds):
     feeds("record", ORBIT, 5)
     feeds("record", OVEN, 1)
@@ -170,7 +176,7 @@ def test_help_and_interruption(feeds, monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(live, "suggest", interrupt)
+    monkeypatch.setattr(live, "suggestions", interrupt)
     assert (feeds.run("suggest"), feeds.err) == (130, "")
     assert main([]) == main(["--version"]) == main(["init", "--help"]) == 0
 

@@ -6,16 +6,15 @@ import sys
 import textwrap
 import time
 import webbrowser
+from typing import Any
 
-from kernelucb.cli.output import print_suggestions
 from kernelucb.recommender.articles import store
 from kernelucb.recommender.articles.ranking import RankedArticle, Unread
-from kernelucb.recommender.articles.store import web_link
 from kernelucb.recommender.engine import check_count
-from kernelucb.recommender.state_file import open_state, read_state
+from kernelucb.recommender.state_file import StateFile, open_state
 from kernelucb.text import counted, listed, printable, tell
 
-_REWARDS = {"l": 1.0, "d": -1.0, "s": None}
+_RATINGS = {"l": (1.0, "Liked."), "d": (-1.0, "Disliked."), "s": (None, "Skipped.")}
 _PROMPT = "[o]pen  [l]ike  [d]islike  [s]kip  [q]uit"
 _NONE_LEFT = "There are no unread articles; get some with kernelucb fetch."
 
@@ -32,14 +31,15 @@ def fetch(arguments: argparse.Namespace) -> int:
             tell([f"Skipped, as they are not http or https: {listed(others)}"])
         if paused:
             tell([f"Skipped, as their servers have asked for a pause: {listed(paused)}"])
-        new, failed = 0, 0
-        for url, count, problem in tqdm(
-            fetching.fetch(state, urls), total=len(urls), unit="feed", leave=False, disable=None
-        ):
-            new, failed = new + count, failed + bool(problem)
-            if problem:
-                tqdm.write(printable(f"Skipped {url}, as {problem}."), sys.stderr)
-        if expired := store.expire(state, time.time()):
+        new = failed = 0
+        outcomes = fetching.fetch(state, urls)
+        for outcome in tqdm(outcomes, total=len(urls), unit="feed", leave=False, disable=None):
+            new += outcome.new
+            if outcome.problem:
+                failed += 1
+                tqdm.write(printable(f"Skipped {outcome.url}, as {outcome.problem}."), sys.stderr)
+        expired = store.expire(state, time.time())
+        if expired:
             tell([f"{counted(expired, 'unread article')} expired."])
         unread = store.embedded_unread(state)
     feeds = f"{len(urls) - failed:,} of {counted(len(urls), 'feed')}"
@@ -49,49 +49,55 @@ def fetch(arguments: argparse.Namespace) -> int:
 
 def pin(arguments: argparse.Namespace) -> None:
     """Pin feeds, or unpin them."""
+    pinned = arguments.command == "pin"
     with open_state(arguments.state) as state:
-        store.pin(state, arguments.ids, arguments.pinned)
-    print(f"{'Pinned' if arguments.pinned else 'Unpinned'} {counted(len(arguments.ids), 'feed')}.")
+        store.pin(state, arguments.ids, pinned)
+    print(f"{'Pinned' if pinned else 'Unpinned'} {counted(len(arguments.ids), 'feed')}.")
 
 
-def suggest(arguments: argparse.Namespace) -> None:
-    """Print the best unread articles."""
-    count = check_count(arguments.n)
-    with read_state(arguments.state) as state:
-        best = Unread(state).best(count)
+def suggestions(state: StateFile, count: int) -> tuple[list[dict[str, Any]], list[str]]:
+    """Return the best unread articles as `suggest --json` prints them, and notes for the user."""
+    check_count(count)
     rows = [
-        {"id": article.link, "title": article.title, "mean": mean, "width": width}
-        | {"feed": article.feed, "published": _day(article.published), "summary": article.summary}
-        for article, _, mean, width in best
+        {
+            "id": article.link,
+            "title": article.title,
+            "mean": mean,
+            "width": width,
+            "feed": article.feed,
+            "published": _day(article.published),
+            "summary": article.summary,
+        }
+        for article, _, mean, width in Unread(state).best(count)
     ]
-    if rows or arguments.json:
-        print_suggestions(rows, arguments.json, None)
-    if not rows:
-        tell([_NONE_LEFT])
+    return rows, [] if rows else [_NONE_LEFT]
 
 
 def read(arguments: argparse.Namespace) -> None:
     """Show the best article, take its rating, and rank the rest again."""
     with open_state(arguments.state) as state:
-        ranking = Unread(state)
-        while best := ranking.best(1):
-            article = best[0].article
-            _show(best[0], len(ranking))
-            while (key := _key()) not in (*_REWARDS, "q"):
-                print(_opened(article.link) if key == "o" else _PROMPT, flush=True)
-            if key == "q":
-                return
-            if (reward := _REWARDS[key]) is None:
+        unread = Unread(state)
+        while unread:
+            (best,) = unread.best(1)
+            article = best.article
+            _show(best, len(unread))
+            while (key := _key()) not in _RATINGS:
+                if key == "q":
+                    return
+                print(_open(article.link) if key == "o" else _PROMPT, flush=True)
+            reward, answer = _RATINGS[key]
+            if reward is None:
                 store.skip(state, article)
             elif not store.record(state, article.link, reward):
                 state.record(article.feed, reward)
-            ranking.done(article, reward)
-            print({"l": "Liked.", "d": "Disliked.", "s": "Skipped."}[key], end="\n\n")
+            unread.done(article, reward)
+            print(answer, end="\n\n")
     print(_NONE_LEFT)
 
 
 def _show(ranked: RankedArticle, unread: int) -> None:
-    article, width = ranked.article, max(20, min(shutil.get_terminal_size().columns, 100))
+    article = ranked.article
+    width = max(20, min(shutil.get_terminal_size().columns, 100))
     about = [ranked.feed_title or article.feed, _day(article.published), f"{unread:,} unread"]
     summary = "" if article.summary == article.title else article.summary
     for text in filter(None, [article.title, " · ".join(filter(None, about)), summary]):
@@ -113,9 +119,10 @@ def _key() -> str:
     return key.lower() or "q"
 
 
-def _opened(link: str) -> str:
-    """The link is checked again, since the state may have been edited."""
-    if not (safe := web_link(link)):
+def _open(link: str) -> str:
+    """Open the link in a browser, and say what happened. The state may have been edited."""
+    safe = store.web_link(link)
+    if not safe:
         return "That link is not http or https, so it is not opened."
     return "Opened." if webbrowser.open(safe) else "No browser was found; copy the link above."
 

@@ -1,115 +1,25 @@
-"""The arguments of `compare` and `replicate`, which run the workflow, and `score` and `claim`."""
+"""The commands that run the study or use its parts: replicate, claim and score.
+
+`score` works on Windows too, so what needs POSIX is imported only by the other two.
+"""
 
 import argparse
-import re
-from functools import partial
-from pathlib import Path
-from typing import Any
+import json
+import math
+import textwrap
 
-from kernelucb.cli.options import add_file_options, add_table_options
-from kernelucb.study.pipeline.system import require_posix
-from kernelucb.text import printable
+from kernelucb.compare.scoring import score as score_log
+from kernelucb.study.analysis.notation import interval, number
+from kernelucb.study.datasets.log_table import LogTable
+from kernelucb.study.pipeline.config import dataset_entry
+from kernelucb.text import printable, tell
 
-_ELIGIBLE = "the actions that could have been picked (default: that of an export)"
-
-
-def add_parsers(subparsers: Any) -> None:
-    """Declare the commands. Their handlers import the study only when they run."""
-    compare = subparsers.add_parser(
-        "compare",
-        help="tune and compare the policies on your own table",
-        description="Give --label for a labelled table; --id and --reward for items with observed "
-        "rewards; and --propensity as well for a log of past decisions.",
-    )
-    compare.add_argument("file", type=Path, metavar="FILE", help="CSV, TSV, Parquet or xlsx")
-    for flags, meaning in (
-        (["--label"], "the class of each row; each class is an arm"),
-        (["--id", "--action"], "the item, or a log's action; each is an arm"),
-        (["--reward"], "the observed reward, on any scale, higher being better"),
-        (["--propensity"], "the chance with which the logged action was picked"),
-        (["--eligible"], _ELIGIBLE),
-        (["--items-id"], "the id in the file of items, if its name differs"),
-    ):
-        compare.add_argument(*flags, metavar="COLUMN", help=meaning)
-    compare.add_argument("--items", type=Path, metavar="FILE", help="features of a log's actions")
-    add_table_options(compare)
-    about = "a log's time or place, which is to be part of the context; repeatable"
-    compare.add_argument("--use", action="append", default=[], metavar="COLUMN", help=about)
-    compare.add_argument("--offered", type=int, metavar="N", help="items on offer in each round")
-    compare.add_argument("--horizon", type=int, metavar="T", help="rounds a run (default: 1000)")
-    compare.add_argument("--seeds", type=int, metavar="N", help="runs (default: 30; 5 for a log)")
-    about = "quicker runs for a long horizon (default: if exact ones would not fit)"
-    compare.add_argument("--approximate", action="store_true", help=about)
-    compare.add_argument("--save", type=Path, metavar="STATE", help="save the recommended policy")
-    policies = ["kernel_bandit", "kernel_ucb", "lin_ucb", "context_free"]
-    compare.add_argument("--policy", choices=policies, help="save this one in its place")
-    compare.set_defaults(handler=_compare)
-    _add_score(subparsers)
-    replicate = subparsers.add_parser("replicate", help="run the replication of the paper")
-    replicate.add_argument("targets", nargs="*", metavar="TARGET", help="such as verify")
-    config = replicate.add_mutually_exclusive_group()
-    names = ["default", "smoke", "large"]
-    config.add_argument("--config-name", "--config", default="default", choices=names)
-    config.add_argument("--configfile", type=Path, metavar="FILE", help="a config of your own")
-    about = "check the config and count the jobs, but run none"
-    replicate.add_argument("-n", "--dry-run", action="store_true", help=about)
-    replicate.set_defaults(handler=_replicate)
-    _add_claim(subparsers)
-    for parser in (compare, replicate):
-        add = partial(parser.add_argument, help="(default: %(default)s)")
-        add("--cores", type=_cores, default="all", metavar="N")
-        add("--out", type=Path, default=Path("kernelucb-out"), metavar="FOLDER")
+_LOG_OPTIONS = "id reward propensity eligible sheet decimal encoding no_header"
+_WIDTH = 100
 
 
-def _add_score(subparsers: Any) -> None:
-    about = "estimate what a saved policy, or a column of choices, would have earned on a log"
-    parser = subparsers.add_parser("score", help=about, description=about)
-    parser.add_argument("file", type=Path, metavar="LOG", help="CSV, TSV, Parquet or xlsx")
-    which = parser.add_mutually_exclusive_group(required=True)
-    which.add_argument("--policy", type=Path, metavar="STATE", help="a state file")
-    which.add_argument("--choices", metavar="COLUMN", help="the action that someone would pick")
-    add = partial(parser.add_argument, metavar="COLUMN", help="(default: %(default)s)")
-    add("--id", "--action", default="action")
-    add("--reward", default="reward")
-    add("--propensity", default="propensity")
-    add("--eligible", help=_ELIGIBLE)
-    add_file_options(parser)
-    parser.add_argument("--json", action="store_true", help="print a JSON object")
-    parser.set_defaults(handler=_score)
-
-
-def _add_claim(subparsers: Any) -> None:
-    about = "read one claim's verdict and what its evidence means, or compute one row of it again"
-    parser = subparsers.add_parser("claim", help=about, description=about)
-    parser.add_argument("id", metavar="ID", help="such as theorem_1")
-    about = "a row of its evidence.csv, whose header is row 1"
-    parser.add_argument("--replay", type=int, metavar="ROW", help=about)
-    about = "of the run (default: %(default)s)"
-    parser.add_argument("--results", type=Path, default="results", metavar="FOLDER", help=about)
-    parser.set_defaults(handler=_claim)
-
-
-def _claim(arguments: argparse.Namespace) -> int:
-    from kernelucb.cli.claim import claim
-
-    return claim(arguments)
-
-
-def _score(arguments: argparse.Namespace) -> None:
-    from kernelucb.cli.score import score
-
-    score(arguments)
-
-
-def _cores(text: str) -> str:
-    if not re.fullmatch(r"all|[1-9]\d{0,5}", text):
-        raise argparse.ArgumentTypeError(f"{text!r} is neither a number of cores nor 'all'")
-    return text
-
-
-def _replicate(arguments: argparse.Namespace) -> None:
+def replicate(arguments: argparse.Namespace) -> None:
     """Check the config, and then run the workflow on it."""
-    require_posix()
     from kernelucb.study.pipeline.config import read_yaml
     from kernelucb.study.pipeline.launch import launch, workflow_root
     from kernelucb.study.pipeline.plan import Plan
@@ -124,8 +34,60 @@ def _replicate(arguments: argparse.Namespace) -> None:
         print(printable(f"Done: {results if arguments.targets else results / 'report.html'}"))
 
 
-def _compare(arguments: argparse.Namespace) -> None:
-    require_posix()
-    from kernelucb.cli.compare import compare
+def claim(arguments: argparse.Namespace) -> int:
+    """Print one claim's verdict and evidence, or compute one of its rows again."""
+    from kernelucb.study.report.claim_trail import ClaimTrail
 
-    compare(arguments)
+    trail = ClaimTrail(arguments.id, arguments.results)
+    if arguments.replay is not None:
+        table = trail.replay(arguments.replay)
+        print(table.to_string(formatters={"agree": lambda agrees: "yes" if agrees else "NO"}))
+        differing = list(table.index[~table["agree"]])
+        if differing:
+            print(f"\nRow {arguments.replay} came out differently in: {', '.join(differing)}.")
+            return 1
+        print(f"\nRow {arguments.replay} came out the same in all {len(table)} columns.")
+        return 0
+    for name, text in trail.texts().items():
+        _print_wrapped(f"{name.capitalize()}: {text}", indent="")
+    print("\nIts parts:")
+    for part in trail.parts():
+        _print_wrapped(f"{part.part}: {part.verdict}. {part.evidence}")
+    path = printable(str(trail.folder / "evidence.csv"))
+    print(f"\n{path} has {len(trail.evidence):,} rows, with these columns:")
+    for column, meaning in trail.meanings().itertuples(False):
+        _print_wrapped(f"{column}: {meaning}")
+    closest = trail.closest_rows()
+    if closest:
+        print("\nThe row with each search's largest ratio, for --replay:")
+    for search, row in closest.items():
+        _print_wrapped(f"{row}: {search}")
+    return 0
+
+
+def _print_wrapped(text: str, indent: str = "  ") -> None:
+    hanging = indent + "    "
+    print(textwrap.fill(printable(text), _WIDTH, initial_indent=indent, subsequent_indent=hanging))
+
+
+def score(arguments: argparse.Namespace) -> None:
+    """Estimate what a saved policy, or a column of choices, would have earned on a log."""
+    options = vars(arguments)
+    given = {key: options[key] for key in _LOG_OPTIONS.split() if options[key]}
+    log = dataset_entry({"name": "log", "kind": "log_table", "path": str(arguments.file)} | given)
+    assert isinstance(log, LogTable)
+    found, notes = score_log(log, arguments.policy, arguments.choices)
+    tell(notes)
+    if arguments.json:
+        print(json.dumps({k: None if math.isnan(v) else v for k, v in found.items()}, indent=2))
+        return
+    size = f"an effective sample size of {found['effective_sample_size']:,.0f}"
+    print(f"{found['matched_rows']:,} of {found['rows']:,} rows have the same choice, {size}.")
+    if found["few_rows"]:
+        ends = f"from {number(found['low'])} to {number(found['high'])}"
+        print(f"That is too few rows for an estimate. The mean reward could be anything {ends}.")
+        return
+    value = interval(found["value"], found["low"], found["high"])
+    gain = interval(found["gain_mean"], found["gain_low"], found["gain_high"])
+    print(f"Mean reward, with a 95% interval: {value}")
+    print(f"Gain over the logging policy, which earned {number(found['logging_value'])}: {gain}")

@@ -300,7 +300,7 @@ def check_count(count: int) -> int:
     return count
 
 
-def suggest(
+def suggestions(
     state: StateFile,
     count: int,
     contexts: Sequence[Context] | None = None,
