@@ -1,5 +1,5 @@
 """A state's policy for a program that runs for a long time, on dicts and DataFrames."""
 
-from kernelucb.recommender.service import Decision, Recommender
+from kernelucb.recommender.python_api import Decision, Recommender
 
 __all__ = ["Decision", "Recommender"]

@@ -12,7 +12,7 @@ from kernelucb.benchmark.feed_server import FeedServer, rss, serving
 from kernelucb.fitting.encoding import side_by_side
 from kernelucb.recommender.additions import TableOptions, add_items, read_catalogues
 from kernelucb.recommender.articles import fetching, store
-from kernelucb.recommender.articles.ranking import Unread
+from kernelucb.recommender.articles.ranking import UnreadArticles
 from kernelucb.recommender.state_file import new_state
 from kernelucb.study.analysis.statistics import mean_interval
 from kernelucb.study.datasets.real_feeds import RealFeeds
@@ -60,7 +60,7 @@ def as_ranked(posts: Any) -> list[bool]:
             for day in range(DAYS):
                 publish(server, posts, day)
                 list(fetching.fetch(state, fetching.chosen_feeds(state, FETCHED)[0]))
-                ranking = Unread(state)
+                ranking = UnreadArticles(state)
                 for _ in range(READ_A_DAY):
                     article = ranking.best(1)[0].article
                     read.append(liked[article.link])

@@ -19,7 +19,7 @@ import pandas as pd
 from kernelucb import KernelBandit
 from kernelucb._types import State
 from kernelucb.benchmark.learner import as_ratios
-from kernelucb.recommender.service import Recommender
+from kernelucb.recommender.python_api import Recommender
 from kernelucb.recommender.state_file import open_state
 from kernelucb.study.streams import stream
 

@@ -9,7 +9,7 @@ import webbrowser
 from typing import Any
 
 from kernelucb.recommender.articles import store
-from kernelucb.recommender.articles.ranking import RankedArticle, Unread
+from kernelucb.recommender.articles.ranking import RankedArticle, UnreadArticles
 from kernelucb.recommender.engine import check_count
 from kernelucb.recommender.state_file import StateFile, open_state
 from kernelucb.text import counted, listed, printable, tell
@@ -68,7 +68,7 @@ def suggestions(state: StateFile, count: int) -> tuple[list[dict[str, Any]], lis
             "published": _day(article.published),
             "summary": article.summary,
         }
-        for article, _, mean, width in Unread(state).best(count)
+        for article, _, mean, width in UnreadArticles(state).best(count)
     ]
     return rows, [] if rows else [_NONE_LEFT]
 
@@ -76,7 +76,7 @@ def suggestions(state: StateFile, count: int) -> tuple[list[dict[str, Any]], lis
 def read(arguments: argparse.Namespace) -> None:
     """Show the best article, take its rating, and rank the rest again."""
     with open_state(arguments.state) as state:
-        unread = Unread(state)
+        unread = UnreadArticles(state)
         while unread:
             (best,) = unread.best(1)
             article = best.article

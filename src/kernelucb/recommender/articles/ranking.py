@@ -30,7 +30,7 @@ class RankedArticle(NamedTuple):
     width: float
 
 
-class Unread:
+class UnreadArticles:
     """The articles that are unread now. Their features are computed once, for many ratings."""
 
     def __init__(self, state: StateFile) -> None:
