@@ -136,7 +136,7 @@ def test_labels_of_many_classes_keep_their_means(saved):
     shell = saved("colour,y\n" + "".join(f"c{n % 20},k{n % 20}\n" for n in range(400)), label="y")
     with open_state(shell.state) as state:
         engine = Engine(state)
-    best, *others = engine.top(engine.frame([{"colour": "c7"}]), 20)
+    best, *others = engine.top(engine.model.frame([{"colour": "c7"}]), 20, engine.among(None))
     assert (engine.items[best.action].id, best.mean) == ("k7", pytest.approx(1, abs=0.05))
     assert max(abs(each.mean) for each in others) < 0.05
 

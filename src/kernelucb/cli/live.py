@@ -86,9 +86,9 @@ def _named_items(actions: Iterable[str]) -> list[Item]:
 
 def _use_embeddings(state: StateFile, arguments: argparse.Namespace) -> None:
     if arguments.embeddings_folder:
-        feature_cache.use(state, str(arguments.embeddings_folder.resolve()))
+        feature_cache.use_embeddings(state, str(arguments.embeddings_folder.resolve()))
     elif arguments.embeddings:
-        feature_cache.use(state, HUB_MODEL)
+        feature_cache.use_embeddings(state, HUB_MODEL)
 
 
 def suggest(arguments: argparse.Namespace) -> None:
@@ -274,7 +274,7 @@ def _further_figures(state: StateFile) -> dict[str, Any]:
         columns = Engine(state).model.columns
     if columns.rules:
         figures["context"] = [f"{name} ({rule.kind})" for name, rule in columns.rules.items()]
-    embeddings = feature_cache.source_of(state)
+    embeddings = feature_cache.embedding_source(state)
     if embeddings:
         figures["embeddings"] = embeddings.source
     fetched = store.fetched_feeds(state)

@@ -15,7 +15,7 @@ from kernelucb.kernels._specs import from_spec, to_spec
 from kernelucb.recommender.additions import add_items
 from kernelucb.recommender.contexts import ContextColumns
 from kernelucb.recommender.engine import Engine
-from kernelucb.recommender.model import CONSTANT, Roles, SavedPolicy
+from kernelucb.recommender.model import CONSTANT, ColumnRoles, SavedPolicy
 from kernelucb.recommender.records import Reward, add_rewards
 from kernelucb.recommender.state_file import StateFile, memory_state, new_state
 from kernelucb.study.datasets._availability import time_order
@@ -71,7 +71,7 @@ def save(path: Path, table: TableKind, dataset: Dataset, kind: str, parameters: 
 def _trained(state: StateFile, contents: _Contents, policy: SavedPolicy | None) -> Engine:
     add_items(state, contents.items)
     with state.transaction(write=True):
-        state.set("policy" if policy else "roles", policy or Roles(contents.roles))
+        state.set("policy" if policy else "roles", policy or ColumnRoles(contents.roles))
         if contents.columns is not None:
             state.set("recipe", contents.columns)
     add_rewards(state, contents.rewards)
@@ -87,7 +87,7 @@ def _held_out_accuracy(path: Path, contents: _Contents, policy: SavedPolicy | No
     rest = contents._replace(rewards=[contents.rewards[row] for row in np.sort(others)])
     with memory_state(path) as state:
         engine = _trained(state, rest, policy)
-    contexts = engine.frame([contents.rewards[row].context for row in held])
+    contexts = engine.model.frame([contents.rewards[row].context for row in held])
     picks = engine.model.learner.means(contexts, engine.among(None)).argmax(axis=1)
     pairs = zip(picks, held, strict=True)
     right = sum(engine.items[pick].id == contents.rewards[row].item for pick, row in pairs)

@@ -65,7 +65,7 @@ def _of_a_state(state: StateFile, kind: LogTable, log: Log) -> Ints:
     table.notes.extend(notes + _note_on_overlap(state, engine, contexts))
     means = np.full((len(table), len(names)), -np.inf)
     items = np.array([on_offer[name] for name in names if name in on_offer])
-    means[:, known] = engine.model.learner.means(engine.frame(contexts), items)
+    means[:, known] = engine.model.learner.means(engine.model.frame(contexts), items)
     means[~log.on_offer[log.periods]] = -np.inf
     return np.where(np.isfinite(means).any(axis=1), means.argmax(axis=1), -1)
 

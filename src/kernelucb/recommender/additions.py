@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kernelucb.recommender import feature_cache
+from kernelucb.recommender.contexts import ContextColumns
 from kernelucb.recommender.model import saved_roles
 from kernelucb.recommender.records import Reward, allow_contexts, context_columns, read_rows
 from kernelucb.recommender.state_file import StateFile, new_state
@@ -29,6 +30,53 @@ class TableOptions(NamedTuple):
     no_header: bool = False
 
 
+class AddedItems(NamedTuple):
+    """How many items were newly put on offer, how many were on offer already, and notes."""
+
+    new: int
+    known: int
+    notes: list[str]
+
+
+def create_state(path: Path, items: Sequence[Item]) -> None:
+    """Make a state without a history, which learns its contexts' columns."""
+    if not items:
+        raise ValueError("actions is empty; give at least one")
+    with new_state(path) as state:
+        allow_contexts(state)
+        add_items(state, items)
+
+
+def add_items(state: StateFile, items: Sequence[Item]) -> AddedItems:
+    """Add new items, update known ones and restore removed ones.
+
+    The features take long, so they are computed before the file is locked. If another command has
+    added items meanwhile, the work is done again.
+    """
+    while True:
+        with state.transaction():
+            revision = state.revision()
+            entries = state.items()
+            fields = state.fields()
+            state.rewards()  # one whose item was deleted by hand must not pass to a new item
+        stored = {e.id: Item(e.id, e.title, f) for e, f in zip(entries, fields, strict=True)}
+        notes: list[str] = []
+        changed = {}
+        spellings = unified([*stored, *(item.id for item in items)], "id", notes)[len(stored) :]
+        for item, spelling in zip(items, spellings, strict=True):
+            key = item.id if item.id in stored else spelling
+            changed[key] = stored[key] = stored.get(key, Item(key, "", {})).updated(item)
+        check_size(state.path, len(stored), "items", "use a second state file")
+        fields = [item.fields for item in stored.values()]
+        features = feature_cache.compute_features(state, fields)
+        with state.transaction(write=True):
+            if state.revision() == revision:
+                state.put(changed.values())
+                feature_cache.store_features(state, features, state.digest())
+                known = sum(entry.active and entry.id in changed for entry in entries)
+                return AddedItems(len(changed) - known, known, notes + features.notes)
+
+
 def read_catalogues(
     paths: Sequence[Path], options: TableOptions, in_use: Iterable[str] = ()
 ) -> tuple[list[Item], list[str]]:
@@ -39,7 +87,8 @@ def read_catalogues(
     """
     items: dict[str, Item] = {}
     notes: list[str] = []
-    listed, known = 0, set(map(name_key, in_use))
+    known = set(map(name_key, in_use))
+    entries = 0
     for path in paths:
         if is_opml(path):
             found, remarks = _items_from_opml(path, options)
@@ -47,11 +96,11 @@ def read_catalogues(
             found, remarks = _items_from_table(path, options, known)
         known.update(map(name_key, {name for item in found for name in item.fields}))
         notes += remarks
-        listed += len(found)
+        entries += len(found)
         for item in found:
             items[item.id] = _merged(items[item.id], item) if item.id in items else item
-    if listed > len(items):
-        notes.append(f"entries that repeat an id were merged: {listed - len(items)} in all")
+    if entries > len(items):
+        notes.append(f"entries that repeat an id were merged: {entries - len(items)} in all")
     return list(items.values()), notes
 
 
@@ -60,9 +109,8 @@ def _merged(first: Item, second: Item) -> Item:
     item = first.updated(second)
     one, other = first.fields.get("folder"), second.fields.get("folder")
     if one and other:
-        item.fields["folder"] = ", ".join(
-            dict.fromkeys(f"{text_of(one)}, {text_of(other)}".split(", "))
-        )
+        folders = f"{text_of(one)}, {text_of(other)}".split(", ")
+        item.fields["folder"] = ", ".join(dict.fromkeys(folders))
     return item
 
 
@@ -92,7 +140,38 @@ def read_outcomes(
     The columns have the names given, or else those of the table that the state was made from. If
     that was a labelled table, rows without a column of rewards are labels.
     """
-    saved, columns = saved_roles(state), context_columns(state)
+    columns = context_columns(state)
+    id, reward = _outcome_columns(table, columns, saved_roles(state), id, reward)
+    ids = table.text(id)
+    rewards = table.numbers(reward) if reward else np.ones(len(ids))
+    others = table if columns.rules else without_log_columns(table, [id, reward])
+    contexts, notes = read_rows(state, columns, others)
+    if others.names and not (columns.rules or columns.is_open):
+        notes.append(f"Not used, as {state.path.name} has had no contexts: {listed(others.names)}")
+    notes.append(f"{id}: the item, with the reward in {reward}" if reward else f"{id}: the label")
+    complete = [row for row, item in enumerate(ids) if item and not np.isnan(rewards[row])]
+    if not complete:
+        raise ValueError(f"{table.path.name} has no row with both an id and a reward; fill some in")
+    gaps = set(range(len(table))).difference(complete)
+    if gaps:
+        notes.append(
+            f"{len(gaps):,} of the rows left out for a gap, first {table.where(min(gaps))}"
+        )
+    first_rows = {ids[row]: row for row in reversed(complete)}
+    for item, row in first_rows.items():
+        try:
+            state.number(item)
+        except ValueError as error:
+            problem = f"{table.where(row)}: {error}"
+            raise ValueError(f"{problem} (a new item needs kernelucb add)") from None
+    is_label = reward is None
+    return [Reward(ids[row], rewards[row], contexts[row], is_label) for row in complete], notes
+
+
+def _outcome_columns(
+    table: Table, columns: ContextColumns, saved: dict[str, str], id: str | None, reward: str | None
+) -> tuple[str, str | None]:
+    """The headers of the item and of the reward. Labels have no reward."""
     context = {columns.header(table, name) for name in columns.rules}
 
     def present(*names: str | None) -> list[str]:
@@ -101,77 +180,12 @@ def read_outcomes(
         return [header for header in dict.fromkeys(found) if header not in context]
 
     reward = reward or next(iter(present(saved.get("reward"), "reward")), None)
-    is_label = not reward and "label" in saved
-    candidates = present(saved.get("id")) or present("action") or present("id", saved.get("label"))
-    if not (id or is_label) and len(candidates) > 1:
-        problem = f"the chosen item could be in any of {listed(candidates)}"
-        raise ValueError(f"{table.path.name}: {problem}; name its column with --id")
-    id = table.find(id or (saved["label"] if is_label else next(iter(candidates), "id")))
-    reward = None if is_label else table.find(reward or "reward")
-    ids = table.text(id)
-    rewards = table.numbers(reward) if reward else np.ones(len(ids))
-    others = without_log_columns(table, [id, reward]) if not columns.rules else table
-    contexts, notes = read_rows(state, columns, others)
-    if others.names and not (columns.rules or columns.is_open):
-        notes.append(f"Not used, as {state.path.name} has had no contexts: {listed(others.names)}")
-    notes.append(f"{id}: the item, with the reward in {reward}" if reward else f"{id}: the label")
-    complete = [row for row, item in enumerate(ids) if item and not np.isnan(rewards[row])]
-    if not complete:
-        raise ValueError(f"{table.path.name} has no row with both an id and a reward; fill some in")
-    if len(complete) < len(table):
-        first = table.where(min(set(range(len(table))).difference(complete)))
-        notes.append(
-            f"{len(table) - len(complete):,} of the rows left out for a gap, first {first}"
-        )
-    for item, row in {ids[row]: row for row in reversed(complete)}.items():
-        try:
-            state.number(item)
-        except ValueError as error:
-            raise ValueError(
-                f"{table.where(row)}: {error} (a new item needs kernelucb add)"
-            ) from None
-    return [Reward(ids[row], rewards[row], contexts[row], is_label) for row in complete], notes
-
-
-class Added(NamedTuple):
-    """How many items were newly put on offer, how many were on offer already, and notes."""
-
-    new: int
-    known: int
-    notes: list[str]
-
-
-def create_state(path: Path, items: Sequence[Item]) -> list[str]:
-    """Make a state without a history, which learns its contexts' columns. Return any notes."""
-    if not items:
-        raise ValueError("actions is empty; give at least one")
-    with new_state(path) as state:
-        allow_contexts(state)
-        return add_items(state, items).notes
-
-
-def add_items(state: StateFile, items: Sequence[Item]) -> Added:
-    """Add new items, update known ones and restore removed ones.
-
-    The features take long, so they are computed before the file is locked. If another command has
-    added items meanwhile, the work is done again.
-    """
-    while True:
-        with state.transaction():
-            revision, entries, fields = state.revision(), state.items(), state.fields()
-            state.rewards()  # one whose item was deleted by hand must not pass to a new item
-        stored = {e.id: Item(e.id, e.title, f) for e, f in zip(entries, fields, strict=True)}
-        notes, changed = list[str](), dict[str, Item]()
-        spellings = unified([*stored, *(item.id for item in items)], "id", notes)[len(stored) :]
-        for item, spelling in zip(items, spellings, strict=True):
-            key = item.id if item.id in stored else spelling
-            changed[key] = stored[key] = stored.get(key, Item(key, "", {})).updated(item)
-        check_size(state.path, len(stored), "items", "use a second state file")
-        fields = [item.fields for item in stored.values()]
-        features = feature_cache.computed(state, fields)
-        with state.transaction(write=True):
-            if state.revision() == revision:
-                state.put(changed.values())
-                feature_cache.store(state, features, state.digest())
-                known = sum(entry.active and entry.id in changed for entry in entries)
-                return Added(len(changed) - known, known, notes + features.notes)
+    if not reward and "label" in saved:
+        return table.find(id or saved["label"]), None
+    if not id:
+        found = present(saved.get("id")) or present("action") or present("id", saved.get("label"))
+        if len(found) > 1:
+            problem = f"the chosen item could be in any of {listed(found)}"
+            raise ValueError(f"{table.path.name}: {problem}; name its column with --id")
+        id = found[0] if found else "id"
+    return table.find(id), table.find(reward or "reward")

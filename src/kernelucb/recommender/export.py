@@ -1,4 +1,4 @@
-"""A service's decisions as a log, from which `compare` and `score` can judge policies."""
+"""A state's decisions as a log, from which `compare` and `score` can judge policies."""
 
 import json
 import re
@@ -15,6 +15,7 @@ from kernelucb.recommender.state_file import StateFile
 from kernelucb.tables.grid import StoredText, as_cell, name_key
 from kernelucb.tables.text_files import FIRST, LAST, OF_DECISION, TEXT_COLUMNS, line_of
 
+_RESERVED = {"", *map(name_key, FIRST), *(name_key(name + OF_DECISION) for name in LAST)}
 _QUERY = """SELECT d.id, items.id, reward, d.propensity, d.decided, d.request, d.place,
     first.eligible, d.context FROM decisions AS d JOIN items ON number = d.item
     LEFT JOIN rewards ON decision = d.id LEFT JOIN decisions AS first ON first.id = d.request
@@ -24,7 +25,8 @@ _QUERY = """SELECT d.id, items.id, reward, d.propensity, d.decided, d.request, d
 def decision_log(state: StateFile) -> pd.DataFrame:
     """A row for each decision. One from an older version has no request, place or eligible set."""
     with state.transaction():
-        columns, rows = records.context_columns(state), state.connection.execute(_QUERY).fetchall()
+        columns = records.context_columns(state)
+        rows = state.connection.execute(_QUERY).fetchall()
         ids = dict(state.connection.execute("SELECT number, id FROM items"))
     own = pd.DataFrame([row[:-1] for row in rows], columns=[*FIRST, *LAST])
     own = own.astype({"reward": float, "request": "Int64", "place": "Int64"})
@@ -35,15 +37,16 @@ def decision_log(state: StateFile) -> pd.DataFrame:
     cells = {}
     for name in names:
         kind = columns.rules[name].kind if columns.rules else None
-        is_ours = name_key(name) in ("", *map(name_key, (*FIRST, *(n + OF_DECISION for n in LAST))))
-        clashes = is_ours or name.endswith(RENAMED)
-        cells[name + RENAMED if clashes else name] = _cells([c.get(name) for c in contexts], kind)
+        clashes = name_key(name) in _RESERVED or name.endswith(RENAMED)
+        header = name + RENAMED if clashes else name
+        cells[header] = _cells([context.get(name) for context in contexts], kind)
     taken = set(map(name_key, cells))
     last = own[[*LAST]].rename(columns=lambda name: name + OF_DECISION if name in taken else name)
     return pd.concat([own[[*FIRST]], pd.DataFrame(cells, own.index, dtype=object), last], axis=1)
 
 
 def write_log(log: pd.DataFrame, path: Path) -> None:
+    """Write Parquet if the name ends in .parquet, and otherwise CSV."""
     if path.suffix.lower() == ".parquet":
         return _write_parquet(log, path)
     rows = log.astype(object).where(log.notna(), None).itertuples(False, None)
@@ -55,10 +58,12 @@ def _write_parquet(log: pd.DataFrame, path: Path) -> None:
     import pyarrow
     from pyarrow import parquet
 
-    columns, only_text = {}, []
+    columns = {}
+    only_text = []
     for name in list(log)[len(FIRST) : -len(LAST)]:
         kinds = set(map(type, log[name].dropna()))
-        only_text += [name] if StoredText in kinds and kinds <= {str, StoredText} else []
+        if StoredText in kinds and kinds <= {str, StoredText}:
+            only_text.append(name)
         cell = float if kinds <= {int, float} else lambda value: str(as_cell(value))
         columns[name] = [None if value is None else cell(value) for value in log[name]]
     plain = pd.DataFrame({name: columns.get(name, log[name]) for name in log})
@@ -69,6 +74,7 @@ def _write_parquet(log: pd.DataFrame, path: Path) -> None:
 
 
 def _named(numbers: str, ids: dict[int, str]) -> str:
+    """A JSON list of items' numbers, as one of their ids."""
     return json.dumps([ids[n] for n in json.loads(numbers) if n in ids], ensure_ascii=False)
 
 

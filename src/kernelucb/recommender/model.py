@@ -9,7 +9,8 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from datetime import timedelta
-from typing import NamedTuple, TypeAlias
+from functools import partial
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -29,10 +30,25 @@ from kernelucb.recommender.contexts import (
     conformed,
     learn_columns,
 )
-from kernelucb.recommender.records import Stored
+from kernelucb.recommender.records import StoredReward
 from kernelucb.recommender.state_file import StateFile
 
+HalfLife: TypeAlias = float | timedelta | None
+KernelSpec: TypeAlias = dict[str, Any]  # a kernel as plain data
+# Given the items' features, whether there are contexts, and any half-life in rewards.
+_MakeLearner: TypeAlias = Callable[[Frame, bool, float | None], ActionLearner]
+
 CONSTANT = {"kind": "constant", "value": 1.0}
+LATEST_MODEL = "SELECT ifnull(max(id), 0) FROM models WHERE half_life = ? AND part = 0"
+
+_OTHER_CLASSES = 7  # at most so many get a reward of 0 from one label, and stand for all the others
+_AGEING = 0.1  # the share of a half-life in time, after which the rewards are weighted anew
+_FEW = 500  # rewards, up to which a new column or category brings a refit at once
+
+_CACHE_VERSION = 1  # raise this whenever a change to the code gives the same rewards another model
+_PART = 2**21  # bytes in one transaction, so that no other writer waits for the whole model
+_PAUSE = 0.02  # seconds between two parts, in which another writer can take its turn
+_KEPT = 3  # models, each for another half-life
 
 
 @dataclass(frozen=True)
@@ -46,8 +62,8 @@ class SavedPolicy:
     name: str
     gamma: float
     eta: float
-    context_kernel: State
-    item_kernel: State
+    context_kernel: KernelSpec
+    item_kernel: KernelSpec
     own_share: float
     offset: float = 0.0
     scale: float = 1.0
@@ -72,28 +88,25 @@ class SavedPolicy:
 
     def learner(self, items: Frame, has_contexts: bool, half_life: float | None) -> ActionLearner:
         """KernelBandit's learner, with these settings in the place of fitted ones."""
-        count, apart = items.shape[0], self.own_share == 1
-        recipe = recipe_for(count, count if apart else 1, has_contexts)
-        exact_rows = self.landmarks or recipe.exact_rows
-        recipe = recipe._replace(given=self._given(items), exact_rows=exact_rows)
-        if apart:
+        count = items.shape[0]
+        kernel = from_spec(self.context_kernel)
+        is_shared = self.own_share < 1  # or else each item has a regression of its own
+        if is_shared:
+            features = plain_encoding(items).of(items)
+            on_items = item_kernel(from_spec(self.item_kernel), features, self.own_share)
+            kernel = ContextTimesAction(kernel, on_items)
+        given = Given(kernel, self.gamma, self.eta, self.offset, self.scale)
+        recipe = recipe_for(count, 1 if is_shared else count, has_contexts)
+        recipe = recipe._replace(given=given, exact_rows=self.landmarks or recipe.exact_rows)
+        if not is_shared:
             return PerActionLearner(recipe, half_life)
         learner = PairLearner(recipe, half_life)
         learner.set_features(Frame.of_column(range(count)))
         return learner
 
-    def _given(self, items: Frame) -> Given:
-        """Items that share nothing need no kernel."""
-        kernel = from_spec(self.context_kernel)
-        if self.own_share < 1:
-            features = plain_encoding(items).of(items)
-            on_items = item_kernel(from_spec(self.item_kernel), features, self.own_share)
-            kernel = ContextTimesAction(kernel, on_items)
-        return Given(kernel, self.gamma, self.eta, self.offset, self.scale)
-
 
 @dataclass(frozen=True)
-class Roles:
+class ColumnRoles:
     """The setting `roles`: the label, or the id and reward, of a table that KernelBandit learnt."""
 
     columns: dict[str, str]
@@ -101,7 +114,7 @@ class Roles:
 
 def saved_roles(state: StateFile) -> dict[str, str]:
     """Return the columns with a role in the table from which `compare --save` made this state."""
-    saved = saved_policy(state) or state.setting("roles", Roles)
+    saved = saved_policy(state) or state.setting("roles", ColumnRoles)
     return saved.columns if saved else {}
 
 
@@ -110,10 +123,7 @@ def saved_policy(state: StateFile) -> SavedPolicy | None:
     return state.setting("policy", SavedPolicy)
 
 
-_OTHER_CLASSES = 7  # at most so many get a reward of 0 from one label, and stand for all the others
-
-
-class TrainingRows(NamedTuple):
+class _TrainingRows(NamedTuple):
     """`sources` are places among the stored rewards."""
 
     sources: Ints
@@ -122,46 +132,50 @@ class TrainingRows(NamedTuple):
     weights: Floats
 
 
-def training_rows(stored: list[Stored], weights: Floats, n_items: int) -> TrainingRows:
+def _training_rows(stored: list[StoredReward], weights: Floats, n_items: int) -> _TrainingRows:
     """A row for each reward. A label has more, with rewards of 0 for other items in rotation."""
     items = np.array([each.item for each in stored], int)
     rewards = np.array([each.reward for each in stored], float)
-    own = TrainingRows(np.arange(len(stored)), items, rewards, weights)
+    own = _TrainingRows(np.arange(len(stored)), items, rewards, weights)
     labels = np.flatnonzero([each.is_label for each in stored])
-    if not (len(labels) and (count := min(n_items - 1, _OTHER_CLASSES))):
+    count = min(n_items - 1, _OTHER_CLASSES)
+    if not (len(labels) and count):
         return own
     serials = np.array([stored[at].serial for at in labels])
     steps = 1 + (count * serials[:, None] + np.arange(count)) % (n_items - 1)
-    others, sources = (items[labels, None] + steps).ravel() % n_items, np.repeat(labels, count)
+    others = (items[labels, None] + steps).ravel() % n_items
+    sources = np.repeat(labels, count)
     zeros = sources, others, np.zeros(len(others)), weights[sources] * (n_items - 1) / count
     order = np.argsort(np.concatenate([own.sources, sources]), kind="stable")
-    return TrainingRows._make(np.concatenate(pair)[order] for pair in zip(own, zeros, strict=True))
-
-
-HalfLife: TypeAlias = float | timedelta | None
-MakeLearner: TypeAlias = Callable[[bool], ActionLearner]  # given whether there are contexts
-
-_AGEING = 0.1  # the share of a half-life in time, after which the rewards are weighted anew
-_FEW = 500  # rewards, up to which a new column or category brings a refit at once
+    return _TrainingRows._make(np.concatenate(pair)[order] for pair in zip(own, zeros, strict=True))
 
 
 class Model:
-    """It keeps no rewards. When it `is_stale`, a new one is made from all of them.
+    """A learner with its contexts' columns. When it `is_stale`, a new one reads all rewards.
 
     `columns` are the state's own. If those are open, it learns its rules from the contexts.
     """
 
     learner: ActionLearner
 
-    def __init__(self, make: MakeLearner, columns: ContextColumns, half_life: HalfLife) -> None:
-        self._make, self._is_open, self._half_life = make, columns.is_open, half_life
-        self.columns, self._made_at = columns, time.time()
+    def __init__(
+        self, make: _MakeLearner, features: Frame, columns: ContextColumns, half_life: HalfLife
+    ) -> None:
+        self._make = partial(make, features)
+        self._is_open = columns.is_open
+        self._half_life = half_life
+        self._made_at = time.time()
+        self.columns = columns
         self.serial = -math.inf  # of the last reward that it has learnt
         self.rewards = 0  # a label counts as one
         self.known: Floats = np.zeros(0)  # for each item, the rows that it has learnt from
 
     def fit(
-        self, stored: list[Stored], contexts: list[Context], n_items: int, earlier: "Model | None"
+        self,
+        stored: list[StoredReward],
+        contexts: list[Context],
+        n_items: int,
+        earlier: "Model | None",
     ) -> State:
         """Learn all of a state's rewards, and return what `resume` takes.
 
@@ -169,7 +183,7 @@ class Model:
         """
         if self._is_open:
             self.columns = learn_columns(contexts)
-        self.learner = self._make(bool(self.columns.rules))
+        self._new_learner()
         self.learn(stored, contexts, n_items)
         if earlier and earlier.columns == self.columns:
             self.learner.follow(earlier.learner, sum(s.serial > earlier.serial for s in stored))
@@ -183,7 +197,7 @@ class Model:
             rules = {name: ColumnRule(**rule) for name, rule in fitted["rules"].items()}
             self.columns = ContextColumns(rules)
         vars(self).update(fitted["own"])
-        self.learner = self._make(bool(self.columns.rules))
+        self._new_learner()
         self.learner.resume(fitted["learner"])
 
     @property
@@ -194,24 +208,33 @@ class Model:
         return self.learner.is_stale
 
     def frame(self, contexts: Sequence[Context]) -> Frame:
+        """The contexts as the learner takes them."""
         if self._is_open:
             contexts = [conformed(context, self.columns) for context in contexts]
         return self.columns.frame(contexts)
 
-    def learn(self, stored: list[Stored], contexts: list[Context], n_items: int) -> None:
-        learner, frame = self.learner, self.frame(contexts)
-        rows = training_rows(stored, self._weights(stored), n_items)
+    def learn(self, stored: list[StoredReward], contexts: list[Context], n_items: int) -> None:
+        learner = self.learner
+        frame = self.frame(contexts)
+        rows = _training_rows(stored, self._weights(stored), n_items)
         if learner.fit and len(rows.sources) == 1:
             learner.learn(frame, stored[0].item, stored[0].reward)
         else:
-            learner.learn_many(frame[rows.sources], *rows[1:])
+            learner.learn_many(frame[rows.sources], rows.items, rows.rewards, rows.weights)
         known = np.bincount(rows.items, rows.weights, n_items).astype(float)
         known[: len(self.known)] += self.known
-        self.known, self.rewards = known, self.rewards + len(stored)
-        self.serial = stored[-1].serial if stored else self.serial
+        self.known = known
+        self.rewards += len(stored)
+        if stored:
+            self.serial = stored[-1].serial
         has_new_column = self._is_open and any(map(self._has_new_column, contexts))
         if has_new_column or self._has_new_category(frame):
             learner.refit_within(0 if self.rewards <= _FEW else self.rewards // 10)
+
+    def _new_learner(self) -> None:
+        """A half-life in time is not the learner's to know: `_weights` applies it."""
+        in_rewards = None if isinstance(self._half_life, timedelta) else self._half_life
+        self.learner = self._make(bool(self.columns.rules), in_rewards)
 
     def _has_new_category(self, frame: Frame) -> bool:
         if not (self.learner.fit and isinstance(self.learner.fit.encoding, FrameEncoding)):
@@ -223,49 +246,44 @@ class Model:
         has_room = len(self.columns.rules) < MOST_COLUMNS
         return has_room and any(context[name] is not None for name in new)
 
-    def _weights(self, stored: list[Stored]) -> Floats:
+    def _weights(self, stored: list[StoredReward]) -> Floats:
         if not isinstance(self._half_life, timedelta):
             return np.ones(len(stored))
         ages = (self._made_at - np.array([each.time for each in stored])).clip(min=0)
         return np.asarray(0.5 ** (ages / self._half_life.total_seconds()))
 
 
-VERSION = 1  # raise this whenever a change to the code gives the same rewards another model
-
-_PART = 2**21  # bytes in one transaction, so that no other writer waits for the whole model
-_PAUSE = 0.02  # seconds between two parts, in which another writer can take its turn
-_KEPT = 3  # models, each for another half-life
-
-LATEST = "SELECT ifnull(max(id), 0) FROM models WHERE half_life = ? AND part = 0"
-
-
-def load_model(state: StateFile, half_life: str, basis: str) -> State | None:
+def load_model(state: StateFile, half_life: HalfLife, basis: str) -> State | None:
     """Return the model for this half-life, if it is whole and was made from this basis."""
     query = f"""SELECT arrays FROM models WHERE basis = ?
-        AND token = (SELECT token FROM models WHERE id = ({LATEST})) ORDER BY part"""
-    parts = [part for (part,) in state.connection.execute(query, [basis, half_life])]
+        AND token = (SELECT token FROM models WHERE id = ({LATEST_MODEL})) ORDER BY part"""
+    parts = [part for (part,) in state.connection.execute(query, [basis, str(half_life)])]
     with suppress(ValueError, TypeError):
-        return _files.parse(io.BytesIO(b"".join(parts)), "the cache", "model", VERSION)
+        return _files.parse(io.BytesIO(b"".join(parts)), "the cache", "model", _CACHE_VERSION)
     return None
 
 
-def store_model(state: StateFile, half_life: str, basis: str, model: State) -> int | None:
+def store_model(state: StateFile, half_life: HalfLife, basis: str, model: State) -> int | None:
     """Replace the model for this half-life, and return its id. On a full disk there is none."""
-    _files.dump(file := io.BytesIO(), "model", VERSION, model)
-    arrays, token, run = file.getbuffer(), uuid.uuid4().hex, state.connection.execute
+    file = io.BytesIO()
+    _files.dump(file, "model", _CACHE_VERSION, model)
+    arrays = file.getbuffer()
     parts = [arrays[start : start + _PART] for start in range(0, len(arrays), _PART)]
+    key = str(half_life)
+    token = uuid.uuid4().hex
+    run = state.connection.execute
     insert = "INSERT INTO models VALUES (NULL, ?, ?, ?, ?, ?)"
     with suppress(sqlite3.OperationalError):
         for number, part in enumerate(parts[1:], 1):
-            run(insert, (half_life, token, number, basis, part))
+            run(insert, (key, token, number, basis, part))
             time.sleep(_PAUSE)
         with state.transaction(write=True):
-            (written,) = run("SELECT count(*) FROM models WHERE token = ?", [token]).fetchone()
+            written = state.value("SELECT count(*) FROM models WHERE token = ?", token)
             if written < len(parts) - 1:  # another program has just stored its own
                 run("DELETE FROM models WHERE token = ?", [token])
                 return None
-            run("DELETE FROM models WHERE half_life = ? AND token != ?", (half_life, token))
-            id = run(insert, (half_life, token, 0, basis, parts[0])).lastrowid
+            run("DELETE FROM models WHERE half_life = ? AND token != ?", (key, token))
+            id = run(insert, (key, token, 0, basis, parts[0])).lastrowid
             latest = "SELECT half_life FROM models GROUP BY half_life ORDER BY max(id) DESC LIMIT ?"
             run(f"DELETE FROM models WHERE half_life NOT IN ({latest})", [_KEPT])
             return id

@@ -1,12 +1,12 @@
-"""A state's policy for a program that runs for a long time, on dicts and DataFrames."""
+"""`Recommender` and `Decision`, which `kernelucb.service` makes public."""
 
 import os
-import time
 import warnings
 from collections.abc import Mapping
 from datetime import timedelta
+from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple, Self, overload
+from typing import Any, NamedTuple, Self, TypeAlias, overload
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,7 @@ from kernelucb.recommender import export, records
 from kernelucb.recommender.additions import add_items, create_state
 from kernelucb.recommender.contexts import RENAMED, Context
 from kernelucb.recommender.engine import Engine
+from kernelucb.recommender.live_engine import LiveEngine
 from kernelucb.recommender.model import HalfLife, saved_roles
 from kernelucb.recommender.python_values import (
     action_ids,
@@ -26,14 +27,16 @@ from kernelucb.recommender.python_values import (
     read_actions,
     read_contexts,
 )
-from kernelucb.recommender.records import Silence
-from kernelucb.recommender.running import Running
+from kernelucb.recommender.records import DefaultRewards
 from kernelucb.recommender.state_file import StateFile, open_state
 from kernelucb.tables.grid import name_key
 from kernelucb.text import listed
 
 _MOST_LISTED = 200  # items on offer, up to which a decision records them without `among`
 _MOST_NOTED = 10_000  # columns of which it remembers having warned
+_MOST_CHECKED = 100  # contexts of one call in which it looks for a value to warn of
+
+_Shown: TypeAlias = list[tuple[Ranked, float]]  # one context's items, each with its propensity
 
 
 class Decision(NamedTuple):
@@ -110,9 +113,9 @@ class Recommender:
         default_reward: float | None = None,
     ) -> None:
         self._set_options(path, explore, half_life, seed, wait, default_reward)
-        with self._running.state() as state:
-            self._give_defaults(state)
-            self._running.engine(state)
+        with self._live.state() as state:
+            self._defaults.give(state)
+            self._live.engine(state)
 
     @classmethod
     def create(
@@ -145,7 +148,7 @@ class Recommender:
         recommender = cls.__new__(cls)
         recommender._set_options(path, explore, half_life, seed, wait, default_reward)
         create_state(Path(path), read_actions(actions))
-        recommender._running.keep_up()
+        recommender._live.keep_up()
         return recommender
 
     @overload
@@ -175,25 +178,32 @@ class Recommender:
             Best first, unless it explores. For a DataFrame, the decisions are rows, each with the
             index of its context.
         """
-        k, is_table = _checks.whole(k, "k"), isinstance(context, pd.DataFrame)
+        k = _checks.whole(k, "k")
+        is_table = isinstance(context, pd.DataFrame)
         offers = _offers(among, context.index if is_table else None)
-        with self._running.state() as state:
-            if self._silence.is_overdue(time.time()):
-                self._give_defaults(state)
+        with self._live.state() as state:
+            if self._defaults.is_overdue:
+                self._defaults.give(state)
             engine, notes = self._engine_for(state, column_names(context))
             contexts, unread = read_contexts(context, engine.columns)
-            notes += (
-                unread + [note for each in contexts[:100] for note in engine.notes_on(each)][:1]
-            )
-            lists = self._lists(engine, contexts, k, list(map(engine.among, offers)))
-            made = self._store(state, engine, contexts, lists, among is not None)
-            if made and (note := self._silence.warning(state, made[0].id - 1, made[-1].id)):
-                notes.append(note)
+            misfits = [note for each in contexts[:_MOST_CHECKED] for note in engine.notes_on(each)]
+            eligible = list(map(engine.among, offers))
+            lists = self._lists(engine, contexts, k, eligible)
+            requests = [
+                _request(engine.numbers, *parts, is_restricted=among is not None)
+                for parts in zip(contexts, eligible, lists, strict=True)
+            ]
+            ids = self._defaults.store_decisions(state, requests)
+            notes += [*unread, *misfits[:1], *self._defaults.warnings(state, ids)]
+            made = [
+                Decision(id, engine.items[at].id, mean, width, chance)
+                for id, ((at, mean, width), chance) in zip(ids, chain(*lists), strict=True)
+            ]
         for note in notes:
             warnings.warn(note, stacklevel=2)
         if not is_table:
             return made
-        index = context.index.repeat([len(shown) for _, shown in lists])
+        index = context.index.repeat(list(map(len, lists)))
         return pd.DataFrame(made, index, list(Decision._fields))
 
     def reward(self, decision: Any, reward: Any, *, correct: bool = False) -> None:
@@ -211,9 +221,9 @@ class Recommender:
             model then reads every reward again, so give many corrections in one call.
         """
         rewards = _rewards_by_id(decision, reward)
-        with self._running.state() as state:
-            corrected = records.reward(state, list(rewards.items()), correct)
-        self._running.keep_up(anew=corrected)
+        with self._live.state() as state:
+            corrected = records.reward_decisions(state, rewards, correct)
+        self._live.keep_up(anew=corrected)
 
     def add_actions(self, actions: Any) -> None:
         """Offer more actions from now on, in every program that has the state open.
@@ -227,7 +237,7 @@ class Recommender:
         items = read_actions(actions)
         with open_state(self._path) as state:
             add_items(state, items)
-        self._running.keep_up()
+        self._live.keep_up()
 
     def retire_actions(self, actions: Any) -> None:
         """Stop offering these actions. Their rewards still count, and may still be recorded.
@@ -236,7 +246,7 @@ class Recommender:
         ----------
         actions : list of names
         """
-        with self._running.state() as state:
+        with self._live.state() as state:
             state.remove(action_ids(actions, "actions"))
 
     def export(self, path: str | os.PathLike[str], unrewarded: float | None = None) -> None:
@@ -257,8 +267,8 @@ class Recommender:
             raise ValueError(f"{path} is the state itself; give the log another name")
         if Path(path).suffix.lower() == ".xlsx":
             raise ValueError(f"{path}: the log is CSV or Parquet; end its name in .csv or .parquet")
-        with self._running.state() as state:
-            self._give_defaults(state)
+        with self._live.state() as state:
+            self._defaults.give(state)
         with open_state(self._path) as state:
             log = export.decision_log(state)
         if unrewarded is not None:
@@ -267,106 +277,85 @@ class Recommender:
 
     def close(self) -> None:
         """Wait for any refit, and release the file. A later call opens it again."""
-        self._running.close()
+        self._live.close()
 
     def _set_options(
         self, path: Any, explore: Any, half_life: Any, seed: Any, wait: Any, default_reward: Any
     ) -> None:
-        self._path, self._seed = Path(path).absolute(), _checks.seed(seed)
-        self._explore, self._silence = share_or_adaptive(explore), Silence(wait, default_reward)
+        self._path = Path(path).absolute()
+        self._seed = _checks.seed(seed)
+        self._explore = share_or_adaptive(explore)
+        self._defaults = DefaultRewards(wait, default_reward)
         if isinstance(half_life, timedelta):
             _checks.positive(half_life / timedelta(1), "half_life")
         elif half_life is not None:
             half_life = _checks.positive(half_life, "half_life")
-        self._running = Running(self._path, half_life)
+        self._live = LiveEngine(self._path, half_life)
         self._noted: set[Any] = set()  # the columns that are used, or of which it has warned
-
-    def _give_defaults(self, state: StateFile) -> None:
-        if self._silence.has_wait:
-            with state.transaction(write=True):
-                last, now = records.last_id(state), time.time()
-                settled = self._silence.give_defaults(state, last, last, now)
-            self._silence.note(settled, now)
 
     def _engine_for(self, state: StateFile, names: list[Any]) -> tuple[Engine, list[str]]:
         """The engine, and a note on the columns that it does not use, if they are new."""
-        engine = self._running.engine(state)
+        engine = self._live.engine(state)
         if engine.columns.is_open or self._noted.issuperset(names):
             return engine, []
         if records.allow_contexts(state).is_open:
-            return self._running.engine(state), []
+            return self._live.engine(state), []
         known = [*engine.model.columns.rules, *engine.columns.unused, *saved_roles(state).values()]
         keys = {name_key(name + end) for name in known for end in ("", RENAMED)}
         unused = [str(n) for n in names if n not in self._noted and name_key(str(n)) not in keys]
         if len(self._noted) < _MOST_NOTED:
             self._noted.update(names)
+        if not unused:
+            return engine, []
         problem = f"the policy that was saved in {self._path.name} does not use {listed(unused)}"
-        return engine, [
-            f"{problem}; one from Recommender.create learns any column"
-        ] if unused else []
+        return engine, [f"{problem}; one from Recommender.create learns any column"]
 
     def _lists(
-        self, engine: Engine, contexts: list[Context], k: int, offers: list[Ints]
-    ) -> list[tuple[Ints, list[tuple[Ranked, float]]]]:
-        """Each context's eligible items, and its list. The earlier lists count as pending."""
-        frame, lists = engine.frame(contexts), []
-        made = np.zeros(len(engine.items)) if len(contexts) > 1 else None
-        # With the id in the seed, a restart does not repeat the earlier draws.
-        rng = (
-            np.random.default_rng([self._seed, engine.last_decision + 1]) if self._explore else None
-        )
-        for row, among in enumerate(offers):
-            context = frame if made is None else frame[row : row + 1]
+        self, engine: Engine, contexts: list[Context], k: int, eligible: list[Ints]
+    ) -> list[_Shown]:
+        """Each context's list. The items of the earlier lists count as pending."""
+        frame = engine.model.frame(contexts)
+        pending = np.zeros(len(engine.items)) if len(contexts) > 1 else None
+        rng = None
+        if self._explore:  # with the id in the seed, a restart does not repeat the earlier draws
+            rng = np.random.default_rng([self._seed, engine.last_decision + 1])
+        lists = []
+        for row, among in enumerate(eligible):
+            context = frame if pending is None else frame[row : row + 1]
             if rng is None:
-                shown = [(ranked, 1.0) for ranked in engine.top(context, k, among, made)]
+                shown = [(ranked, 1.0) for ranked in engine.top(context, k, among, pending)]
             else:
-                shown = engine.drawn(context, k, among, self._explore, rng, made)
-            if made is not None:
-                made[[ranked.action for ranked, _ in shown]] += 1
-            lists.append((among, shown))
+                shown = engine.drawn(context, k, among, self._explore, rng, pending)
+            if pending is not None:
+                pending[[ranked.action for ranked, _ in shown]] += 1
+            lists.append(shown)
         return lists
 
-    def _store(
-        self,
-        state: StateFile,
-        engine: Engine,
-        contexts: list[Context],
-        lists: list[tuple[Ints, list[tuple[Ranked, float]]]],
-        is_restricted: bool,
-    ) -> list[Decision]:
-        requests, numbers = [], engine.numbers
-        for context, (among, shown) in zip(contexts, lists, strict=True):
-            is_listed = is_restricted or len(among) <= _MOST_LISTED
-            eligible = [numbers[at] for at in among.tolist()] if is_listed else None
-            picks = [(numbers[ranked.action], chance) for ranked, chance in shown]
-            requests.append(records.Request(context, eligible, picks))
-        picked, now = [pick for _, shown in lists for pick in shown], time.time()
-        with state.transaction(write=True):
-            first = records.add(state, requests, now)
-            settled = self._silence.give_defaults(state, first - 1, first + len(picked) - 1, now)
-        self._silence.note(settled, now)
-        return [
-            Decision(id, engine.items[at].id, mean, width, chance)
-            for id, ((at, mean, width), chance) in enumerate(picked, first)
-        ]
+
+def _request(
+    numbers: list[int], context: Context, among: Ints, shown: _Shown, is_restricted: bool
+) -> records.Request:
+    """A list as it is stored, with the items' `numbers` in place of their places."""
+    is_listed = is_restricted or len(among) <= _MOST_LISTED
+    eligible = [numbers[at] for at in among.tolist()] if is_listed else None
+    picks = [(numbers[ranked.action], chance) for ranked, chance in shown]
+    return records.Request(context, eligible, picks)
 
 
 def _offers(among: Any, index: pd.Index | None) -> list[list[str] | None]:
     """The eligible ids for one context, or for each of a DataFrame's rows."""
     count = 1 if index is None else len(index)
-    labels = among.index if isinstance(among, pd.Series) else index
     if among is None:
         return [None] * count
-    among = among if isinstance(among, str) or not np.iterable(among) else list(among)
-    if (
-        index is None
-        or labels is None
-        or not (isinstance(among, list) and any(map(_is_list, among)))
-    ):
+    is_misaligned = isinstance(among, pd.Series) and not among.index.equals(index)
+    if np.iterable(among) and not isinstance(among, str):
+        among = list(among)
+    has_lists = isinstance(among, list) and any(map(_is_list, among))
+    if index is None or not has_lists:
         return [action_ids(among, "among")] * count
     if len(among) != count:
         raise ValueError(f"among has {len(among):,} lists for {count:,} contexts")
-    if not labels.equals(index):
+    if is_misaligned:
         raise ValueError("among has another index than the contexts; reindex it, or give a list")
     return [None if own is None else action_ids(own, "each of among") for own in among]
 

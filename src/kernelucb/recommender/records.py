@@ -1,7 +1,8 @@
-"""A state's decisions and rewards, and what it means when a decision gets no reward."""
+"""A state's rewards and decisions, their contexts, and what it means when a reward never comes."""
 
 import json
-from collections.abc import Sequence
+import time
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
@@ -11,6 +12,10 @@ from kernelucb.recommender.state_file import StateFile
 from kernelucb.tables.table import Table
 
 _RECENT = 1000  # contexts, which show the kinds of the columns
+_EVERY = 50  # decisions between two looks for missing rewards
+_WINDOW = 2000  # decisions that one such look covers
+_IDLE = 0.1  # the share of a wait in time, after which defaults are given before a choice
+_UNREWARDED = "NOT EXISTS (SELECT 1 FROM rewards WHERE decision = decisions.id)"
 
 
 class Reward(NamedTuple):
@@ -22,17 +27,25 @@ class Reward(NamedTuple):
     is_label: bool = False
 
 
-class Stored(NamedTuple):
-    """A stored reward. `item` is a place among the state's items, and `time` in seconds."""
+class StoredReward(NamedTuple):
+    """`item` is a place among the state's items, and `time` is in seconds since 1970."""
 
     item: int
     reward: float
     serial: int
-    context: Any  # as JSON, until `read_context`
+    context: Any  # as JSON, which `contexts_of` reads
     is_label: bool
     decision: int | None
     is_default: bool
     time: float
+
+
+class Request(NamedTuple):
+    """One context's list. Items are their numbers in the state, each with its propensity."""
+
+    context: Context
+    eligible: list[int] | None  # None if they are all of a large catalogue
+    shown: list[tuple[int, float]]
 
 
 def context_columns(state: StateFile) -> ContextColumns:
@@ -54,45 +67,13 @@ def read_rows(
     """A file's rows as contexts, and notes. A column that the state has had as text stays text."""
     if not columns.is_open:
         return columns.read(table)
-    recent = [
-        read_context(state, columns, name, *row)
-        for name in ("rewards", "decisions")
-        for row in state.connection.execute(
-            f"SELECT rowid, context FROM {name} ORDER BY rowid DESC LIMIT {_RECENT}"
-        )
-    ]
-    rules = learn_columns(recent).rules.items()
-    return columns.read(table, {name for name, rule in rules if rule.fits("")})
-
-
-def add_rewards(state: StateFile, rewards: Sequence[Reward]) -> None:
-    """Store all of these rewards, or none."""
-    with state.transaction(write=True):
-        numbers = {item: state.number(item) for item in {each.item for each in rewards}}
-        state.connection.executemany(
-            "INSERT INTO rewards (item, reward, context, is_label) VALUES (?, ?, ?, ?)",
-            (
-                (numbers[item], _checks.finite(reward, "the reward"), as_json(context), is_label)
-                for item, reward, context, is_label in rewards
-            ),
-        )
-
-
-def stored_rewards(state: StateFile, places: dict[int, int], after: float) -> list[Stored]:
-    """Return the rewards with a serial number above `after`, oldest first, within a transaction."""
-    query = """SELECT serial, context, is_label, decision, is_default,
-        (julianday(recorded) - 2440587.5) * 86400 FROM rewards WHERE serial > ? ORDER BY serial"""
-    rows = zip(state.rewards(after, places), state.connection.execute(query, [after]), strict=True)
-    found = [Stored(*pair, *others) for pair, others in rows]
-    if timeless := [each.serial for each in found if each.time is None]:
-        raise state.edited(
-            "rewards", timeless[0], "recorded is not a time like 2024-01-25 10:30:00"
-        )
-    return found
-
-
-def as_json(context: Context) -> str:
-    return json.dumps(context, ensure_ascii=False)
+    recent = []
+    for name in ("rewards", "decisions"):
+        query = f"SELECT rowid, context FROM {name} ORDER BY rowid DESC LIMIT {_RECENT}"
+        for row, text in state.connection.execute(query):
+            recent.append(read_context(state, columns, name, row, text))
+    rules = learn_columns(recent).rules
+    return columns.read(table, {name for name, rule in rules.items() if rule.fits("")})
 
 
 def read_context(
@@ -100,7 +81,8 @@ def read_context(
 ) -> Context:
     """Return the context that this row of a table holds as JSON."""
     try:
-        wrong = columns.misfits(context := json.loads(text or "{}"))
+        context = json.loads(text or "{}")
+        wrong = columns.misfits(context)
     except (ValueError, TypeError, AttributeError, RecursionError):
         raise state.edited(table, row, "context is not a JSON object") from None
     if wrong:
@@ -110,87 +92,92 @@ def read_context(
     return dict(context)
 
 
-_UNREWARDED = "NOT EXISTS (SELECT 1 FROM rewards WHERE decision = decisions.id)"
+def contexts_of(
+    state: StateFile, columns: ContextColumns, stored: Iterable[StoredReward]
+) -> list[Context]:
+    """Return the context of each of these rewards."""
+    return [read_context(state, columns, "rewards", each.serial, each.context) for each in stored]
 
 
-class Request(NamedTuple):
-    """One context's list. Items are their numbers in the state, each with its propensity."""
+def add_rewards(state: StateFile, rewards: Sequence[Reward]) -> None:
+    """Store all of these rewards, or none."""
+    with state.transaction(write=True):
+        numbers = {item: state.number(item) for item in {each.item for each in rewards}}
+        state.connection.executemany(
+            "INSERT INTO rewards (item, reward, context, is_label) VALUES (?, ?, ?, ?)",
+            (
+                (numbers[item], _checks.finite(reward, "the reward"), _as_json(context), is_label)
+                for item, reward, context, is_label in rewards
+            ),
+        )
 
-    context: Context
-    eligible: list[int] | None  # None if they are all of a large catalogue
-    shown: list[tuple[int, float]]
+
+def stored_rewards(state: StateFile, places: dict[int, int], after: float) -> list[StoredReward]:
+    """Return the rewards with a serial number above `after`, oldest first, within a transaction."""
+    query = """SELECT serial, context, is_label, decision, is_default,
+        (julianday(recorded) - 2440587.5) * 86400 FROM rewards WHERE serial > ? ORDER BY serial"""
+    rows = zip(state.rewards(after, places), state.connection.execute(query, [after]), strict=True)
+    found = [StoredReward(*pair, *others) for pair, others in rows]
+    for each in found:
+        if each.time is None:
+            problem = "recorded is not a time like 2024-01-25 10:30:00"
+            raise state.edited("rewards", each.serial, problem)
+    return found
 
 
-def add(state: StateFile, requests: Sequence[Request], now: float) -> int:
-    """Store these lists, within a transaction that writes, and return the first decision's id.
+def _add_decisions(state: StateFile, requests: Sequence[Request], now: float) -> range:
+    """Store these lists, within a transaction that writes, and return their decisions' ids.
 
-    The others follow on from it. No id is ever used twice. A request has the id of its first place.
+    No id is ever used twice. A request has the id of its first place.
     """
-    first, rows = last_id(state) + 1, list[tuple[object, ...]]()
+    query = "SELECT ifnull(max(seq), 0) + 1 FROM sqlite_sequence WHERE name = 'decisions'"
+    first = state.value(query)
+    decided = _as_text(now)
+    rows: list[tuple[object, ...]] = []
     for context, eligible, shown in requests:
-        request, text = first + len(rows), as_json(context)
+        request = first + len(rows)
+        text = _as_json(context)
         for place, (item, propensity) in enumerate(shown, 1):
             offer = json.dumps(eligible) if eligible and place == 1 else None
-            row = item, text, propensity, _as_text(now), request, place, offer
-            rows.append((first + len(rows), *row))
-    columns = "id, item, context, propensity, decided, request, place, eligible"
-    insert = f"INSERT INTO decisions ({columns}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
+            rows.append((first + len(rows), item, text, propensity, decided, request, place, offer))
+    insert = """INSERT INTO decisions (id, item, context, propensity, decided, request, place,
+        eligible) VALUES (?, ?, ?, ?, ?, ?, ?, ?)"""
     state.connection.executemany(insert, rows)
-    return first
+    return range(first, first + len(rows))
 
 
-def last_id(state: StateFile) -> int:
-    query = "SELECT ifnull(max(seq), 0) FROM sqlite_sequence WHERE name = 'decisions'"
-    return int(state.connection.execute(query).fetchone()[0])
-
-
-def reward(state: StateFile, rewards: Sequence[tuple[int, float]], correct: bool) -> bool:
+def reward_decisions(state: StateFile, rewards: dict[int, float], correct: bool) -> bool:
     """Store these decisions' rewards, all or none. Return whether one that was given is corrected.
 
     The same reward again changes nothing, so a call can be retried. One that replaces another moves
     to the end of the rewards, where the running programs find it.
     """
-    run, corrected = state.connection.execute, False
     find = """SELECT reward, is_default FROM decisions
         LEFT JOIN rewards ON decision = decisions.id WHERE decisions.id = ?"""
     insert = """INSERT INTO rewards (item, context, decision, reward)
         SELECT item, context, id, ?2 FROM decisions WHERE id = ?1"""
     replace = """UPDATE rewards SET reward = ?2, is_default = 0,
         serial = (SELECT max(serial) + 1 FROM rewards) WHERE decision = ?1"""
+    run = state.connection.execute
+    corrected = False
     with state.transaction(write=True):
-        for decision, value in rewards:
-            if (found := run(find, [decision]).fetchone()) is None:
-                advice = "give an id from choose"
-                raise ValueError(f"{state.path.name} has no decision {decision}; {advice}")
+        for decision, value in rewards.items():
+            found = run(find, [decision]).fetchone()
+            if found is None:
+                problem = f"{state.path.name} has no decision {decision}"
+                raise ValueError(f"{problem}; give an id from choose")
             earlier, is_default = found
             if earlier is None:
                 run(insert, (decision, value))
             elif earlier != value:
                 if not (is_default or correct):
-                    advice = "give correct=True to replace it"
-                    raise ValueError(
-                        f"decision {decision} has the reward {earlier:g} already; {advice}"
-                    )
+                    problem = f"decision {decision} has the reward {earlier:g} already"
+                    raise ValueError(f"{problem}; give correct=True to replace it")
                 run(replace, (decision, value))
                 corrected |= not is_default
             elif is_default:
                 run("UPDATE rewards SET is_default = 0 WHERE decision = ?", [decision])
     return corrected
-
-
-def give_default(state: StateFile, after: int, through: int, value: float) -> None:
-    """Give this reward to the decisions with these ids that have none."""
-    insert = f"""INSERT INTO rewards (item, context, decision, reward, is_default)
-        SELECT item, context, id, ?, 1 FROM decisions WHERE id > ? AND id <= ? AND {_UNREWARDED}
-        ORDER BY id"""
-    state.connection.execute(insert, (value, after, through))
-
-
-def last_before(state: StateFile, after: int, moment: float) -> int:
-    """The id up to which the decisions were all made before this time. That holds up to `after`."""
-    query = """SELECT coalesce((SELECT id - 1 FROM decisions WHERE id > ? AND decided >= ?
-        ORDER BY id LIMIT 1), (SELECT max(id) FROM decisions), 0)"""
-    return int(state.connection.execute(query, (after, _as_text(moment))).fetchone()[0])
 
 
 def pending(state: StateFile, after: int) -> list[tuple[int, int]]:
@@ -199,28 +186,11 @@ def pending(state: StateFile, after: int) -> list[tuple[int, int]]:
     return state.connection.execute(query, [after]).fetchall()
 
 
-def rewards_since(state: StateFile, after: int) -> list[float | None]:
-    """Each later decision's reward, or None."""
-    query = """SELECT reward FROM decisions LEFT JOIN rewards ON decision = decisions.id
-        WHERE decisions.id > ? ORDER BY decisions.id"""
-    return [value for (value,) in state.connection.execute(query, [after])]
+class DefaultRewards:
+    """Gives `default_reward` to decisions whose `wait` is over. Without a wait, it only warns.
 
-
-def _as_text(moment: float) -> str:
-    """As SQLite writes a time, with milliseconds."""
-    return f"{datetime.fromtimestamp(max(moment, 0), UTC):%Y-%m-%d %H:%M:%S.%f}"[:-3]
-
-
-_EVERY, _WINDOW = 50, 2000  # decisions between two looks for missing rewards, and those looked at
-_IDLE = 0.1  # the share of a wait in time, after which defaults are given before a choice
-_ADVICE = (
-    "and the recommender learns nothing from them. If no reward means no click, open it with "
-    "wait=... and default_reward=0"
-)
-
-
-class Silence:
-    """`wait` is a number of later decisions, or a time, or None for no limit."""
+    `wait` is a number of later decisions, or a time, or None for no limit.
+    """
 
     def __init__(self, wait: Any, default_reward: Any) -> None:
         if wait is None and default_reward is not None:
@@ -232,50 +202,80 @@ class Silence:
         self._wait: int | timedelta | None = wait
         self._default = _checks.finite(default_reward or 0.0, "default_reward")
         self._settled = 0  # all decisions up to this one are known to have a reward
-        self._looked_at, self._has_warned = 0.0, False
+        self._looked_at = 0.0
+        self._has_warned = False
 
     @property
-    def has_wait(self) -> bool:
-        return self._wait is not None
-
-    def is_overdue(self, now: float) -> bool:
+    def is_overdue(self) -> bool:
         """Whether a wait in time may have run out for many decisions since the last look."""
         if not isinstance(self._wait, timedelta):
             return False
-        return now - self._looked_at > _IDLE * self._wait.total_seconds()
+        return time.time() - self._looked_at > _IDLE * self._wait.total_seconds()
 
-    def give_defaults(self, state: StateFile, earlier: int, last: int, now: float) -> int:
-        """Return what to tell `note` once the transaction has been committed.
+    def give(self, state: StateFile) -> None:
+        """Give the defaults that are due."""
+        if self._wait is not None:
+            self.store_decisions(state, [])
 
-        `last` is the latest decision. Those after `earlier` have had no chance of a reward yet.
-        """
-        if self._wait is None:
-            return 0
-        if isinstance(self._wait, timedelta):
-            through = last_before(state, self._settled, now - self._wait.total_seconds())
-        else:
-            through = last - self._wait - 1
-        if (through := min(through, earlier)) > self._settled:
-            give_default(state, self._settled, through, self._default)
-        return through
+    def store_decisions(self, state: StateFile, requests: Sequence[Request]) -> range:
+        """Store these lists and the defaults then due in one transaction. Return the new ids."""
+        insert = f"""INSERT INTO rewards (item, context, decision, reward, is_default)
+            SELECT item, context, id, ?, 1 FROM decisions
+            WHERE id > ? AND id <= ? AND {_UNREWARDED} ORDER BY id"""
+        with state.transaction(write=True):
+            now = time.time()
+            new = _add_decisions(state, requests, now)
+            # The new decisions have had no chance of a reward yet.
+            through = min(self._last_overdue(state, new.stop - 1, now), new.start - 1)
+            if through > self._settled:
+                state.connection.execute(insert, (self._default, self._settled, through))
+        self._settled = max(self._settled, through)
+        self._looked_at = now
+        return new
 
-    def note(self, settled: int, now: float) -> None:
-        self._settled, self._looked_at = max(self._settled, settled), now
-
-    def warning(self, state: StateFile, earlier: int, last: int) -> str | None:
+    def warnings(self, state: StateFile, new: range) -> list[str]:
         """Say, once, if rewards seem to be reported only when they are good.
 
         A decision counts as passed over if a later one has its reward. Otherwise that may be late.
         """
-        if self._wait is not None or self._has_warned or earlier // _EVERY == last // _EVERY:
-            return None
-        values = rewards_since(state, earlier - _WINDOW)[: min(earlier, _WINDOW)]
+        earlier = new.start - 1
+        is_time_to_look = earlier // _EVERY != (new.stop - 1) // _EVERY
+        if self._wait is not None or self._has_warned or not is_time_to_look:
+            return []
+        query = """SELECT reward FROM decisions LEFT JOIN rewards ON decision = decisions.id
+            WHERE decisions.id > ? ORDER BY decisions.id LIMIT ?"""
+        rows = state.connection.execute(query, (earlier - _WINDOW, min(earlier, _WINDOW)))
+        values = [value for (value,) in rows]
         given = [value for value in values if value is not None]
         while given and values[-1] is None:
             values.pop()
         missing = len(values) - len(given)
         only_clicks = len(given) >= 5 and len(set(given)) == 1 and missing >= _EVERY
         mostly_missing = missing >= max(4 * len(given), 4 * _EVERY if given else _WINDOW)
-        self._has_warned = only_clicks or mostly_missing
-        share = f"{missing:,} of {len(values):,} recent decisions have had no reward"
-        return f"{share}, {_ADVICE}" if self._has_warned else None
+        if not (only_clicks or mostly_missing):
+            return []
+        self._has_warned = True
+        return [
+            f"{missing:,} of {len(values):,} recent decisions have had no reward, and the "
+            "recommender learns nothing from them. If no reward means no click, open it with "
+            "wait=... and default_reward=0"
+        ]
+
+    def _last_overdue(self, state: StateFile, last: int, now: float) -> int:
+        """The id up to which every decision's wait is over. `last` is the latest decision."""
+        if self._wait is None:
+            return 0
+        if not isinstance(self._wait, timedelta):
+            return last - self._wait - 1
+        query = """SELECT coalesce((SELECT id - 1 FROM decisions WHERE id > ? AND decided >= ?
+            ORDER BY id LIMIT 1), (SELECT max(id) FROM decisions), 0)"""
+        return int(state.value(query, self._settled, _as_text(now - self._wait.total_seconds())))
+
+
+def _as_json(context: Context) -> str:
+    return json.dumps(context, ensure_ascii=False)
+
+
+def _as_text(moment: float) -> str:
+    """As SQLite writes a time, with milliseconds."""
+    return f"{datetime.fromtimestamp(max(moment, 0), UTC):%Y-%m-%d %H:%M:%S.%f}"[:-3]

@@ -18,8 +18,8 @@ import httpx2
 
 MOST_SECONDS = 20.0  # for the whole download, however steadily it drips
 MOST_BYTES = 10_000_000  # when unpacked
-MOST_REDIRECTS = 5
-LONGEST_RETRY = 30 * 86400.0  # seconds for which a server's Retry-After is honoured
+_MOST_REDIRECTS = 5
+_LONGEST_RETRY = 30 * 86400.0  # seconds for which a server's Retry-After is honoured
 _ACCEPT = "application/atom+xml, application/rss+xml, application/xml;q=0.9, */*;q=0.5"
 _PROBLEMS = {  # the first that fits the error, or one of its causes, is used
     TimeoutError: "it took more than {seconds:g} s",
@@ -82,16 +82,18 @@ def _causes(error: BaseException | None) -> Iterator[BaseException]:
 
 async def _get(url: str, known: Validators) -> Document | None:
     """Redirects are followed here, since the client would read their bodies whatever their size."""
-    headers = {"User-Agent": f"kernelucb/{version('kernelucb')}", "Accept": _ACCEPT}
-    headers["Accept-Encoding"] = "gzip, deflate"
-    conditions = zip(("If-None-Match", "If-Modified-Since"), known, strict=True)
-    headers |= {name: value for name, value in conditions if value}
-    request, cookies = (
-        httpx2.Request("GET", url, headers=httpx2.Headers(headers, "utf-8")),
-        CookieJar(),
-    )
+    headers = {
+        "User-Agent": f"kernelucb/{version('kernelucb')}",
+        "Accept": _ACCEPT,
+        "Accept-Encoding": "gzip, deflate",
+        "If-None-Match": known.etag,
+        "If-Modified-Since": known.modified,
+    }
+    sent = {name: value for name, value in headers.items() if value}
+    request = httpx2.Request("GET", url, headers=httpx2.Headers(sent, "utf-8"))
+    cookies = CookieJar()
     async with asyncio.timeout(MOST_SECONDS):
-        for _ in range(MOST_REDIRECTS + 1):
+        for _ in range(_MOST_REDIRECTS + 1):
             if request.url.scheme not in ("http", "https"):
                 raise FeedError("it leads to an address that is not http or https")
             async with (
@@ -101,16 +103,19 @@ async def _get(url: str, known: Validators) -> Document | None:
                 if response.next_request is None:
                     return await _document(response)
                 request = response.next_request
-    raise FeedError(f"it redirects more than {MOST_REDIRECTS} times")
+    raise FeedError(f"it redirects more than {_MOST_REDIRECTS} times")
 
 
 def _client(url: httpx2.URL, cookies: CookieJar) -> httpx2.AsyncClient:
     """With the one proxy that applies, so that a variable for other addresses cannot stop it."""
-    proxies, login = {} if proxy_bypass(url.netloc.decode()) else getproxies(), None
-    if proxy := proxies.get(url.scheme) or proxies.get("all"):
+    proxies = {} if proxy_bypass(url.netloc.decode()) else getproxies()
+    proxy = proxies.get(url.scheme) or proxies.get("all")
+    if proxy:
         proxy = proxy.replace("socks://", "socks5://") if "://" in proxy else f"http://{proxy}"
-    with suppress(OSError, NetrcParseError):
-        login = None if url.userinfo else httpx2.NetRCAuth(os.environ.get("NETRC"))
+    login = None
+    if not url.userinfo:
+        with suppress(OSError, NetrcParseError):
+            login = httpx2.NetRCAuth(os.environ.get("NETRC"))
     try:
         return httpx2.AsyncClient(
             auth=login, cookies=cookies, verify=_tls(), proxy=proxy, timeout=None, trust_env=False
@@ -138,8 +143,9 @@ async def _document(response: httpx2.Response) -> Document | None:
 
 def _retry_at(response: httpx2.Response) -> float:
     """Retry-After holds a number of seconds, or a date. Anything else means no wait."""
-    value, now = response.headers.get("Retry-After", "").strip(), time.time()
+    value = response.headers.get("Retry-After", "").strip()
+    now = time.time()
     if value.isdecimal():
-        return now + min(float(value), LONGEST_RETRY)
+        return now + min(float(value), _LONGEST_RETRY)
     date = parsedate_tz(value)
-    return min(mktime_tz(date), now + LONGEST_RETRY) if date and date[0] < 9999 else 0.0
+    return min(mktime_tz(date), now + _LONGEST_RETRY) if date and date[0] < 9999 else 0.0

@@ -14,7 +14,6 @@ from kernelucb.fitting.observations import Frame
 from kernelucb.recommender import feature_cache
 from kernelucb.recommender.articles import store
 from kernelucb.recommender.articles.store import Article
-from kernelucb.recommender.feature_cache import current_features
 from kernelucb.recommender.state_file import StateFile
 from kernelucb.tables.columns import word_counts
 
@@ -35,13 +34,16 @@ class UnreadArticles:
 
     def __init__(self, state: StateFile) -> None:
         with state.transaction():
-            self._items, history = state.items(), state.rewards()
-            self._unread, rated = store.unread(state), store.rated(state)
+            self._items = state.items()
+            history = state.rewards()
+            self._unread = store.unread(state)
+            rated = store.rated(state)
         places = {item.id: at for at, item in enumerate(self._items)}
         self._feeds = [places[article.feed] for article in self._unread]
         self._offered = {article: row for row, article in enumerate(self._unread)}
         if not self._unread:
             return
+        # The unread articles have the first rows, and whatever has been rated follows.
         rows: dict[tuple[int, Article | None], int] = {
             pair: row for row, pair in enumerate(zip(self._feeds, self._unread, strict=True))
         }
@@ -60,11 +62,10 @@ class UnreadArticles:
             return []
         self._learner.keep_up()
         offered = np.array(list(self._offered.values()))
+        best = self._learner.top(Frame.empty(1), offered, min(count, len(self)))
         return [
             RankedArticle(self._unread[row], self._items[self._feeds[row]].title, mean, width)
-            for row, mean, width in self._learner.top(
-                Frame.empty(1), offered, min(count, len(self))
-            )
+            for row, mean, width in best
         ]
 
     def done(self, article: Article, reward: float | None) -> None:
@@ -75,14 +76,18 @@ class UnreadArticles:
 
 
 def _features(state: StateFile, rows: list[tuple[int, Article | None]]) -> Frame:
-    feeds, described = np.array([feed for feed, _ in rows]), current_features(state).frame
+    feeds = np.array([feed for feed, _ in rows])
+    described = feature_cache.current_features(state).frame
     texts = [article.text if article else "" for _, article in rows]
     unit = (described.weight or 1.0) / _FEATURES
     which_feed = sparse.eye_array(described.shape[0], format="csr")[feeds]
-    frame, own = described[feeds].with_block(which_feed, _FEED * unit), [word_counts(texts)]
-    if source := feature_cache.source_of(state):
-        own.append(feature_cache.vectors(state, source, texts))
-        own[-1][[not text for text in texts]] = np.nan
+    frame = described[feeds].with_block(which_feed, _FEED * unit)
+    own = [word_counts(texts)]
+    source = feature_cache.embedding_source(state)
+    if source:
+        embeddings = feature_cache.embeddings_of(state, source, texts)
+        embeddings[[not text for text in texts]] = np.nan
+        own.append(embeddings)
     for block in own:
         frame = frame.with_block(block, _WORDS * unit / len(own))
     return frame

@@ -1,9 +1,9 @@
-"""The articles of a state: storing new ones, rating them, and letting old ones expire."""
+"""The articles of a state: knowing them again, storing and rating them, and letting them expire."""
 
 import hashlib
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
 from kernelucb import _checks
@@ -14,68 +14,28 @@ from kernelucb.text import masked, quoted
 
 _TRACKING = re.compile(r"(utm|mc|at|ns)_\w+|fbclid|gclid|cmpid|ocid|ncid", re.IGNORECASE)
 _LONGEST_LINK = 2000
-_LEAST_WORDS, _LEAST_UNDATED = 6, 20  # a shorter text, such as "Open thread", may come again
-
-
-def web_link(text: str) -> str | None:
-    """Return the link with any spaces and invisible characters escaped, if it is http or https."""
-    if len(text) > _LONGEST_LINK or not re.match(r"https?://[^/\\?#\s]", tidy(text), re.IGNORECASE):
-        return None
-    link = "".join(
-        each if each.isprintable() and each not in ' "<>\\' else quote(each, errors="replace")
-        for each in tidy(text)
-    )
-    try:
-        return link if urlsplit(link).hostname else None
-    except ValueError:
-        return None
-
-
-def link_key(link: str) -> bytes:
-    """The same for links that differ in their scheme, a www, a last slash or tracking."""
-    _, host, path, query, fragment = urlsplit(link)
-    pairs = parse_qsl(query, keep_blank_values=True, errors="surrogateescape")
-    asked = sorted(pair for pair in pairs if not _TRACKING.fullmatch(pair[0]))
-    fragment = "" if re.match(r"(xtor|ref|utm_\w+)=", fragment) else fragment
-    return _key(
-        "link",
-        host.lower().removeprefix("www."),
-        unquote(path, errors="surrogateescape").rstrip("/"),
-        asked,
-        fragment,
-    )
-
-
-def keys(feed: str, link: str, id: str, text: str, published: float | None) -> list[bytes]:
-    """An entry that shares one of these with an earlier entry is the same article.
-
-    They stand for its link, its id within its feed, and its words together with its day.
-    """
-    words = re.findall(r"\w+", text.casefold())
-    found = [link_key(link)]
-    if id:
-        found.append(_key("id", feed, id))
-    if len(words) >= (_LEAST_WORDS if published else _LEAST_UNDATED):
-        found.append(_key("words", words, published and published // 86400))
-    return found
-
-
-def _key(*parts: object) -> bytes:
-    return hashlib.sha256(ascii(parts).encode()).digest()[:12]
-
-
-if TYPE_CHECKING:
-    from kernelucb.recommender.articles.parsing import FeedEntry
+_LEAST_WORDS = 6  # a shorter text, such as "Open thread", may come again
+_LEAST_UNDATED = 20  # the same for a text without a date
 
 DAY = 86400.0
-UNREAD_DAYS = 30  # after its fetch, an article without a reward expires
-REMEMBERED_DAYS = 180  # after its feed last listed it, an expired article is forgotten
+_UNREAD_DAYS = 30  # after its fetch, an article without a reward expires
+_REMEMBERED_DAYS = 180  # after its feed last listed it, an expired article is forgotten
 MOST_UNRATED = 5000
 MOST_NEW = 200  # from one feed in one fetch
 
 NEW_FEED = "INSERT OR IGNORE INTO feeds (url, fruitless, rests_until) VALUES (?, 0, 0.0)"
 _UNRATED = "number NOT IN (SELECT article FROM rewards WHERE article IS NOT NULL)"
 _NEWEST_FIRST = "ORDER BY min(fetched, ifnull(published, fetched)) DESC, number"
+
+
+class FeedEntry(NamedTuple):
+    """An article as its feed lists it. `keys` are its `entry_keys`."""
+
+    link: str
+    title: str
+    summary: str
+    published: float | None
+    keys: list[bytes]
 
 
 class Article(NamedTuple):
@@ -103,8 +63,9 @@ def unread(state: StateFile) -> list[Article]:
 def embedded_unread(state: StateFile) -> list[Article]:
     """Return `unread`, after computing any embeddings that they lack, so that reading need not."""
     articles = unread(state)
-    if model := feature_cache.source_of(state):
-        feature_cache.vectors(state, model, [article.text for article in articles])
+    model = feature_cache.embedding_source(state)
+    if model:
+        feature_cache.embeddings_of(state, model, [article.text for article in articles])
     return articles
 
 
@@ -124,12 +85,10 @@ def pin(state: StateFile, urls: Sequence[str], pinned: bool) -> None:
     """Pin or unpin all of these feeds, or none."""
     with state.transaction(write=True):
         for number in map(state.number, urls):
-            query = "SELECT id FROM items WHERE number = ?"
-            (url,) = state.connection.execute(query, [number]).fetchone()
+            url = state.value("SELECT id FROM items WHERE number = ?", number)
             if not web_link(url):
-                raise ValueError(
-                    f"{quoted(url)} is no http or https address, so it is never fetched"
-                )
+                problem = f"{quoted(url)} is no http or https address"
+                raise ValueError(f"{problem}, so it is never fetched")
             state.connection.execute(NEW_FEED, [url])
             state.connection.execute("UPDATE feeds SET pinned = ? WHERE url = ?", (pinned, url))
 
@@ -141,12 +100,13 @@ def rated(state: StateFile) -> list[Article | None]:
     return [found.get(number) for (number,) in state.connection.execute(query)]
 
 
-def add(state: StateFile, feed: str, entries: "Sequence[FeedEntry]", now: float) -> int:
+def add(state: StateFile, feed: str, entries: Sequence[FeedEntry], now: float) -> int:
     """Store the entries that are new, within a transaction that writes. Return how many they are.
 
     A known entry's keys are all remembered, so that it stays known through a series of changes.
     """
-    run, count = state.connection.execute, 0
+    run = state.connection.execute
+    count = 0
     for entry in sorted(entries, key=lambda entry: -(entry.published or now)):
         marks = ", ".join("?" * len(entry.keys))
         known = run(f"SELECT article FROM seen WHERE key IN ({marks})", entry.keys).fetchone()
@@ -154,7 +114,8 @@ def add(state: StateFile, feed: str, entries: "Sequence[FeedEntry]", now: float)
         number = known[0] if known else None
         if not known and count < MOST_NEW:
             insert = "INSERT INTO articles VALUES (NULL, ?, ?, ?, ?, ?, ?, 0)"
-            number, count = run(insert, (feed, *entry[:4], now)).lastrowid, count + 1
+            number = run(insert, (feed, *entry[:4], now)).lastrowid
+            count += 1
         state.connection.executemany(
             "INSERT INTO seen VALUES (?1, ?2, ?3, ?4) ON CONFLICT (key) DO UPDATE SET listed = ?4",
             [(key, feed, number, now) for key in entry.keys],
@@ -162,7 +123,7 @@ def add(state: StateFile, feed: str, entries: "Sequence[FeedEntry]", now: float)
     run(
         "DELETE FROM seen WHERE feed = ? AND listed < ? "
         "AND NOT EXISTS (SELECT 1 FROM articles WHERE number = article)",
-        (feed, now - REMEMBERED_DAYS * DAY),
+        (feed, now - _REMEMBERED_DAYS * DAY),
     )
     return count
 
@@ -170,13 +131,13 @@ def add(state: StateFile, feed: str, entries: "Sequence[FeedEntry]", now: float)
 def expire(state: StateFile, now: float) -> int:
     """Drop the old articles that have no reward, and any beyond the limit. Return how many."""
     with state.transaction(write=True):
-        since = now - UNREAD_DAYS * DAY
+        since = now - _UNREAD_DAYS * DAY
         gone = _articles(state, f"{_UNRATED} AND fetched < ?", since)
         beyond = f"{_NEWEST_FIRST} LIMIT -1 OFFSET {MOST_UNRATED}"
         gone += _articles(state, f"{_UNRATED} AND fetched >= ? {beyond}", since)
         numbers = [[article.number] for article in gone]
         state.connection.executemany("DELETE FROM articles WHERE number = ?", numbers)
-        feature_cache.forget(state, (article.text for article in gone))
+        feature_cache.forget_embeddings(state, (article.text for article in gone))
     return len(gone)
 
 
@@ -185,18 +146,22 @@ def record(state: StateFile, link: str, reward: float) -> bool:
 
     The reward is for the article's feed too. If the article has just expired, it is for that alone.
     """
-    reward, run = _checks.finite(reward, "the reward"), state.connection.execute
-    if not (safe := web_link(link)):
+    reward = _checks.finite(reward, "the reward")
+    safe = web_link(link)
+    if not safe:
         return False
+    by_key = """SELECT ifnull(articles.feed, seen.feed), number FROM seen
+        LEFT JOIN articles ON number = article WHERE key = ?"""
+    run = state.connection.execute
     with state.transaction(write=True):
-        query = "SELECT ifnull(articles.feed, seen.feed), number FROM seen LEFT JOIN articles"
-        query += " ON number = article WHERE key = ?"
         private = run("SELECT link FROM articles WHERE link LIKE '%:%:%@%'")  # printed with ***
         link = next((whole for (whole,) in private.fetchall() if masked(whole) == link), link)
         found = run("SELECT feed, number FROM articles WHERE link = ?", [link]).fetchone()
-        if found := found or run(query, [link_key(safe)]).fetchone():
+        found = found or run(by_key, [_link_key(safe)]).fetchone()
+        if found:
+            feed, article = found
             insert = "INSERT INTO rewards (item, reward, article) VALUES (?, ?, ?)"
-            run(insert, (state.number(found[0]), reward, found[1]))
+            run(insert, (state.number(feed), reward, article))
     return bool(found)
 
 
@@ -208,3 +173,47 @@ def skip(state: StateFile, article: Article) -> None:
 def _articles(state: StateFile, condition: str, *values: float) -> list[Article]:
     query = f"SELECT {', '.join(Article._fields)} FROM articles WHERE {condition}"
     return list(map(Article._make, state.connection.execute(query, values)))
+
+
+def web_link(text: str) -> str | None:
+    """Return the link with any spaces and invisible characters escaped, if it is http or https."""
+    if len(text) > _LONGEST_LINK or not re.match(r"https?://[^/\\?#\s]", tidy(text), re.IGNORECASE):
+        return None
+    link = "".join(
+        each if each.isprintable() and each not in ' "<>\\' else quote(each, errors="replace")
+        for each in tidy(text)
+    )
+    try:
+        return link if urlsplit(link).hostname else None
+    except ValueError:
+        return None
+
+
+def _link_key(link: str) -> bytes:
+    """The same for links that differ in their scheme, a www, a last slash or tracking."""
+    _, host, path, query, fragment = urlsplit(link)
+    pairs = parse_qsl(query, keep_blank_values=True, errors="surrogateescape")
+    asked = sorted(pair for pair in pairs if not _TRACKING.fullmatch(pair[0]))
+    if re.match(r"(xtor|ref|utm_\w+)=", fragment):
+        fragment = ""
+    host = host.lower().removeprefix("www.")
+    path = unquote(path, errors="surrogateescape").rstrip("/")
+    return _key("link", host, path, asked, fragment)
+
+
+def entry_keys(feed: str, link: str, id: str, text: str, published: float | None) -> list[bytes]:
+    """An entry that shares one of these with an earlier entry is the same article.
+
+    They stand for its link, its id within its feed, and its words together with its day.
+    """
+    words = re.findall(r"\w+", text.casefold())
+    found = [_link_key(link)]
+    if id:
+        found.append(_key("id", feed, id))
+    if len(words) >= (_LEAST_WORDS if published else _LEAST_UNDATED):
+        found.append(_key("words", words, published and published // 86400))
+    return found
+
+
+def _key(*parts: object) -> bytes:
+    return hashlib.sha256(ascii(parts).encode()).digest()[:12]

@@ -6,7 +6,7 @@ A refit takes seconds, so it is made on a new engine, while the old one goes on 
 import os
 import threading
 import weakref
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -18,13 +18,18 @@ _LARGE = 20_000  # rewards, beyond which not even `reward` waits for a refit
 _PATIENCE = 100  # defaults, for which `choose` leaves a refit to the next `reward`
 
 
-class Running:
+class LiveEngine:
+    """The connection and the current engine that a program's threads share."""
+
     def __init__(self, path: Path, half_life: HalfLife) -> None:
-        self._path, self._half_life = path, half_life
-        self._lock, self._renewing = threading.Lock(), threading.Lock()
+        self._path = path
+        self._half_life = half_life
+        self._lock = threading.Lock()  # held while the connection or the engine is in use
+        self._renewing = threading.Lock()  # held while a new engine is being made
         self._file: object = None  # the process and the file that the connection belongs to
+        self._close: Callable[[], object] = lambda: None
         self._engine: Engine | None = None
-        self._overdue = 0
+        self._overdue = 0  # defaults since a refit fell due
         self._failure: Exception | None = None  # of a renewal in the background
 
     @contextmanager
@@ -33,7 +38,8 @@ class Running:
         with self._lock, errors_explained(self._path):
             if self._file is None or self._identity() != self._file:
                 self._disconnect()
-                self._state, self._engine = connect(self._path), None
+                self._state = connect(self._path)
+                self._engine = None
                 self._close = weakref.finalize(self, self._state.connection.close)
                 self._file = self._identity()
             try:
@@ -46,13 +52,15 @@ class Running:
 
         The caller waits for a new one only if that takes a moment, or if the old one is of no use.
         """
-        if failure := self._failure:
+        failure = self._failure
+        if failure:
             self._failure = None
             raise failure
-        new = self._engine.follow(state) if self._engine else None
-        if self._engine is None or new is None:
+        engine = self._engine
+        new = engine.follow(state) if engine else None
+        if engine is None or new is None:
             return self._replaced(Engine(state, self._half_life, may_lag=True), state)
-        if not (engine := self._engine).is_due:
+        if not engine.is_due:
             return engine
         only_defaults = bool(new) and all(each.is_default for each in new)
         knows_little = max(engine.backlog, len(new)) > engine.model.rewards - len(new)
@@ -60,7 +68,7 @@ class Running:
             return self._replaced(Engine(state, self._half_life), state)
         self._overdue += len(new) if only_defaults else _PATIENCE
         if self._overdue >= _PATIENCE:
-            self._renew(wait=False)
+            self._start_renewal()
         return engine
 
     def keep_up(self, anew: bool = False) -> None:
@@ -72,35 +80,40 @@ class Running:
             engine = self._engine
             if engine and engine.follow(state) is not None and not (anew or engine.is_due):
                 return
-        self._renew(wait=anew or engine is None or engine.model.rewards <= _LARGE, anew=anew)
+        if anew or engine is None or engine.model.rewards <= _LARGE:
+            self._renew(anew)
+        else:
+            self._start_renewal()
 
     def close(self) -> None:
         with self._renewing, self._lock:
             self._disconnect()
 
-    def _renew(self, wait: bool, anew: bool = False) -> None:
-        """Make a new engine, unless another thread is doing so."""
-        if not wait:
-            if not self._renewing.locked():
-                self._overdue = 0
-                threading.Thread(target=self._renew_in_background, daemon=True).start()
-        elif anew or not self._renewing.locked():
+    def _renew(self, anew: bool = False) -> None:
+        """Make a new engine. Unless it must be made `anew`, one that is under way will do."""
+        if anew or not self._renewing.locked():
             with self._renewing:
                 with open_state(self._path) as own:
                     engine = Engine(own, self._half_life, anew=anew)
                 with self.state() as state:
                     self._replaced(engine, state)
 
+    def _start_renewal(self) -> None:
+        if not self._renewing.locked():
+            self._overdue = 0
+            threading.Thread(target=self._renew_in_background, daemon=True).start()
+
     def _renew_in_background(self) -> None:
         try:
-            self._renew(wait=True)
+            self._renew()
         except Exception as error:
             self._failure = error
 
     def _replaced(self, engine: Engine, state: StateFile) -> Engine:
         while engine.follow(state) is None:
             engine = Engine(state, self._half_life)
-        self._engine, self._overdue = engine, 0
+        self._engine = engine
+        self._overdue = 0
         return engine
 
     def _identity(self) -> object:
@@ -113,5 +126,4 @@ class Running:
 
     def _disconnect(self) -> None:
         self._file = None
-        if hasattr(self, "_close"):
-            self._close()
+        self._close()
