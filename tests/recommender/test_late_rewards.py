@@ -159,6 +159,7 @@ def test_a_reward_that_is_deleted_and_given_again_is_seen(shell, trained):
 def test_opening_makes_no_fit_and_gives_the_running_model(shell, fits, monkeypatch, features):
     """Past 1,000 rewards an action, so the cache holds landmarks, here in several parts."""
     monkeypatch.setattr(model, "_PART", 2**15)
+    monkeypatch.setattr(model, "_PAUSE", 0)
     actions = {"a": {"price": 1}, "c": {"price": 2}} if features else ["a", "c"]
     running, rng = Recommender.create(shell.state, actions), np.random.default_rng(0)
     for count in 1100, 30:

@@ -246,8 +246,10 @@ def test_past_the_limits_the_newest_articles_stay(subscribe, monkeypatch):
 
 KILLED = """
 import os, shutil, sqlite3, sys
-from kernelucb.cli.main import main
-from kernelucb.recommender.articles import fetching
+import tqdm  # this, and the next three lines, would otherwise be paid for in each fork
+from kernelucb.cli import articles, main
+from kernelucb.recommender.articles import download, fetching
+download._tls()
 real, state = sqlite3.connect, sys.argv[1]
 def connect(*arguments, **options):
     def count(_):
@@ -261,7 +263,7 @@ for moment in range(1, 999):  # each run starts afresh, and gets one statement f
     left, copy = [moment], shutil.copy(state, f"{state}.{moment}")
     if not os.fork():
         sqlite3.connect = connect
-        os._exit(main(["fetch", copy]))
+        os._exit(main.main(["fetch", copy]))
     if os.wait()[1] != 9:
         break
 """
@@ -275,14 +277,17 @@ def test_a_kill_at_every_statement_of_an_upgrade_and_a_fetch_loses_nothing(shell
         sql(shell, f"INSERT INTO items VALUES ({number}, '{server.url(page)}', '', '{{}}', 1)")
     command = [sys.executable, "-c", KILLED, shell.state]
     assert "6 new articles" in subprocess.check_output(command, text=True)
-    found = set()
+    found, fetched_from = set(), set()
     for copy in sorted(shell.folder.glob("*.sqlite.*[0-9]")):
         shell.state = copy
         before = shell.status()
         found.add((before["format_version"], before.get("unread_articles", 0)))
         assert sql(shell, "SELECT reward FROM rewards") == [(1,), (-1,)]
         assert sql(shell, "PRAGMA integrity_check") == [("ok",)]
-        assert "6 unread in all" in shell("fetch")
+        recovered = copy.read_bytes()  # the same for many kills within one transaction
+        if recovered not in fetched_from:
+            fetched_from.add(recovered)
+            assert "6 unread in all" in shell("fetch")
     assert found == {(1, 0), (4, 0), (4, 3), (4, 6)}  # all or nothing, at every stage
 
 
