@@ -3,12 +3,13 @@
 import argparse
 import json
 import math
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
-from kernelucb._types import State
 from kernelucb.compare import config as compare_config
 from kernelucb.compare import offline, recommendation, saving
-from kernelucb.compare.config import KERNELS, name_of
+from kernelucb.compare.config import KERNELS, RawConfig, RawEntry, name_of
 from kernelucb.recommender.state_file import check_free
 from kernelucb.study.analysis.csv_files import read_table
 from kernelucb.study.datasets._user_tables import TableKind
@@ -18,8 +19,8 @@ from kernelucb.study.pipeline.launch import launch, workflow_root
 from kernelucb.study.pipeline.plan import Plan, TooLarge
 from kernelucb.text import printable, tell
 
-_SETTINGS = """label id reward propensity eligible items items_id offered ignore use sheet decimal
-    encoding no_header"""
+_TABLE_OPTIONS = """label id reward propensity eligible items items_id offered ignore use sheet
+    decimal encoding no_header"""
 _SLOW_HORIZON = 3000
 
 
@@ -35,77 +36,82 @@ def compare(arguments: argparse.Namespace) -> None:
     table = dataset_entry(entry | ({"replay": False} if "propensity" in entry else {}))
     assert isinstance(table, TableKind)
     dataset = table.only_instance()
-    _say("\n  ", dataset.description, *dataset.notes)
+    _say(dataset.description, *(f"  {note}" for note in dataset.notes))
     path = compare_config.write_config(_config(entry, dataset, arguments), arguments.out)
     launch(arguments.out, path, arguments.cores, [])
     results = arguments.out / "results" / path.stem
     found = json.loads((results / "summaries" / table.name / "recommendation.json").read_bytes())
-    _say("\n", "", found["text"])
-    _print_tables(results, table.is_log, not table.is_log or compare_config.can_replay(dataset))
-    _say("", f"Report: {results / 'report.html'}")
+    _say("", found["text"])
+    if table.is_log:
+        _print_offline(results)
+    if not table.is_log or compare_config.can_replay(dataset):
+        _print_runs(results, table.is_log)
+    _say(f"Report: {results / 'report.html'}")
     if arguments.save:
         _save(arguments, table, dataset, found)
 
 
-def _save(arguments: argparse.Namespace, table: TableKind, dataset: Dataset, found: State) -> None:
+def _save(
+    arguments: argparse.Namespace, table: TableKind, dataset: Dataset, found: dict[str, Any]
+) -> None:
     """Save the recommended policy, or the one that --policy asks for."""
     wanted = KERNELS[arguments.policy or found["kind"]]
     kind = next(kind for kind in found["options"] if KERNELS[kind] == wanted)
     option = found["options"][kind]
     rows, score = saving.save(arguments.save, table, dataset, kind, option["parameters"])
-    _say("", f"Saved {name_of(kind)} to {arguments.save}, trained on {rows:,} rows.")
-    _say("", score or option["score"])
+    _say(f"Saved {name_of(kind)} to {arguments.save}, trained on {rows:,} rows.")
+    _say(score or option["score"])
     if kind == found["kind"] and not found["is_clear"]:
-        _say("", "It is not shown to be good, so treat it as a start that has yet to learn.")
+        _say("It is not shown to be good, so treat it as a start that has yet to learn.")
 
 
-def _given(arguments: argparse.Namespace) -> State:
-    options = {key: getattr(arguments, key) for key in _SETTINGS.split()}
+def _given(arguments: argparse.Namespace) -> RawEntry:
+    """The options that describe the table, as far as they were given."""
+    options = {key: getattr(arguments, key) for key in _TABLE_OPTIONS.split()}
     files = {"path": arguments.file, "items": arguments.items}
     options |= {key: str(path.absolute()) for key, path in files.items() if path}
     return {k: v for k, v in options.items() if v is not False and v not in (None, [])}
 
 
-def _config(entry: State, dataset: Dataset, arguments: argparse.Namespace) -> State:
+def _config(entry: RawEntry, dataset: Dataset, arguments: argparse.Namespace) -> RawConfig:
     """The checked config. The user is told of all that it does to save time or memory."""
     config = compare_config.table_config(entry, dataset, arguments.horizon, arguments.seeds)
-    is_log = "propensity" in entry
-    short = is_log and offline.needed_rows(dataset) > len(dataset.data["rewards"])
-    if short and offline.evaluate(dataset).table["too_thin"].any():
-        _say("", recommendation.too_thin(dataset, offline.needed_rows(dataset)))
-        config = compare_config.untuned(config, arguments.seeds)
-    if is_log and not compare_config.can_replay(dataset):
-        _say("", "Replay is left out, as too few rounds would match.")
+    if "propensity" in entry:
+        needed = offline.needed_rows(dataset)
+        is_short = needed > len(dataset.data["rewards"])
+        if is_short and offline.evaluate(dataset).table["too_thin"].any():
+            _say(recommendation.too_thin(dataset, needed))
+            config = compare_config.untuned(config, arguments.seeds)
+        if not compare_config.can_replay(dataset):
+            _say("Replay is left out, as too few rounds would match.")
     if not arguments.approximate:
-        try:
+        with suppress(TooLarge):
             Plan(config, str(workflow_root()))
-        except TooLarge:
-            pass
-        else:
             if config["horizon"] > _SLOW_HORIZON:
                 tell(["Exact runs of this length can take hours; --approximate takes minutes."])
             return config
     config, note = compare_config.for_a_long_horizon(config, dataset, arguments.seeds)
     Plan(config, str(workflow_root()))
-    _say("", note)
+    _say(note)
     return config
 
 
-def _print_tables(results: Path, is_log: bool, has_runs: bool) -> None:
-    """Print the policies from best to worst, with their intervals."""
-    if is_log:
-        table = read_table(results / "tables/offline.csv").query("estimator != 'snips'")
-        print("\nMean reward on the later half, doubly robust, with 95% intervals:")
-        for row in table.sort_values("value", ascending=False).to_dict("records"):
-            more = f"  effective sample size {row['effective_sample_size']:,.0f}"
-            if row["clipped_rows"]:
-                more += f", {row['clipped_rows']:,} clipped"
-            if row["few_rows"]:
-                more += ": too few rows for an estimate"
-            value = math.nan if row["few_rows"] else row["value"]
-            _print_row(row["policy"], value, row["low"], row["high"], more)
-    if not has_runs:
-        return
+def _print_offline(results: Path) -> None:
+    """Print the policies from best to worst on the later half of a log."""
+    table = read_table(results / "tables/offline.csv").query("estimator != 'snips'")
+    print("\nMean reward on the later half, doubly robust, with 95% intervals:")
+    for row in table.sort_values("value", ascending=False).to_dict("records"):
+        more = f"  effective sample size {row['effective_sample_size']:,.0f}"
+        if row["clipped_rows"]:
+            more += f", {row['clipped_rows']:,} clipped"
+        if row["few_rows"]:
+            more += ": too few rows for an estimate"
+        value = math.nan if row["few_rows"] else row["value"]
+        _print_row(row["policy"], value, row["low"], row["high"], more)
+
+
+def _print_runs(results: Path, is_log: bool) -> None:
+    """Print the policies from best to worst by their regret, or by their reward in replay."""
     table = read_table(results / f"tables/{'replay' if is_log else 'regret'}.csv")
     value = "reward" if is_log else "pseudo_regret"
     heading = "Mean reward in replay, higher" if is_log else "Pseudo-regret, lower"
@@ -124,5 +130,5 @@ def _print_row(policy: str, mean: float, low: float, high: float, more: str) -> 
     print(f"  {policy:22}{shown:>10}  {interval}{more}")
 
 
-def _say(between: str, *lines: str) -> None:
-    print(between.join(map(printable, lines)), flush=True)
+def _say(*lines: str) -> None:
+    print(*map(printable, lines), sep="\n", flush=True)

@@ -5,16 +5,19 @@ import os
 import re
 from contextlib import suppress
 from pathlib import Path
+from typing import Any, TypeAlias
 
 import yaml
 
 from kernelucb._files import atomic, write_text
-from kernelucb._types import State
 from kernelucb.ridge.pools import LARGEST_POOL
 from kernelucb.study.datasets._kind import dataset_kind
 from kernelucb.study.datasets.log_table import replayable
 from kernelucb.study.environments.base import Dataset
 from kernelucb.study.pipeline.config import read_yaml
+
+RawConfig: TypeAlias = dict[str, Any]  # as in its YAML file
+RawEntry: TypeAlias = dict[str, Any]  # one of its `datasets`
 
 SELF_TUNED = "kernel_bandit"  # which is saved, unless another is clearly better
 KERNELS = {
@@ -30,24 +33,28 @@ NAMES = {
     "none": "context-free UCB",
 }
 
+_TUNED = ["kernel_ucb", "sup_kernel_ucb_tuned", "gp_ucb_tuned", "lin_ucb", "context_free"]
+_APPROXIMATE = {"kernel_ucb": "approximate_ucb", "lin_ucb": "approximate_lin_ucb"}
+_FEWER_SEEDS = 5
+_TUNING_HORIZON = 2000
+_FEW_MATCHES = 2000
+
 
 def name_of(kind: str) -> str:
     """What such a policy is called in a sentence."""
     return NAMES[KERNELS[kind]]
 
 
-_TUNED = "kernel_ucb sup_kernel_ucb_tuned gp_ucb_tuned lin_ucb context_free"
-_FEWER_SEEDS, _TUNING_HORIZON, _FEW_MATCHES = 5, 2000, 2000
-
-
-def table_entry(given: State) -> State:
+def table_entry(given: RawEntry) -> RawEntry:
     """The config's entry for the one kind of table whose settings are the options given."""
     if "label" in given and "id" in given:  # the id is then only kept out of the features
         given["ignore"] = [*given.get("ignore", []), given.pop("id")]
     name = re.sub(r"[^A-Za-z0-9]+", "_", Path(given["path"]).stem).strip("_")[:60] or "table"
     for kind in ("labelled_table", "item_table", "log_table"):
-        entry, fields = {"name": name, "kind": kind} | given, dataset_kind(kind).model_fields
-        if {key for key in fields if fields[key].is_required()} <= set(entry) <= set(fields):
+        entry = {"name": name, "kind": kind} | given
+        fields = dataset_kind(kind).model_fields
+        required = {key for key, field in fields.items() if field.is_required()}
+        if required <= set(entry) <= set(fields):
             return entry
     raise ValueError(
         "say what the table is: --label COLUMN for a labelled table; --id COLUMN --reward COLUMN "
@@ -56,7 +63,9 @@ def table_entry(given: State) -> State:
     )
 
 
-def table_config(entry: State, dataset: Dataset, horizon: int | None, seeds: int | None) -> State:
+def table_config(
+    entry: RawEntry, dataset: Dataset, horizon: int | None, seeds: int | None
+) -> RawConfig:
     """A config that compares the policies on this one dataset, and does nothing else."""
     rows = len(dataset.data.get("labels", range(1000)))  # a row met twice could be memorised
     horizon = min(1000, rows) if horizon is None else horizon
@@ -65,7 +74,7 @@ def table_config(entry: State, dataset: Dataset, horizon: int | None, seeds: int
     return {
         "name": f"compare_{entry['name']}",
         "datasets": [entry],
-        "policies": [*_TUNED.split(), SELF_TUNED, "uniform"],
+        "policies": [*_TUNED, SELF_TUNED, "uniform"],
         "horizon": horizon,
         "seeds": (5 if entry["kind"] == "log_table" else 30) if seeds is None else seeds,
         "bound_horizons": [min(horizon, 1000)],
@@ -80,32 +89,32 @@ def can_replay(log: Dataset) -> bool:
     return replayable(log.data["propensities"])
 
 
-def untuned(config: State, seeds: int | None) -> State:
+def untuned(config: RawConfig, seeds: int | None) -> RawConfig:
     """The config for a log that is too thin to rank policies, and so to tune them."""
-    learners = _TUNED.split()
-    fixed = [
-        {"name": n, "kind": n.removesuffix("_tuned"), "gamma": 1, "eta": 0.3} for n in learners
-    ]
+    fixed = [{"name": n, "kind": n.removesuffix("_tuned"), "gamma": 1, "eta": 0.3} for n in _TUNED]
     return config | {
         "policies": [*fixed, SELF_TUNED, "uniform"],
         "seeds": 2 if seeds is None else seeds,
     }
 
 
-def for_a_long_horizon(config: State, dataset: Dataset, seeds: int | None) -> tuple[State, str]:
+def for_a_long_horizon(
+    config: RawConfig, dataset: Dataset, seeds: int | None
+) -> tuple[RawConfig, str]:
     """The config with runs whose rounds do not grow slower, and what to tell the user of it."""
-    (entry,), seeds = config["datasets"], _FEWER_SEEDS if seeds is None else seeds
-    items, changes = len(dataset.data.get("means", ())), list[str]()
-    kinds = {"kernel_ucb": "approximate_ucb", "lin_ucb": "approximate_lin_ucb"}
+    (entry,) = config["datasets"]
+    seeds = _FEWER_SEEDS if seeds is None else seeds
+    items = len(dataset.data.get("means", ()))
+    propensities = dataset.data.get("propensities")
+    kinds = {name: name for name in _APPROXIMATE}
+    changes = []
     if 0 < items <= LARGEST_POOL:
-        entry, kinds = entry | {"most_items": items}, {name: name for name in kinds}
-    elif (logged := dataset.data.get("propensities")) is not None and len(
-        logged
-    ) * logged.min() < _FEW_MATCHES:
+        entry = entry | {"most_items": items}
+    elif propensities is not None and len(propensities) * propensities.min() < _FEW_MATCHES:
         # About two thirds as many rounds match, so this horizon is not reached either.
         entry = entry | {"horizon": min(config["horizon"], _FEW_MATCHES)}
-        kinds = {name: name for name in kinds}
     else:
+        kinds = _APPROXIMATE
         changes.append("KernelUCB and LinUCB change to landmarks where they must")
     if items > LARGEST_POOL and "offered" not in entry:
         entry = entry | {"offered": 20}
@@ -116,17 +125,23 @@ def for_a_long_horizon(config: State, dataset: Dataset, seeds: int | None) -> tu
         f"To fit {config['horizon']:,} rounds, {'; '.join(changes)}; and there are {seeds} seeds."
     )
     policies = [{"name": name, "kind": kind, "tuned": True} for name, kind in kinds.items()]
-    changed = {"datasets": [entry], "policies": [*policies, "context_free", SELF_TUNED, "uniform"]}
-    return config | changed | {"seeds": seeds, "tuning": {"horizon": horizon}}, note
+    changed = {
+        "datasets": [entry],
+        "policies": [*policies, "context_free", SELF_TUNED, "uniform"],
+        "seeds": seeds,
+        "tuning": {"horizon": horizon},
+    }
+    return config | changed, note
 
 
-def write_config(config: State, folder: Path) -> Path:
+def write_config(config: RawConfig, folder: Path) -> Path:
     """Write the config into `folder`, where its name decides the folder of its results.
 
     The first table to use a name keeps it. Another table's name gains a hash of its path.
     """
     folder.mkdir(parents=True, exist_ok=True)
-    path, source = folder / f"{config['name']}.yaml", _source(config)
+    path = folder / f"{config['name']}.yaml"
+    source = _source(config)
     with suppress(FileExistsError):
         with atomic(path, overwrite=False) as partial:  # of two runs at once, only one gets it
             partial.write_bytes(yaml.safe_dump(config, sort_keys=False).encode())
@@ -137,7 +152,7 @@ def write_config(config: State, folder: Path) -> Path:
     return path
 
 
-def _source(config: State) -> bytes:
+def _source(config: RawConfig) -> bytes:
     """Which file, and which of its sheets, a config reads. It is empty for any other config."""
     with suppress(LookupError, TypeError):
         entry = config["datasets"][0]

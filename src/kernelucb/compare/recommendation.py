@@ -1,12 +1,11 @@
 """Which policy to use on a user's table, in plain words, with the parameters to save."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from kernelucb._types import State
 from kernelucb.compare.config import KERNELS, SELF_TUNED, name_of
 from kernelucb.compare.offline import CONSTANT, RESOLUTION, Evaluation
 from kernelucb.study.analysis.labels import in_a_sentence
@@ -14,6 +13,8 @@ from kernelucb.study.analysis.notation import interval, interval_parts, number
 from kernelucb.study.analysis.statistics import Interval, around, mean_interval
 from kernelucb.study.environments.base import Dataset
 from kernelucb.text import printable, quoted
+
+Parameters: TypeAlias = dict[str, Any]  # a policy's gamma, eta and the like
 
 
 class Recommendation(NamedTuple):
@@ -25,16 +26,16 @@ class Recommendation(NamedTuple):
 
     text: str
     kind: str | None = None
-    parameters: State | None = None
+    parameters: Parameters | None = None
     is_clear: bool = False  # whether the data show it to be a good choice
-    options: dict[str, State] | None = None
+    options: dict[str, dict[str, Any]] | None = None
 
 
 def from_runs(
     dataset: Dataset,
     totals: pd.DataFrame,
     kinds: dict[str, str],
-    parameters: dict[str, State],
+    parameters: dict[str, Parameters],
     labels: dict[str, str] | None = None,
 ) -> Recommendation:
     """For a labelled table or a table of items. `parameters` has each tuned policy's γ and η."""
@@ -54,9 +55,9 @@ def from_runs(
 
     def name(policy: str) -> str:
         is_only = policy in usable and list(kinds.values()).count(kinds[policy]) == 1
-        return (
-            name_of(kinds[policy]) if is_only else in_a_sentence((labels or {}).get(policy, policy))
-        )
+        if is_only:
+            return name_of(kinds[policy])
+        return in_a_sentence((labels or {}).get(policy, policy))
 
     ahead = [policy for policy in usable if default is None or beats(policy, default)]
     best = str(losses[ahead].mean().idxmin() if ahead else default)
@@ -75,18 +76,19 @@ def from_runs(
     if default and kinds[best] != SELF_TUNED:
         text += " With its settings for this table, it is clearly ahead of KernelBandit."
     rivals = [*rivals, *(p for p in losses if ":" in kinds[p] and p != leader)]  # the user's own
-    if level := [policy for policy in rivals if policy != best and not beats(best, policy)]:
+    level = [policy for policy in rivals if policy != best and not beats(best, policy)]
+    if level:
         names = " or ".join(dict.fromkeys(map(name, level)))
         text += f" These runs do not separate it from {names}."
     if kinds[best].startswith("approximate"):
         text += " The runs were allowed to approximate."
     offset, scale = dataset.data.get("unit", (0.0, 1.0))
-    options: dict[str, State] = {
+    options: dict[str, dict[str, Any]] = {
         kinds[policy]: {
             "parameters": {"gamma": 1.0} | parameters[policy] | {"offset": offset, "scale": scale},
             "score": f"In new runs it lost {interval(*mean_interval(losses[policy]))} a round.",
         }
-        for policy in sorted(usable, key=best.__eq__)
+        for policy in sorted(usable, key=lambda policy: policy == best)  # the best wins its kind
     }
     return Recommendation(text, kinds[best], options[kinds[best]]["parameters"], is_clear, options)
 
@@ -100,7 +102,9 @@ def from_log(log: Dataset, evaluation: Evaluation) -> Recommendation:
     }
     rivals = table.loc[list(options)].query("lead_low > 0 and not few_rows and not too_thin")
     kind = str(rivals["value"].idxmax()) if len(rivals) else SELF_TUNED
-    own, logging, parameters = table.loc[kind], table.loc["logging"], evaluation.parameters[kind]
+    own = table.loc[kind]
+    logging = table.loc["logging"]
+    parameters = evaluation.parameters[kind]
     if own["too_thin"] or own["few_rows"]:
         few = "The estimates rest on too few rows; log more decisions, or more random ones."
         reason = too_thin(log, own["rows_needed"]) if own["too_thin"] else few
@@ -147,15 +151,17 @@ def _against_the_commonest_class(
 ) -> tuple[str, bool]:
     """Seeds only reshuffle the table, so its own sampling error is added to theirs."""
     counts = np.bincount(dataset.data["labels"])
-    right, constant = 1 - float(losses.mean()), counts.max() / counts.sum()
+    rows = counts.sum()
+    right = 1 - float(losses.mean())
+    constant = counts.max() / rows
     # A row's gain is 1, 0 or −1. Its variance is largest if the two are seldom right together.
     differing = min(right + constant, 2 - right - constant)
-    variance = losses.var() / len(losses) + (differing - (right - constant) ** 2) / counts.sum()
+    variance = losses.var() / len(losses) + (differing - (right - constant) ** 2) / rows
     gain = around(100 * (right - constant), 100 * math.sqrt(variance), len(losses) - 1)
     always = f"always choosing {quoted(printable(dataset.data['names'][counts.argmax()]))}"
     opening = f"Use {name}." if gain.low > 0 else f"No policy clearly beats {always}."
     repeats = ""
-    if horizon > (rows := counts.sum()):
+    if horizon > rows:
         repeats = (
             f" But the table's {rows:,} rows came more than once, so a policy may only have "
             f"remembered them. To rule that out, set the horizon to {rows:,}."
@@ -173,8 +179,9 @@ def _against_the_best_item(
 ) -> tuple[str, bool]:
     """Nothing can beat the best item here, so the policy is also set against a random one."""
     means = np.sort(dataset.data["means"])
+    offered = dataset.n_arms
     # The chance that the item at each place is the best of those on offer, from the top down.
-    places, offered = np.arange(len(means), 1, -1), dataset.n_arms
+    places = np.arange(len(means), 1, -1)
     at_most = np.append(1.0, np.cumprod((places - offered).clip(0) / places))
     best = float(means[::-1] @ -np.diff(at_most, append=0.0))
     top = quoted(printable(dataset.data["names"][dataset.data["means"].argmax()]))
@@ -192,8 +199,12 @@ def _against_the_best_item(
 def _how_sure(gain: Interval, over: str, unit: str = "") -> str:
     if math.isclose(gain.low, gain.high):
         return f"The gain over {over} is {number(gain.mean)}{unit} in every run, with no noise."
-    verdict = "the gain is clear" if gain.low > 0 else "it may be chance"
-    verdict = "it is clearly a loss" if gain.high < 0 else verdict
+    if gain.low > 0:
+        verdict = "the gain is clear"
+    elif gain.high < 0:
+        verdict = "it is clearly a loss"
+    else:
+        verdict = "it may be chance"
     mean, low, high = interval_parts(*gain)
     sure = f"with 95% confidence from {low} to {high}"
     return f"The gain over {over} is {mean}{unit}, {sure}, so {verdict}."

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import stats
 
-from kernelucb._types import State
 from kernelucb.compare.config import KERNELS, NAMES, SELF_TUNED
+from kernelucb.compare.recommendation import Parameters
 from kernelucb.fitting.fit import for_tables
 from kernelucb.kernels import Kernel, Linear
 from kernelucb.kernels._derived import with_constant
@@ -15,7 +15,7 @@ from kernelucb.kernels._specs import from_spec, to_spec
 from kernelucb.recommender.additions import add_items
 from kernelucb.recommender.contexts import ContextColumns
 from kernelucb.recommender.engine import Engine
-from kernelucb.recommender.model import CONSTANT, ColumnRoles, SavedPolicy
+from kernelucb.recommender.model import CONSTANT, ColumnRoles, KernelSpec, SavedPolicy
 from kernelucb.recommender.records import Reward, add_rewards
 from kernelucb.recommender.state_file import StateFile, memory_state, new_state
 from kernelucb.study.datasets._availability import time_order
@@ -32,7 +32,7 @@ from kernelucb.tables.items import Item
 _MOST_HELD_OUT = 2000  # rows of a labelled table
 
 
-class Saved(NamedTuple):
+class SavedState(NamedTuple):
     """How many rows it has learnt from, and for a labelled table a sentence on its accuracy."""
 
     rows: int
@@ -48,7 +48,9 @@ class _Contents(NamedTuple):
     columns: ContextColumns | None = None
 
 
-def save(path: Path, table: TableKind, dataset: Dataset, kind: str, parameters: State) -> Saved:
+def save(
+    path: Path, table: TableKind, dataset: Dataset, kind: str, parameters: Parameters
+) -> SavedState:
     """Make the state, for a policy of this kind, and fit its model.
 
     Unless that is KernelBandit, `parameters` has `gamma`, `eta`, `offset` and `scale`, and may have
@@ -65,7 +67,7 @@ def save(path: Path, table: TableKind, dataset: Dataset, kind: str, parameters: 
     with new_state(path) as state:
         _trained(state, contents, policy)
     score = _held_out_accuracy(path, contents, policy) if isinstance(table, LabelledTable) else None
-    return Saved(len(contents.rewards), score)
+    return SavedState(len(contents.rewards), score)
 
 
 def _trained(state: StateFile, contents: _Contents, policy: SavedPolicy | None) -> Engine:
@@ -98,33 +100,48 @@ def _held_out_accuracy(path: Path, contents: _Contents, policy: SavedPolicy | No
     )
 
 
-def _policy(dataset: Dataset, contents: _Contents, kind: str, parameters: State) -> SavedPolicy:
+def _policy(
+    dataset: Dataset, contents: _Contents, kind: str, parameters: Parameters
+) -> SavedPolicy:
     """The kernels are those that the dataset's environment gave to this kind of policy."""
-    form, factor = KERNELS[kind], parameters.get("length_scale_factor", 1.0)
+    form = KERNELS[kind]
 
-    def kernel(spec: State) -> Kernel:
+    def kernel(spec: KernelSpec) -> Kernel:
         return from_spec(spec) if form == "rbf" else Linear()
 
+    factor = parameters.get("length_scale_factor", 1.0)
     compared = to_spec(with_constant(kernel(dataset.kernel), factor)) or CONSTANT
+    on_contexts = on_items = CONSTANT
     if form == "none":
-        kernels, own_share = (CONSTANT, CONSTANT), 0.5
+        own_share = 0.5
     elif contents.columns is None:
-        kernels, own_share = (CONSTANT, compared), 0.0
+        on_items = compared
+        own_share = 0.0
     elif dataset.data.get("items") is None:
-        kernels, own_share = (compared, CONSTANT), 1.0
+        on_contexts = compared
+        own_share = 1.0
     else:
+        on_contexts = compared
         on_items = to_spec(kernel(dataset.data["item_kernel"])) or CONSTANT
-        kernels, own_share = (compared, on_items), OWN_SHARE
+        own_share = OWN_SHARE
     recipe = for_tables(len(contents.items) if own_share == 1 else 1)
-    landmarks = int(recipe.exact_rows) if kind.startswith("approximate") else None
-    gamma, eta, *unit = (parameters[key] for key in ("gamma", "eta", "offset", "scale"))
     return SavedPolicy(
-        NAMES[form], gamma, eta, *kernels, own_share, unit[0], unit[1], contents.roles, landmarks
+        name=NAMES[form],
+        gamma=parameters["gamma"],
+        eta=parameters["eta"],
+        context_kernel=on_contexts,
+        item_kernel=on_items,
+        own_share=own_share,
+        offset=parameters["offset"],
+        scale=parameters["scale"],
+        columns=contents.roles,
+        landmarks=int(recipe.exact_rows) if kind.startswith("approximate") else None,
     )
 
 
 def _of_labels(kind: LabelledTable, dataset: Dataset) -> _Contents:
-    table, classes = kind.complete_rows([kind.label], []), dataset.data["names"]
+    table = kind.complete_rows([kind.label], [])
+    classes = dataset.data["names"]
     columns = ContextColumns.of(table, read_columns(table, [kind.label], kind.ignore))
     pairs = zip(dataset.data["labels"], columns.read(table)[0], strict=True)
     rewards = [Reward(classes[label], 1.0, context, is_label=True) for label, context in pairs]
@@ -145,7 +162,8 @@ def _of_items(kind: ItemTable) -> _Contents:
 def _of_a_log(kind: LogTable) -> _Contents:
     """It learns from the later places of a list too, though only the first are judged."""
     table = kind.rows()
-    (ids, actions), values = arms_of(table, kind.id, len(table)), table.numbers(kind.reward)
+    ids, actions = arms_of(table, kind.id, len(table))
+    values = table.numbers(kind.reward)
     judged = first_places(table)
     columns = ContextColumns.of(judged, kind.context_columns(judged))
     order = time_order(table, actions, table.numbers(kind.propensity), values)

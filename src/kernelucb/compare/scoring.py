@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from kernelucb._types import Ints, State
+from kernelucb._types import Ints
 from kernelucb.compare.offline import difference, estimate
 from kernelucb.recommender import records
 from kernelucb.recommender.contexts import Context
@@ -16,7 +16,9 @@ from kernelucb.tables.table import without_log_columns
 from kernelucb.text import counted, listed
 
 
-def score(kind: LogTable, policy: Path | None, column: str | None) -> tuple[State, list[str]]:
+def score(
+    kind: LogTable, policy: Path | None, column: str | None
+) -> tuple[dict[str, float], list[str]]:
     """Return the self-normalised estimate with its gain over the logging policy, and notes.
 
     The choices are those of the state at `policy`, or else those in this column.
@@ -27,23 +29,33 @@ def score(kind: LogTable, policy: Path | None, column: str | None) -> tuple[Stat
             choices = _of_a_state(state, kind, log)
     else:
         choices = _in_a_column(log, column or "")
-    logged = log.propensities, log.rewards, (float(log.rewards.min()), float(log.rewards.max()))
-    own = estimate(1.0 * (choices == log.actions), *logged)
-    logging = estimate(log.propensities, *logged)
-    found: State = dict(zip(("value", "low", "high"), own.interval, strict=True))
-    found |= {"logging_value": logging.interval.mean} | difference(own, logging).columns("gain")
-    found |= {"rows": len(choices), "matched_rows": int((choices == log.actions).sum())}
-    found |= {"effective_sample_size": own.effective_sample_size, "few_rows": own.rests_on_few_rows}
+    matches = choices == log.actions
+    reward_range = float(log.rewards.min()), float(log.rewards.max())
+    own = estimate(1.0 * matches, log.propensities, log.rewards, reward_range)
+    logging = estimate(log.propensities, log.propensities, log.rewards, reward_range)
+    found = {
+        "value": own.interval.mean,
+        "low": own.interval.low,
+        "high": own.interval.high,
+        "logging_value": logging.interval.mean,
+        **difference(own, logging).columns("gain"),
+        "rows": len(choices),
+        "matched_rows": int(matches.sum()),
+        "effective_sample_size": own.effective_sample_size,
+        "few_rows": own.rests_on_few_rows,
+    }
     return found, log.table.notes
 
 
 def _in_a_column(log: Log, column: str) -> Ints:
     """Each row's choice among the log's actions, or −1."""
-    cells, places = log.table.text(column), {name: at for at, name in enumerate(log.ids)}
+    cells = log.table.text(column)
+    places = {name: at for at, name in enumerate(log.ids)}
     if "" in cells:
         raise ValueError(f"{log.table.where(cells.index(''))}: {column} is empty; fill it in")
     names = unified([*log.ids, *cells], column, [])[len(log.ids) :]
-    if unknown := [name for name in dict.fromkeys(names) if name not in places]:
+    unknown = [name for name in dict.fromkeys(names) if name not in places]
+    if unknown:
         problem = f"the log never tried {listed(unknown)}, so it cannot tell what they earn"
         log.table.notes.append(f"WARNING: {problem}; the interval allows for any reward there")
     return np.array([places.get(name, -1) for name in names])
@@ -51,13 +63,15 @@ def _in_a_column(log: Log, column: str) -> Ints:
 
 def _of_a_state(state: StateFile, kind: LogTable, log: Log) -> Ints:
     """In each row, the eligible action with the highest mean."""
-    engine, table = Engine(state), log.table
+    engine = Engine(state)
+    table = log.table
     on_offer = {item.id: at for at, item in enumerate(engine.items) if item.active}
     names = unified([*on_offer, *log.ids], kind.id, [])[len(on_offer) :]
     known = np.array([name in on_offer for name in names])
     if not known.any():
         raise ValueError(f"{state.path.name} offers none of the log's actions: {listed(log.ids)}")
-    if untried := len(on_offer) - int(known.sum()):
+    untried = len(on_offer) - int(known.sum())
+    if untried:
         table.notes.append(f"the log never tried {counted(untried, 'item')}, which are left out")
     roles = map(table.find, (kind.id, kind.reward, kind.propensity))
     others = without_log_columns(table, roles) if engine.columns.is_open else table
@@ -78,12 +92,10 @@ def _note_on_overlap(state: StateFile, engine: Engine, contexts: list[Context]) 
 
     with state.transaction():
         stored = records.stored_rewards(state, state.places(), -np.inf)
-    learnt = {
-        key(records.read_context(state, engine.columns, "rewards", each.serial, each.context))
-        for each in stored
-    }
+    learnt = set(map(key, records.contexts_of(state, engine.columns, stored)))
     keys = list(map(key, contexts))
-    if len(set(keys)) < len(keys) / 2 or (seen := sum(map(learnt.__contains__, keys))) < 10:
+    seen = sum(each in learnt for each in keys)
+    if len(set(keys)) < len(keys) / 2 or seen < 10:
         return []
     advice = "which flatters it; score it on later rows"
     return [f"WARNING: {state.path.name} has learnt from {seen:,} of these contexts, {advice}"]
