@@ -73,9 +73,8 @@ def compute_features(state: StateFile, fields: list[Fields]) -> Features:
     if not any(texts):
         note = "embeddings: none, as no column is read as text; to embed one, call it title"
         return Features(features.frame, [*features.notes, note])
-    frame = features.frame.with_block(
-        embeddings_of(state, source, texts), features.frame.weight or 1.0
-    )
+    weight = features.frame.weight or 1.0
+    frame = features.frame.with_block(embeddings_of(state, source, texts), weight)
     return Features(frame, [*features.notes, f"embeddings: {source.source}"])
 
 

@@ -186,13 +186,15 @@ class Model:
         self._new_learner()
         self.learn(stored, contexts, n_items)
         if earlier and earlier.columns == self.columns:
-            self.learner.follow(earlier.learner, sum(s.serial > earlier.serial for s in stored))
+            new = sum(each.serial > earlier.serial for each in stored)
+            self.learner.follow(earlier.learner, new)
         self.learner.rebuild()
         rules = {name: asdict(rule) for name, rule in self.columns.rules.items()}
         own = {name: getattr(self, name) for name in ("_made_at", "serial", "rewards", "known")}
         return {"own": own, "rules": rules, "learner": self.learner.drop_rows()}
 
     def resume(self, fitted: State) -> None:
+        """Become the model whose `fit` returned this."""
         if self._is_open:
             rules = {name: ColumnRule(**rule) for name, rule in fitted["rules"].items()}
             self.columns = ContextColumns(rules)
