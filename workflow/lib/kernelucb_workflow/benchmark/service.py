@@ -18,7 +18,7 @@ import pandas as pd
 
 from kernelucb import KernelBandit
 from kernelucb._types import State
-from kernelucb.recommender.service import Recommender
+from kernelucb.recommender.python_api import Recommender
 from kernelucb.recommender.state_file import open_state
 from kernelucb.study.game import stream
 from kernelucb_workflow.benchmark.learner import as_ratios
