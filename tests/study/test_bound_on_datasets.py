@@ -32,6 +32,7 @@ def test_an_instance_has_its_datasets_kernel_and_means_and_no_larger_norm(kernel
     (features,) = instance.features
     assert features @ features.T == pytest.approx(environment.kernel(contexts), abs=2e-8)
     assert instance.means[0] == pytest.approx(means, abs=1e-10)
+    assert instance.means.max() == 0.9  # to the last digit, on which binomial draws depend
     assert instance.norm <= environment.dataset.theta_norm * (1 + 1e-7)
 
 

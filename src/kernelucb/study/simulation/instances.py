@@ -30,6 +30,7 @@ class Instance:
     features: Floats  # blocks × arms × dimensions
     theta: Floats
     noisy: bool = True
+    decimals: int | None = None  # to which the means are rounded
 
     def __post_init__(self) -> None:
         means, lengths = self.features @ self.theta, np.linalg.norm(self.features, axis=2)
@@ -39,7 +40,8 @@ class Instance:
     @property
     def means(self) -> Floats:
         """Blocks × arms."""
-        return np.clip(self.features @ self.theta, 0, 1)  # this removes only rounding
+        means = np.clip(self.features @ self.theta, 0, 1)  # this removes only rounding
+        return means if self.decimals is None else means.round(self.decimals)
 
     @property
     def norm(self) -> float:
@@ -108,10 +110,16 @@ def arms_with_means(gram: Floats, means: Floats) -> Instance:
 
 
 def instance_of(kernel: Kernel, contexts: Floats, means: Floats) -> Instance:
-    """A dataset's arms as an instance, for the linear kernel or one with k(x, x) = 1."""
+    """A dataset's arms as an instance, for the linear kernel or one with k(x, x) = 1.
+
+    Its means are rounded, so that every processor draws the same rewards. A binomial draw with a
+    round chance, such as the best arm's 0.9, depends on that chance's last digit.
+    """
     if kernel == Linear():
-        return Instance(contexts[None], np.linalg.lstsq(contexts, means)[0])
-    return arms_with_means(_with_white_noise(kernel, contexts), means[None])
+        instance = Instance(contexts[None], np.linalg.lstsq(contexts, means)[0])
+    else:
+        instance = arms_with_means(_with_white_noise(kernel, contexts), means[None])
+    return replace(instance, decimals=10)
 
 
 def _with_white_noise(kernel: Kernel, contexts: Floats) -> Floats:
