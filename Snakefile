@@ -21,6 +21,19 @@ if workflow.is_main_process:
 
 
 include: "workflow/rules/jobs.smk"
+
+
+# The other rules take their command from this one, and their resources unless they know better.
+rule job:
+    log:
+        result("logs/job.log"),
+    resources:
+        mem_mb=memory_by_input,
+        runtime=minutes_by_input,
+    shell:
+        COMMAND
+
+
 include: "workflow/rules/datasets.smk"
 include: "workflow/rules/simulations.smk"
 include: "workflow/rules/compare.smk"

@@ -52,6 +52,13 @@ def test_a_negative_reward_is_no_option(feeds, between, reward):
     assert feeds("record", ORBIT, *between, reward) == f"Recorded -0.001 for {ORBIT}\n"
 
 
+def test_an_id_that_looks_like_a_negative_number_is_no_option(feeds):
+    feeds("add", "--actions", "-1e3")
+    assert feeds("record", "-1e3", 1) == "Recorded 1 for -1e3\n"
+    feeds("remove", "-1e3")
+    assert feeds.status()["removed"] == 1
+
+
 def test_new_feeds_are_ranked_by_their_words_or_their_address(feeds):
     feeds("record", ORBIT, 5)
     feeds("record", OVEN, 1)

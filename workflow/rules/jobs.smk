@@ -108,12 +108,3 @@ def minutes_for_table(wildcards):
 
 def caption(name):
     return str(plan.root / "workflow" / "report" / f"{name}.rst")
-
-
-# The other rules take their command from this one, and their resources unless they know better.
-rule job:
-    resources:
-        mem_mb=memory_by_input,
-        runtime=minutes_by_input,
-    shell:
-        COMMAND

@@ -135,7 +135,7 @@ def _print_json(value: Any) -> None:
 
 def record(arguments: argparse.Namespace) -> None:
     """Record a reward for an item in a context, for an item, or for an article."""
-    reward = _typed_reward(arguments.reward.strip())
+    reward = _typed_reward(arguments.reward)
     with open_state(arguments.state) as state:
         if _needs_contexts(state, arguments):
             state.number(arguments.id)  # so that a mistake changes nothing

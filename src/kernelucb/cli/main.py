@@ -23,7 +23,6 @@ from kernelucb.tables.grid import tidy
 from kernelucb.text import tell
 
 _NEED_POSIX = ("compare", "replicate")
-_NEGATIVE_NUMBER = re.compile(r"-[.,]?\d|-inf|-nan")
 _TABLE = "CSV, TSV, Parquet or xlsx"
 _ELIGIBLE = "the actions that could have been picked (default: that of an export)"
 _DEFAULT = "(default: %(default)s)"
@@ -50,9 +49,6 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _run(words: list[str]) -> int:
     """Parse the arguments and call the chosen command's handler."""
-    if words[:1] == ["record"]:
-        # argparse takes -1e-3 and -0,5 for options, unless a space comes first.
-        words[2:] = [f" {word}" if _NEGATIVE_NUMBER.match(word) else word for word in words[2:]]
     parser = _Parser(prog="kernelucb", description="Kernel bandits, on your own data.")
     parser.add_argument("--version", action="version", version=f"kernelucb {__version__}")
     add_commands(parser.add_subparsers(title="commands", metavar="COMMAND", dest="command"))
@@ -79,7 +75,12 @@ def _message(error: Exception) -> str:
 
 
 class _Parser(argparse.ArgumentParser):
-    """An argument parser that reports an error in one line."""
+    """An argument parser that accepts any negative number, and reports an error in one line."""
+
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        # By itself, argparse takes -1 for a value, but -1e-3 and -0,5 for options.
+        self._negative_number_matcher = re.compile(r"-[.,]?\d|-inf|-nan")
 
     def error(self, message: str) -> NoReturn:
         tell([f"{self.prog}: {message}; see {self.prog} --help"])
