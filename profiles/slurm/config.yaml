@@ -24,6 +24,6 @@ group-components:
   datasets: 10
   spectra: 10
   summaries: 10
-  verdicts: 23
+  verdicts: 100 # all of them
   figures: 20
   notebooks: 4

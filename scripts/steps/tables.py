@@ -15,7 +15,7 @@ from kernelucb.study.analysis.comparisons import (
     sweep_table,
     with_values,
 )
-from kernelucb.study.analysis.readable import REGRETS, REWARDS, Across, labels_in
+from kernelucb.study.analysis.readable import REGRETS, REWARDS, Pivot, labels_in
 from kernelucb.study.analysis.result_files import read_table, read_tables, read_traces
 from kernelucb.study.analysis.summaries import replay_table, summarise
 from kernelucb.study.analysis.table_files import write_table
@@ -29,15 +29,15 @@ TUNED, EFFORT = ["dataset", "policy", "gamma", "eta"], ["runs", "on_grid_edge"]
 ACROSS = {
     "regret": REGRETS,
     "replay": REWARDS,
-    "paired": Across("difference", "Pseudo-regret less the first policy's, paired by seed", None),
+    "paired": Pivot("difference", "Pseudo-regret less the first policy's, paired by seed", None),
 }
 PRINTED = {"ranking": "^(group|policy|relative_regret_.*|worst_relative_regret)$"}
 COLUMNS = """dataset policy horizon n_arms gamma delta theta_norm effective_dim bound regret
     pseudo_regret vacuous violated seed simulation contexts information_gain norm_bound
     corrected_bound corrected_violated claim"""
-MISTAKES = Across("mistakes", "Mean mistakes", by=("table",))
-SLOPES = Across("slope", "The exponent p of a fit of pseudo-regret to c*T^p", decimals=2)
-HORIZONS = Across("pseudo_regret", "Mean pseudo-regret at each horizon", by=("dataset", "horizon"))
+MISTAKES = Pivot("mistakes", "Mean mistakes", by=("table",))
+SLOPES = Pivot("slope", "The exponent p of a fit of pseudo-regret to c*T^p", decimals=2)
+HORIZONS = Pivot("pseudo_regret", "Mean pseudo-regret at each horizon", by=("dataset", "horizon"))
 
 
 class Look(Checked):
@@ -131,8 +131,8 @@ def sweep(files: Files, look: Look) -> None:
     """The table of one sweep over a policy's parameters."""
     table = sweep_table(read_tables(files.inputs), look.swept)
     kinds = [each for each in (REGRETS, REWARDS) if f"{each.value}_mean" in table]
-    across = kinds[0] if len(kinds) == 1 else None  # logs beside other datasets need both
-    write_table(table, files.outputs, look.labels, across, look.width)
+    pivot = kinds[0] if len(kinds) == 1 else None  # logs beside other datasets need both
+    write_table(table, files.outputs, look.labels, pivot, look.width)
 
 
 def horizons(files: Files, look: Look) -> None:

@@ -1,7 +1,7 @@
 """Kernelised contextual bandits: KernelBandit, KernelUCB, SupKernelUCB, GP-UCB and others.
 
-The public API is the names below, `kernelucb.kernels`, `kernelucb.confidence` and
-`kernelucb.theory`. Every other module is internal.
+The public API is what docs/api.md lists: the names below, and those of `kernels`, `confidence`,
+`theory`, `service`, `study.datasets` and `study.policies`. Everything else is internal.
 """
 
 from kernelucb._arms import ArmSet

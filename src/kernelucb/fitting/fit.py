@@ -1,4 +1,4 @@
-"""All the settings of a Gaussian process: a `Fit` to the rewards so far, or `Given` by the user.
+"""The settings of a Gaussian process: a `Fit` to the rewards, or the user's `FixedSettings`.
 
 A `Recipe` says how a learner fits, and how much it keeps.
 """
@@ -50,7 +50,7 @@ _IF_FLAT = 1.0, 40.0  # the rough term's variance then, and the metric's weights
 _PROBES = 10  # played contexts that are looked for among those on offer
 
 
-class Given(NamedTuple):
+class FixedSettings(NamedTuple):
     """KernelUCB on (reward − offset)/unit. It can stand wherever a `Fit` does.
 
     Contexts in a matrix reach the kernel as they are, and those in a `Frame` are encoded. For a
@@ -68,7 +68,7 @@ class Given(NamedTuple):
     def scale(self) -> RewardScale:
         return RewardScale(-math.inf, math.inf, self.offset, self.unit)
 
-    def fitted_to(self, contexts: Matrix) -> "Given":
+    def fitted_to(self, contexts: Matrix) -> "FixedSettings":
         if not isinstance(contexts, Frame):
             return self
         if isinstance(self.kernel, ContextTimesAction):
@@ -126,10 +126,10 @@ class Recipe(NamedTuple):
     fresh_fits: int = 0
     # The bonus starts at one standard deviation, and is whole at so many rewards an arm.
     full_bonus_at: float = 0.0
-    given: Given | None = None  # settings that are used in place of fitted ones
+    given: FixedSettings | None = None  # settings that are used in place of fitted ones
 
 
-def for_tables(n_regressions: int, given: Given | None = None) -> Recipe:
+def for_tables(n_regressions: int, given: FixedSettings | None = None) -> Recipe:
     """The recipe that `compare` measures and the recommender deploys, for a whole table at once."""
     exact_rows = min(1000, max(200, int(math.sqrt(_ALL_FACTORS / n_regressions))))
     return Recipe(exact_rows=exact_rows, most_rows=100_000, longest_wait=50_000, given=given)

@@ -12,7 +12,7 @@ import numpy as np
 from kernelucb._arms import ArmSet, Played, Pool, offered_once, pool_of, rows_of, view
 from kernelucb._types import Floats, Frozen, Ints, Matrix, State
 from kernelucb.fitting.encoding import Encoding, saved_encoding
-from kernelucb.fitting.fit import Fit, Given, Recipe, fit
+from kernelucb.fitting.fit import Fit, FixedSettings, Recipe, fit
 from kernelucb.fitting.observations import RewardScale, Rows, reward_scale, stacked
 from kernelucb.ridge.approximate import LandmarkRidge, evenly_spread, informative_rows
 from kernelucb.ridge.base import blocks
@@ -26,7 +26,7 @@ _FORGOTTEN = 2.0**-12  # the count below which a row is dropped
 _PROBES = 128  # contexts at which the columns' importances are measured
 _COUNTERS = "rewards", "_next_fit", "_outliers", "_constant", "_unsettled"
 
-Settings: TypeAlias = Fit | Given
+Settings: TypeAlias = Fit | FixedSettings
 
 
 class Learner(ABC):
@@ -187,7 +187,7 @@ class Learner(ABC):
         assert self.fit
         self.settled = None
         self._keeps_rows = False
-        fitted = self.fit.encoding if isinstance(self.fit, Given) else self.fit
+        fitted = self.fit.encoding if isinstance(self.fit, FixedSettings) else self.fit
         kept = {
             "fit": fitted,
             "regressors": [*self._states().items()],

@@ -8,7 +8,7 @@ from kernelucb import _checks
 from kernelucb._arms import ArmSet, Played
 from kernelucb._types import Floats, Ints, Matrix, State
 from kernelucb.fitting.actions import PerActionLearner
-from kernelucb.fitting.fit import Given, for_tables
+from kernelucb.fitting.fit import FixedSettings, for_tables
 from kernelucb.fitting.learner import JointLearner
 from kernelucb.kernels._base import as_kernel
 from kernelucb.policies.policy import Policy
@@ -39,7 +39,9 @@ class BoundedUCB(Policy, saved_as="bounded_ucb"):
         parts = split_by_action(as_kernel(kernel))
         self._action = parts[0] if parts else None
         rest = parts[1] if parts else as_kernel(kernel)
-        recipe = for_tables(n_arms if self._action else 1, Given(rest, self.gamma, self.eta))
+        recipe = for_tables(
+            n_arms if self._action else 1, FixedSettings(rest, self.gamma, self.eta)
+        )
         self._recipe = recipe._replace(exact_rows=exact_rows or recipe.exact_rows)
         self._restore({})
 

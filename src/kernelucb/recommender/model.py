@@ -19,7 +19,7 @@ from kernelucb._records import MOST_COLUMNS
 from kernelucb._types import Floats, Ints, State
 from kernelucb.fitting.actions import ActionLearner, PairLearner, PerActionLearner, recipe_for
 from kernelucb.fitting.encoding import FrameEncoding, plain_encoding
-from kernelucb.fitting.fit import ContextTimesAction, Given
+from kernelucb.fitting.fit import ContextTimesAction, FixedSettings
 from kernelucb.fitting.observations import Frame
 from kernelucb.kernels._derived import item_kernel
 from kernelucb.kernels._specs import from_spec
@@ -95,7 +95,7 @@ class SavedPolicy:
             features = plain_encoding(items).of(items)
             on_items = item_kernel(from_spec(self.item_kernel), features, self.own_share)
             kernel = ContextTimesAction(kernel, on_items)
-        given = Given(kernel, self.gamma, self.eta, self.offset, self.scale)
+        given = FixedSettings(kernel, self.gamma, self.eta, self.offset, self.scale)
         recipe = recipe_for(count, 1 if is_shared else count, has_contexts)
         recipe = recipe._replace(given=given, exact_rows=self.landmarks or recipe.exact_rows)
         if not is_shared:

@@ -76,8 +76,8 @@ def _cell(value: Any) -> str:
     return number(value, 5 if abs(value) < 1e5 and value % 1 == 0 else 3)
 
 
-class Across(NamedTuple):
-    """Which of a table's intervals to print so, and what its cells are, for a caption."""
+class Pivot(NamedTuple):
+    """How to print one value of a long table with a row for each policy, and what it means."""
 
     value: str
     meaning: str
@@ -86,15 +86,15 @@ class Across(NamedTuple):
     decimals: int = 0  # at least
 
 
-REGRETS = Across("pseudo_regret", "Mean pseudo-regret at the horizon")
-REWARDS = Across("reward", "Mean reward in a matched round", "most")
+REGRETS = Pivot("pseudo_regret", "Mean pseudo-regret at the horizon")
+REWARDS = Pivot("reward", "Mean reward in a matched round", "most")
 
 
 def policies_by_datasets(
-    table: pd.DataFrame, across: Across, labels: Mapping[str, str]
+    table: pd.DataFrame, pivot: Pivot, labels: Mapping[str, str]
 ) -> list[ShownColumn]:
     """Policies whose settings have the same origin stand together, under a heading."""
-    table = table.dropna(subset=f"{across.value}_mean")
+    table = table.dropna(subset=f"{pivot.value}_mean")
     parts = {policy: split_label(labels.get(policy, policy)) for policy in table["policy"]}
     origins = list(dict.fromkeys(origin for _, origin in parts.values()))
     policies = sorted(parts, key=lambda policy: origins.index(parts[policy][1]))
@@ -102,10 +102,10 @@ def policies_by_datasets(
     if any(origins):
         headings = [parts[policy][1].capitalize() or "Nothing to tune" for policy in policies]
         columns.insert(0, ShownColumn("Settings", headings, False, is_heading=True))
-    for keys, rows in table.groupby(list(across.by), sort=False):
+    for keys, rows in table.groupby(list(pivot.by), sort=False):
         own = rows.drop_duplicates("policy").set_index("policy").reindex(policies)
-        title = ", ".join(map(_title, across.by, keys))
-        columns.append(means_column(title, own, across.value, across.best, across.decimals))
+        title = ", ".join(map(_title, pivot.by, keys))
+        columns.append(means_column(title, own, pivot.value, pivot.best, pivot.decimals))
     return columns
 
 
