@@ -24,8 +24,9 @@ _BLUE_THEN_ORANGE = [(0, "#9FD2F1"), (0.5, "#F2F9FD"), (0.5, "#F7B267"), (1, "#A
 
 def regret_and_bounds(axes: Any, runs: pd.DataFrame, with_bounds: Sequence[str]) -> None:
     """For one instance, each policy's regret over T, and the bounds of some of the policies."""
+    runs = runs.assign(regret=runs["regret"].clip(lower=1))
     for policy, (bound, label, color) in _BOUNDS.items():
-        own = runs[runs["policy"] == policy].assign(regret=lambda run: run["regret"].clip(lower=1))
+        own = runs[runs["policy"] == policy]
         if len(own):
             style.median_band(axes, own, "horizon", "regret", **_look(policy))
         if policy in with_bounds:
@@ -99,21 +100,21 @@ def ratio_map(axes: Any, runs: pd.DataFrame, safe: dict[int, float]) -> None:
     from matplotlib.colors import LinearSegmentedColormap, LogNorm
 
     cells = runs.assign(ratio=runs["regret"] / runs["bound"]).groupby(["horizon", "bias_over_eta"])
-    ratio, vacuous = cells["ratio"].max().unstack(), cells["vacuous"].all().unstack()
+    ratio = cells["ratio"].max().unstack()
+    vacuous = cells["vacuous"].all().unstack().to_numpy(bool)
     x, y = _edges(ratio.columns), _edges(ratio.index)
     colors = LinearSegmentedColormap.from_list("ratio", _BLUE_THEN_ORANGE)
     mesh = axes.pcolormesh(x, y, ratio.clip(lower=1e-3), norm=LogNorm(1e-3, 1e3), cmap=colors)
     hatching = {"hatch": "///", "facecolor": "none", "edgecolor": palette.GREY, "linewidth": 0}
-    for row, says_nothing in enumerate(vacuous.to_numpy()):
-        for column in np.flatnonzero(says_nothing):
-            axes.fill_between(x[column : column + 2], y[row], y[row + 1], **hatching)
+    for row, column in np.argwhere(vacuous):
+        axes.fill_between(x[column : column + 2], y[row], y[row + 1], **hatching)
     limits = list(safe.values())
     axes.plot([limits[0], *limits, limits[-1]], [y[0], *safe, y[-1]], color="black", linewidth=2.5)
     box = {"ha": "center", "va": "center", "bbox": {"facecolor": "white", "edgecolor": "none"}}
     for words, where in {
         "holds": (ratio.index >= 1e11)[:, None] & (ratio.columns < min(limits)),
         "broken": ratio.to_numpy() > 1,
-        "vacuous:\nbound above T": vacuous.to_numpy(bool),
+        "vacuous:\nbound above T": vacuous,
     }.items():
         if where.any():
             rows, columns = where.nonzero()

@@ -15,6 +15,11 @@ class Interval(NamedTuple):
     low: Any
     high: Any
 
+    @classmethod
+    def of(cls, table: Any, name: str) -> "Interval":
+        """From `name`_mean, `name`_low and `name`_high, in a table or in one of its rows."""
+        return cls(*(table[f"{name}_{part}"] for part in cls._fields))
+
     def columns(self, name: str) -> dict[str, Any]:
         return {f"{name}_{part}": value for part, value in self._asdict().items()}
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from kernelucb._files import atomic
+from kernelucb.study.analysis.statistics import Interval
 from kernelucb.study.analysis.wording import ENDINGS, for_matplotlib
 from kernelucb.study.palette import (
     BLACK,
@@ -43,10 +44,11 @@ _VARIANTS = {  # the policies that no config names: a log's own, and those of th
 def policy_style(kind: str, origin: str = "theory") -> dict[str, Any]:
     """The label, colour and line style of a kind of policy, the same in every figure."""
     if kind in _VARIANTS:
-        return {"label": _VARIANTS[kind][0], "color": _VARIANTS[kind][1], "linestyle": "-."}
+        label, color = _VARIANTS[kind]
+        return {"label": label, "color": color, "linestyle": "-."}
     declared = policy_kind(kind)
-    plain = origin == "theory" and not declared.parameters.model_fields
-    origin = "none" if plain else origin
+    if origin == "theory" and not declared.parameters.model_fields:
+        origin = "none"
     label = declared.label + ENDINGS.get(origin, "")
     return {"label": label, "color": declared.color, "linestyle": _LINES[origin]}
 
@@ -95,18 +97,25 @@ def with_looks(table: Any, styles: Mapping[str, dict[str, Any]]) -> Any:
     )
 
 
-def new_figure(width: float = WIDTH, height: float = 3.2) -> Any:
-    """An empty figure in the project's style, which needs no display. Sizes are in inches."""
+def new_figure() -> Any:
+    """An empty figure in the project's style, two columns wide, which needs no display."""
     import matplotlib.style
     from cycler import cycler
     from matplotlib.figure import Figure
 
+    ours = {
+        "font.family": "DejaVu Sans",
+        "font.size": 8,
+        "pdf.fonttype": 42,
+        "axes.titlesize": 9,
+        "axes.prop_cycle": cycler(color=PALETTE),
+        "lines.markersize": 4,
+        "lines.linewidth": 1.3,
+        "grid.color": ".9",
+    }
     # Matplotlib's copy of seaborn's theme: importing seaborn takes longer than most figures do.
-    matplotlib.style.use(["default", "seaborn-v0_8-whitegrid"])
-    fonts = {"font.family": "DejaVu Sans", "font.size": 8, "pdf.fonttype": 42}
-    fonts |= {"axes.titlesize": 9, "lines.markersize": 4, "lines.linewidth": 1.3}
-    matplotlib.style.use(fonts | {"axes.prop_cycle": cycler(color=PALETTE), "grid.color": ".9"})
-    return Figure(figsize=(width, height), layout="constrained")
+    matplotlib.style.use(["default", "seaborn-v0_8-whitegrid", ours])
+    return Figure(figsize=(WIDTH, 3.2), layout="constrained")
 
 
 def panels(figure: Any, count: int, columns: int = 3, **options: Any) -> list[Any]:
@@ -131,16 +140,18 @@ def label_outer_axes(grid: list[Any], x_label: str, y_label: str) -> None:
 
 def band(axes: Any, x: Any, table: Any, name: str, **style: Any) -> None:
     """The column `name`_mean, shaded from `name`_low to `name`_high."""
-    (line,) = axes.plot(x, table[f"{name}_mean"], **style)
-    low, high = table[f"{name}_low"], table[f"{name}_high"]
+    mean, low, high = Interval.of(table, name)
+    (line,) = axes.plot(x, mean, **style)
     axes.fill_between(x, low, high, color=line.get_color(), alpha=0.18, linewidth=0)
 
 
 def dot(axes: Any, y: float, row: Any, name: str, look: dict[str, Any]) -> None:
     """`name`_mean with its interval. The dot is filled if the policy's line is solid."""
-    face = look["color"] if look["linestyle"] == "-" else "white"
-    axes.hlines(y, row[f"{name}_low"], row[f"{name}_high"], look["color"], linewidth=1.5)
-    axes.plot(row[f"{name}_mean"], y, "o", color=look["color"], markerfacecolor=face)
+    mean, low, high = Interval.of(row, name)
+    color = look["color"]
+    face = color if look["linestyle"] == "-" else "white"
+    axes.hlines(y, low, high, color, linewidth=1.5)
+    axes.plot(mean, y, "o", color=color, markerfacecolor=face)
 
 
 def median_band(axes: Any, runs: Any, x: str, value: str, **style: Any) -> None:
@@ -154,7 +165,8 @@ def legend(figure: Any, columns: int = 3, title: str | None = None) -> None:
     """One legend for all panels, below them, where it covers nothing."""
     entries: dict[str, Any] = {}
     for axes in figure.axes:
-        entries |= {label: h for h, label in zip(*axes.get_legend_handles_labels(), strict=True)}
+        handles, labels = axes.get_legend_handles_labels()
+        entries.update(zip(labels, handles, strict=True))
     options = {"ncols": columns, "title": title, "frameon": False, "handlelength": 3}
     figure.legend(entries.values(), entries, loc="outside lower center", **options)
 
