@@ -17,7 +17,6 @@ from kernelucb.study.analysis.comparisons import (
 )
 from kernelucb.study.analysis.readable import REGRETS, REWARDS, Pivot, labels_in
 from kernelucb.study.analysis.result_files import read_table, read_tables, read_traces
-from kernelucb.study.analysis.summaries import replay_table, summarise
 from kernelucb.study.analysis.table_files import write_table
 from kernelucb.study.labelled_tables import LABELS
 from kernelucb.study.pipeline.job import Files
@@ -54,7 +53,7 @@ def summarise_dataset(files: Files, dataset: str, horizon: int, policies: dict[s
     all_totals, all_curves = [], []
     for policy, parameters in policies.items():
         runs = [path for path in files.inputs if path.parent.name == policy]
-        totals, curves = summarise(trace for path in runs for trace in read_traces(path))
+        totals, curves = summaries.summarise(trace for path in runs for trace in read_traces(path))
         names = {"dataset": dataset, "policy": policy}
         all_totals.append(totals.assign(**names, horizon=horizon, parameters=parameters))
         all_curves.append(curves.assign(**names))
@@ -62,12 +61,15 @@ def summarise_dataset(files: Files, dataset: str, horizon: int, policies: dict[s
     write_csv(pd.concat(all_curves), files.outputs_named("curves.csv")[0])
 
 
+def _totals(files: Files) -> pd.DataFrame:
+    """Each run's totals. There may be none, as for logs without replay."""
+    totals = read_tables(files.inputs_named("totals.csv"))
+    return pd.DataFrame(columns=summaries.TOTALS) if totals.empty else totals
+
+
 def core_tables(files: Files, look: Look) -> None:
     """The tables behind the figures `regret_curves` and `bound`."""
-    totals = read_tables(files.inputs_named("totals.csv"))
-    if totals.empty:
-        totals = pd.DataFrame(columns=summaries.TOTALS)
-    regrets = summaries.regret_table(totals)
+    regrets = summaries.regret_table(_totals(files))
     write_table(regrets, files.outputs_named("regret_curves.*"), look.labels, REGRETS, look.width)
     summary = summaries.bound_summary(read_tables(files.inputs_named("bound/*.csv")))
     printed = "^(dataset|horizon|bound_.*|regret_.*)$"
@@ -77,9 +79,7 @@ def core_tables(files: Files, look: Look) -> None:
 
 def comparison(files: Files, look: Look) -> None:
     """The summary tables of the comparison."""
-    totals = read_tables(files.inputs_named("totals.csv"))
-    if totals.empty:  # logs without replay
-        totals = pd.DataFrame(columns=summaries.TOTALS)
+    totals = _totals(files)
     tuned = [json.loads(path.read_bytes()) for path in files.inputs_named("*.json")]
     swept = read_tables(files.inputs_named("sensitivity/seeds_*.csv"))
     columns = dict.fromkeys(
@@ -94,7 +94,7 @@ def comparison(files: Files, look: Look) -> None:
         "cost": times.assign(reference=reference),
         "regret": summaries.regret_table(totals),
         "offline": read_tables(files.inputs_named("offline.csv")),
-        "replay": replay_table(totals),
+        "replay": summaries.replay_table(totals),
         "paired": summaries.paired_table(totals, reference),
         "tuned": tuned_table,
         "datasets": read_tables(files.inputs_named("dataset.csv")),

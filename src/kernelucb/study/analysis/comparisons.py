@@ -37,20 +37,21 @@ def ranking_table(totals: pd.DataFrame, groups: Mapping[str, str], reference: st
     """
     known, rows = totals.dropna(subset="pseudo_regret"), []
     for group, runs in known.groupby(known["dataset"].map(groups), sort=False):
-        by_seed = runs.pivot(index="seed", columns=["dataset", "policy"], values="pseudo_regret")
+        by_seed = runs.pivot(index="seed", columns=["policy", "dataset"], values="pseudo_regret")
         means = means_leaving_one_out(by_seed)
         least = means.T.groupby("dataset", sort=False).min().T
         least = least.loc[:, (least > 0).all()]
         for (policy, parameters), _ in runs.groupby(["policy", "parameters"], sort=False):
-            own = _of(means, policy)
-            relative = (own / least).dropna(axis="columns")
-            if not relative.empty:
-                paired = (own / _of(means, reference))[relative.columns].dropna(axis="columns")
-                worst = relative.iloc[0].max(), relative.iloc[0].idxmax()
-                mean, low, high = geometric_mean(relative)
-                over_best = mean, max(low, 1.0), high  # no policy has less regret than the best
-                first = group, policy, parameters, relative.shape[1], *over_best, *worst
-                rows.append((*first, *geometric_mean(paired), paired.iloc[0].max()))
+            relative = (means[policy] / least).dropna(axis="columns")
+            if relative.empty:
+                continue
+            over_reference = means[policy] / means.get(reference, np.nan)
+            paired = over_reference[relative.columns].dropna(axis="columns")
+            worst = relative.iloc[0].max(), relative.iloc[0].idxmax()
+            mean, low, high = geometric_mean(relative)
+            over_best = mean, max(low, 1.0), high  # no policy has less regret than the best
+            first = group, policy, parameters, relative.shape[1], *over_best, *worst
+            rows.append((*first, *geometric_mean(paired), paired.iloc[0].max()))
     table = pd.DataFrame(rows, columns=_COLUMNS.split())
     return table.sort_values(["group", "relative_regret_mean"], ascending=[False, True])
 
@@ -63,18 +64,14 @@ def relative_times(runs: pd.DataFrame, groups: Mapping[str, str], reference: str
     rows = []
     for group, own in runs.groupby(runs["dataset"].map(groups), sort=False) if len(runs) else ():
         medians = own.pivot_table("cpu_seconds", "dataset", "policy", "median")
-        for policy, seconds in medians.clip(lower=_SHORTEST).items():
-            ratios = seconds / medians.clip(lower=_SHORTEST).get(reference, np.nan)
+        medians = medians.clip(lower=_SHORTEST)
+        for policy, seconds in medians.items():
+            ratios = seconds / medians.get(reference, np.nan)
             middles = (np.exp(np.log(values).mean()) for values in (seconds, ratios))
             rows.append((group, policy, *middles, ratios.min(), ratios.max()))
     return pd.DataFrame(
         rows, columns=["group", "policy", "cpu_seconds", "time", "least_time", "most_time"]
     )
-
-
-def _of(means: pd.DataFrame, policy: str) -> pd.DataFrame:
-    """One policy's columns, by dataset."""
-    return means.loc[:, means.columns.get_level_values("policy") == policy].droplevel(1, axis=1)
 
 
 RUN_COLUMNS = ["table", "policy", "seed", "rounds", "mistakes", "cpu_seconds"]
@@ -116,19 +113,13 @@ _TAKEN = """dataset datasets policy group parameters reference seeds time cpu_se
     matched_rounds tuning_runs lower_regret look"""
 
 
-def column_of(parameter: str) -> str:
-    """The name of a swept parameter's column."""
-    return f"{parameter}_value" if parameter in _TAKEN.split() else parameter
-
-
 def with_values(table: pd.DataFrame, swept: Mapping[str, State]) -> pd.DataFrame:
     """The table with a last column for each parameter that some variant of a policy sweeps."""
-    names = dict.fromkeys(name for values in swept.values() for name in values)
-    cells = {
-        column_of(name): [swept.get(policy, {}).get(name) for policy in table["policy"]]
-        for name in names
-    }
-    return table.assign(**cells)
+    table = table.copy()
+    for name in dict.fromkeys(name for values in swept.values() for name in values):
+        column = f"{name}_value" if name in _TAKEN.split() else name
+        table[column] = [swept.get(policy, {}).get(name) for policy in table["policy"]]
+    return table
 
 
 def sweep_table(totals: pd.DataFrame, swept: Mapping[str, State]) -> pd.DataFrame:
@@ -137,15 +128,11 @@ def sweep_table(totals: pd.DataFrame, swept: Mapping[str, State]) -> pd.DataFram
     On a log, which has no regret, it is the reward in a matched round.
     """
     totals, keys = totals[totals["policy"].isin(list(swept))], ["dataset", "policy"]
-    regrets = regret_table(totals).filter(regex="^(dataset|policy|seeds|pseudo_regret_.*)$")
-    paired = paired_table(totals, next(iter(swept))).filter(
-        regex="^(dataset|policy|difference_.*)$"
-    )
-    rewards = replay_table(totals).filter(regex="^(dataset|policy|seeds|reward_.*)$")
-    parts = [part for part in (regrets.merge(paired, "left", keys), rewards) if len(part)]
-    table = pd.concat(parts, ignore_index=True)
-    first = with_values(table[keys], swept)
-    return first.join(table.drop(columns=keys))
+    paired = paired_table(totals, next(iter(swept))).drop(columns="seeds")
+    parts = regret_table(totals).merge(paired, "left", keys), replay_table(totals)
+    table = pd.concat([part for part in parts if len(part)], ignore_index=True)
+    measured = table.filter(regex="^(seeds$|pseudo_regret_|difference_|reward_)")
+    return with_values(table[keys], swept).join(measured)
 
 
 def horizon_table(totals: pd.DataFrame) -> pd.DataFrame:
@@ -159,17 +146,16 @@ def horizon_table(totals: pd.DataFrame) -> pd.DataFrame:
     runs = runs.assign(growth=runs.groupby([*keys, "seed"])["pseudo_regret"].diff())
     table = with_intervals(runs, [*keys, "horizon"], ["pseudo_regret", "growth"])
     slopes = [
-        dict(zip(keys, names, strict=True)) | _slope(own).columns("slope")
-        for names, own in runs.groupby(keys, sort=False)
+        {"dataset": dataset, "policy": policy} | _slope(own).columns("slope")
+        for (dataset, policy), own in runs.groupby(keys, sort=False)
     ]
     return table.merge(pd.DataFrame(slopes), on=keys)
 
 
 def _slope(runs: pd.DataFrame) -> Interval:
     by_seed = runs.pivot(index="seed", columns="horizon", values="pseudo_regret")
-    values = by_seed.to_numpy()
-    means = np.vstack([values.mean(axis=0), (values.sum(axis=0) - values) / (len(values) - 1)])
-    if means.shape[1] < 2 or (means <= 0).any():
+    means = means_leaving_one_out(by_seed)
+    if means.shape[1] < 2 or not (means > 0).all(axis=None):
         return Interval(np.nan, np.nan, np.nan)
-    slopes = np.polyfit(np.log(by_seed.columns.to_numpy(float)), np.log(means).T, 1)[0]
+    slopes = np.polyfit(np.log(means.columns), np.log(means).T, 1)[0]
     return jackknife(slopes[0], slopes[1:])

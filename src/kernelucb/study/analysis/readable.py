@@ -8,17 +8,20 @@ import numpy as np
 import pandas as pd
 
 from kernelucb.study.analysis.comparisons import GROUP_TITLES
+from kernelucb.study.analysis.statistics import Interval
 from kernelucb.study.analysis.style import kind_label
-from kernelucb.study.analysis.wording import dataset_title, header, interval, number, split_label
+from kernelucb.study.analysis.wording import (
+    dataset_title,
+    header,
+    interval,
+    number,
+    rounded_to,
+    split_label,
+)
 
 _POLICIES, _DATASETS = ("policy", "reference", "lower_regret"), ("dataset", "worst_dataset")
-_PROSE = (
-    "statement",
-    "evidence",
-    "data",
-    "part",
-    "amendment",
-)  # our own sentences, which may hold formulas
+# These columns have our own sentences, which may hold formulas.
+_PROSE = ("statement", "evidence", "data", "part", "amendment")
 
 
 class ShownColumn(NamedTuple):
@@ -45,7 +48,7 @@ def readable(table: pd.DataFrame, labels: Mapping[str, str] | None = None) -> li
     columns = []
     for name in table:
         stem, _, part = name.rpartition("_")
-        ends = [f"{stem}_{end}" for end in ("mean", "low", "high")]
+        ends = [f"{stem}_{end}" for end in Interval._fields]
         if set(ends) <= set(table) and name in ends:
             if part == "mean":
                 cells = [interval(*row) for row in table[ends].itertuples(False)]
@@ -121,12 +124,10 @@ def means_column(
     """Means ± half their intervals. The best mean's interval decides the decimals.
 
     A cell whose interval would then read as 0 gets more. Intervals that are not symmetric are given
-    by their ends.
+    by their ends. At least one of the rows must have a mean.
     """
-    mean, low, high = (rows[f"{value}_{end}"].to_numpy(float) for end in ("mean", "low", "high"))
+    mean, low, high = np.array(Interval.of(rows, value), float)
     known, half = ~np.isnan(mean), high - mean
-    if not known.any():
-        return ShownColumn(header, [""] * len(rows), True)
     top = np.nanargmax(mean) if best == "most" else np.nanargmin(mean)
     bold = tuple(np.flatnonzero(mean == mean[top]).tolist()) if best and known.sum() > 1 else ()
     if not np.allclose((mean - low)[known], half[known], rtol=1e-3):
@@ -141,9 +142,9 @@ def _mean_cell(mean: float, margin: float, decimals: int) -> str:
         return ""
     if round(margin, decimals) == 0:
         decimals = max(decimals, _decimals(margin))
-    return f"{mean:z,.{decimals}f} ± {margin:,.{decimals}f}".replace("-", "−")
+    return f"{rounded_to(mean, decimals)} ± {rounded_to(margin, decimals)}"
 
 
 def _decimals(margin: float) -> int:
     """As many as show its first digit. One of 0, or of a rounding error, needs none."""
-    return max(0, -int(np.floor(np.log10(margin)))) if margin > 1e-9 else 0
+    return max(0, -math.floor(np.log10(margin))) if margin > 1e-9 else 0

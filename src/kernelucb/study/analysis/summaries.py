@@ -25,10 +25,19 @@ def summarise(traces: Iterable[tuple[int, Trace]]) -> tuple[pd.DataFrame, pd.Dat
     """One policy's totals by seed, and its regret curve. Holds one trace at a time."""
     totals, curves, rounds = [], [], np.zeros(0, int)
     for seed, trace in traces:
-        reward, row = trace.reward, {"seed": seed, "rounds": len(trace.round)}
-        row |= {"regret": trace.regret.sum(), "pseudo_regret": trace.pseudo_regret.sum()}
-        row |= {"reward": reward.mean(), "reward_variance": reward.var()}
-        totals.append(row | {"reward_min": reward.min(), "reward_max": reward.max()})
+        reward = trace.reward
+        totals.append(
+            {
+                "seed": seed,
+                "rounds": len(trace.round),
+                "regret": trace.regret.sum(),
+                "pseudo_regret": trace.pseudo_regret.sum(),
+                "reward": reward.mean(),
+                "reward_variance": reward.var(),
+                "reward_min": reward.min(),
+                "reward_max": reward.max(),
+            }
+        )
         if not np.isnan(trace.pseudo_regret[0]):
             rounds = np.unique(np.linspace(1, len(trace.round), _CHECKPOINTS).round().astype(int))
             curves.append(trace.pseudo_regret.cumsum()[rounds - 1])
@@ -38,7 +47,7 @@ def summarise(traces: Iterable[tuple[int, Trace]]) -> tuple[pd.DataFrame, pd.Dat
 
 def with_intervals(table: pd.DataFrame, by: list[str], values: list[str]) -> pd.DataFrame:
     """For each group, its size as `seeds`, and each value's mean with its interval."""
-    parts = [f"{value}_{part}" for value in values for part in ("mean", "low", "high")]
+    parts = [f"{value}_{part}" for value in values for part in Interval._fields]
     columns, rows = [*by, "seeds", *parts], []
     if table.empty:  # it may lack the columns too
         return pd.DataFrame(columns=columns)
@@ -53,7 +62,8 @@ def regret_table(totals: pd.DataFrame) -> pd.DataFrame:
     known = totals.dropna(subset="pseudo_regret")
     by = ["dataset", "policy", "horizon", "parameters"]
     table = with_intervals(known, by, ["regret", "pseudo_regret"])
-    return table[[*(column for column in table if column != "parameters"), "parameters"]]
+    table["parameters"] = table.pop("parameters")  # which makes it the last column
+    return table
 
 
 def paired_table(totals: pd.DataFrame, reference: str) -> pd.DataFrame:
@@ -95,14 +105,13 @@ def bound_landmarks(summary: pd.DataFrame) -> pd.DataFrame:
     """
     rows = []
     for dataset, own in summary.groupby("dataset", sort=False):
-        T, regret, corrected = own["horizon"], own["regret_mean"], own["corrected_regret_mean"]
-        bounds = own["bound_mean"], own["corrected_bound_mean"]
-        learns = _holds_from(T, regret < own["uniform_regret_mean"] / 2)
-        below = [_holds_from(T, bound < T) for bound in bounds]
-        loose = (
-            (bounds[0] / regret.clip(lower=1)).min(),
-            (bounds[1] / corrected.clip(lower=1)).min(),
-        )
+        T = own["horizon"]
+        learns = _holds_from(T, own["regret_mean"] < own["uniform_regret_mean"] / 2)
+        below, loose = [], []
+        for prefix in ("", "corrected_"):
+            bound, regret = own[f"{prefix}bound_mean"], own[f"{prefix}regret_mean"]
+            below.append(_holds_from(T, bound < T))
+            loose.append((bound / regret.clip(lower=1)).min())
         rows.append((dataset, T.max(), learns, *below, *loose))
     return pd.DataFrame(rows, columns=_LANDMARKS.split())
 

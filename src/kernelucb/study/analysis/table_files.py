@@ -7,7 +7,7 @@ columns name a row, all but the last then become headings.
 import math
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -84,25 +84,24 @@ def lines_of(text: str, width: float) -> list[str]:
     A power or a formula is never split, and a word only if no line can hold it.
     """
     lines = [""]
-    for word in re.findall(rf"((?:{EXPONENT.pattern}|{MATHS.pattern}|\S)+ ?)", text):
-        whole = word[0]
-        is_split = width_of(whole.rstrip()) > width and not (word[1] or word[2])
-        for piece in _pieces(whole, width) if is_split else [whole]:
+    words = re.findall(rf"((?:{EXPONENT.pattern}|{MATHS.pattern}|\S)+ ?)", text)
+    for word, power, maths in words:
+        is_split = width_of(word.rstrip()) > width and not (power or maths)
+        for piece in _pieces(word, width) if is_split else [word]:
             if lines[-1] and width_of((lines[-1] + piece).rstrip()) > width:
                 lines.append("")
             lines[-1] += piece
     return lines
 
 
-def _pieces(word: str, width: float) -> list[str]:
+def _pieces(word: str, width: float) -> Iterator[str]:
     """A long word, cut after its separators, and wherever a piece would still be too wide."""
     longest = max(1, int(width / _WIDTHS["W"]))
-    parts = re.findall(r"[^_/-]+[_/-]* ?|[_/-]+ ?", word)
-    cuts = [
-        [part] if width_of(part) <= width else re.findall(f".{{1,{longest}}}", part)
-        for part in parts
-    ]
-    return [piece for pieces in cuts for piece in pieces]
+    for part in re.findall(r"[^_/-]+[_/-]* ?|[_/-]+ ?", word):
+        if width_of(part) <= width:
+            yield part
+        else:
+            yield from re.findall(f".{{1,{longest}}}", part)
 
 
 def _in_maths(match: re.Match[str]) -> str:
@@ -120,7 +119,7 @@ _MOST_KEYS = 4
 _STUB_SHARE = 0.45  # of the width, for the names of the rows, if the table has to be cut
 
 
-class _Set(NamedTuple):
+class _SizedColumn(NamedTuple):
     """A column with its width in points, and whether its cells are broken into lines."""
 
     column: ShownColumn
@@ -130,10 +129,10 @@ class _Set(NamedTuple):
 
 def to_latex(columns: list[ShownColumn], width: float = ONE_OF_TWO_COLUMNS, about: str = "") -> str:
     """The tables, with no float around them. `about` becomes a comment, from which to caption."""
-    keys = _keys(columns)
+    keys = _count_keys(columns)
     headings = [column for column in columns if column.is_heading]
-    whole = [_set(column, width) for column in columns if not column.is_heading]
-    if _total(whole) <= width:
+    whole = [_sized(column, width) for column in columns if not column.is_heading]
+    if _total_width(whole) <= width:
         blocks = [whole]
     else:
         headings = columns[: keys - 1]
@@ -144,7 +143,7 @@ def to_latex(columns: list[ShownColumn], width: float = ONE_OF_TWO_COLUMNS, abou
     return f"{comments}{{\\footnotesize\\setlength{{\\tabcolsep}}{{3pt}}\\noindent\n{body}\\par}}\n"
 
 
-def _keys(columns: list[ShownColumn]) -> int:
+def _count_keys(columns: list[ShownColumn]) -> int:
     """How many of the first columns it takes to tell the rows apart."""
     least = 1 + sum(column.is_heading for column in columns)
     for count in range(least, min(_MOST_KEYS, len(columns) - 1) + 1):
@@ -154,30 +153,30 @@ def _keys(columns: list[ShownColumn]) -> int:
     return least
 
 
-def _set(column: ShownColumn, room: float) -> _Set:
+def _sized(column: ShownColumn, room: float) -> _SizedColumn:
     """As narrow as its cells and its header's longest word allow, and at most `room`."""
     cells = (width_of(cell, row in column.bold) for row, cell in enumerate(column.cells))
     widest = max(cells, default=0.0)
     words = max(map(width_of, column.header.split()), default=0.0)
-    return _Set(column, min(max(widest, words), room), widest > room)
+    return _SizedColumn(column, min(max(widest, words), room), widest > room)
 
 
-def _total(block: list[_Set]) -> float:
+def _total_width(block: list[_SizedColumn]) -> float:
     return sum(each.width + _GAP for each in block) - _GAP + sum(each.wraps for each in block)
 
 
-def _blocks(stub: ShownColumn, others: list[ShownColumn], width: float) -> list[list[_Set]]:
-    spare = width - sum(_set(other, width).width + _GAP for other in others) - 2
-    first = _set(stub, max(_STUB_SHARE * width, spare))
+def _blocks(stub: ShownColumn, others: list[ShownColumn], width: float) -> list[list[_SizedColumn]]:
+    spare = width - sum(_sized(other, width).width + _GAP for other in others) - 2
+    first = _sized(stub, max(_STUB_SHARE * width, spare))
     blocks = [[first]]
-    for column in (_set(other, width - first.width - _GAP - 2) for other in others):
-        if len(blocks[-1]) > 1 and _total([*blocks[-1], column]) > width:
+    for column in (_sized(other, width - first.width - _GAP - 2) for other in others):
+        if len(blocks[-1]) > 1 and _total_width([*blocks[-1], column]) > width:
             blocks.append([first])
         blocks[-1].append(column)
     return blocks
 
 
-def _tabulars(block: list[_Set], headings: list[ShownColumn], width: float) -> list[str]:
+def _tabulars(block: list[_SizedColumn], headings: list[ShownColumn], width: float) -> list[str]:
     """One `tabular` for each page's worth of rows."""
     formats = "".join(_format(each, width) for each in block)
     headers = [lines_of(each.column.header, each.width) for each in block]
@@ -199,13 +198,13 @@ def _tabulars(block: list[_Set], headings: list[ShownColumn], width: float) -> l
     return ["\n".join([*start, *rows, r"\bottomrule", r"\end{tabular}"]) for rows in pages]
 
 
-def _format(each: _Set, width: float) -> str:
+def _format(each: _SizedColumn, width: float) -> str:
     if each.wraps:
         return rf"p{{{int(1000 * each.width / width) / 1000}\linewidth}}"
     return "r" if each.column.numeric else "l"
 
 
-def _header(each: _Set, lines: list[str]) -> str:
+def _header(each: _SizedColumn, lines: list[str]) -> str:
     texts = [escaped(line.strip()) for line in lines]
     side = "r" if each.column.numeric and not each.wraps else "l"
     stacked = r"\\".join(texts)
@@ -214,9 +213,10 @@ def _header(each: _Set, lines: list[str]) -> str:
 
 def _heading(headings: list[ShownColumn], row: int) -> str:
     """A number means nothing without its header."""
-    cells = [(column, column.cells[row]) for column in headings if column.cells[row]]
     return "; ".join(
-        f"{column.header} = {cell}" if column.numeric else cell for column, cell in cells
+        f"{column.header} = {column.cells[row]}" if column.numeric else column.cells[row]
+        for column in headings
+        if column.cells[row]
     )
 
 
@@ -227,13 +227,12 @@ def _heading_row(heading: str, columns: int, width: float, is_first: bool) -> st
     return "\n".join(rows if is_first else [r"\addlinespace", *rows])
 
 
-def _rows(block: list[_Set], row: int) -> list[tuple[str, int]]:
+def _rows(block: list[_SizedColumn], row: int) -> list[tuple[str, int]]:
     """One row of the table with its height in lines, or several if it is too tall for one."""
-    cells = [each.column.cells[row] for each in block]
-    broken = [
-        lines_of(cell, each.width) if each.wraps else [cell]
-        for each, cell in zip(block, cells, strict=True)
-    ]
+    broken = []
+    for column, width, wraps in block:
+        cell = column.cells[row]
+        broken.append(lines_of(cell, width) if wraps else [cell])
     end, rows = r" \tabularnewline" if block[-1].wraps else r" \\", []
     for start in range(0, max(map(len, broken)), _TALLEST_ROW):
         parts = [lines[start : start + _TALLEST_ROW] for lines in broken]
@@ -242,7 +241,7 @@ def _rows(block: list[_Set], row: int) -> list[tuple[str, int]]:
     return rows
 
 
-def _cell(each: _Set, lines: list[str], row: int) -> str:
+def _cell(each: _SizedColumn, lines: list[str], row: int) -> str:
     """LaTeX breaks the lines anew. It is only told where it may break inside a word."""
     column = each.column
     texts = [escaped(line, column.prose, column.has_maths) for line in lines]

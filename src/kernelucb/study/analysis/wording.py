@@ -23,6 +23,15 @@ def number(value: float, digits: int = 3) -> str:
     return f"{factor}10{str(int(exponent)).translate(_SUPERSCRIPTS)}"
 
 
+def rounded_to(value: float, decimals: int) -> str:
+    """With so many decimals, a true minus sign, and no sign before a zero.
+
+    >>> rounded_to(-1234.56, 1), rounded_to(-0.04, 1)
+    ('−1,234.6', '0.0')
+    """
+    return f"{value:z,.{decimals}f}".replace("-", "−")
+
+
 def interval(mean: float, low: float, high: float) -> str:
     """An estimate and its interval, with as many decimals as the interval's width warrants.
 
@@ -43,10 +52,7 @@ def interval_parts(mean: float, low: float, high: float) -> list[str]:
     decimals = max(0, math.ceil(0.6 - math.log10(high - low))) if high > low else 9
     decimals = max(decimals, int(abs(mean) < 10))
     plain = decimals < 5 and max(abs(low), abs(high)) < 1e5
-    return [
-        f"{value:z,.{decimals}f}".replace("-", "−") if plain else number(value)
-        for value in (mean, low, high)
-    ]
+    return [rounded_to(value, decimals) if plain else number(value) for value in (mean, low, high)]
 
 
 _DATASETS = {
@@ -108,7 +114,7 @@ def header(column: str) -> str:
     if column in _HEADERS:
         return _HEADERS[column]
     words = symbol(column)
-    return words[0].upper() + words[1:] if words[:2].isascii() and words else words
+    return words[:1].upper() + words[1:] if words[:2].isascii() else words
 
 
 def symbol(name: str) -> str:
@@ -139,6 +145,7 @@ def dataset_title(name: str) -> str:
 # As in Pandoc, the maths touches both signs and no digit follows, so "$5 or $6" is text.
 MATHS = re.compile(r"\$([^\s$](?:[^$]*[^\s$])?)\$(?!\d)")
 _GROUP = r"{(?:[^{}]|{[^{}]*})*}"
+_INNERMOST_GROUP = re.compile(r"(?<!\\){([^{}]*)(?<!\\)}")
 _ACCENTED = re.compile(r"([\u0300-\u036f\u20d7])\s*({[^{}]*}|\w)")  # combining marks
 ENDINGS = {"tuned": ", tuned", "theory": ", theory's settings", "fixed": ", fixed settings"}
 
@@ -201,8 +208,8 @@ def _maths_as_text(maths: str) -> str:
     maths = re.sub(r"\\(?![dt]?frac|[{}])(?:[A-Za-z]+|.)", _symbol, maths)
     maths = _ACCENTED.sub(r"\2\1", maths)
     maths = re.sub(rf"\\[dt]?frac\s*({_GROUP})\s*({_GROUP})", r"\1/\2", maths)
-    while (fewer := re.sub(r"(?<!\\){([^{}]*)(?<!\\)}", _group, maths)) != maths:
-        maths = fewer
+    while _INNERMOST_GROUP.search(maths):
+        maths = _INNERMOST_GROUP.sub(_group, maths)
     return maths.replace("\\", "")
 
 
