@@ -16,10 +16,17 @@ from kernelucb._types import State
 from kernelucb.study.analysis.comparisons import ALL, STUDY
 from kernelucb.study.analysis.readable import means_column, readable
 from kernelucb.study.analysis.result_files import read_table
-from kernelucb.study.analysis.wording import dataset_title, interval, number, split_label
+from kernelucb.study.analysis.statistics import Interval
+from kernelucb.study.analysis.wording import dataset_title, number, rounded_to, split_label
 from kernelucb.study.labelled_tables import LABELS
 from kernelucb_workflow.claims import limits
-from kernelucb_workflow.documents.findings import RunDescription, RunFiles, findings
+from kernelucb_workflow.documents.findings import (
+    RunDescription,
+    RunFiles,
+    findings,
+    rows_with_largest,
+    with_interval,
+)
 
 _HORIZONS = [10**power for power in (3, 5, 7, 9, 11, 15)]
 _AGAINST = {
@@ -36,16 +43,18 @@ def bound_against_regret(run: RunFiles) -> list[State]:
     summary = run.tables["bound_summary"]
     if summary.empty:
         return []
-    is_longest = summary["horizon"] == summary["horizon"].max()
-    summary = summary[summary["dataset"].isin(summary.loc[is_longest, "dataset"])]
-    titles = map(dataset_title, summary["dataset"].unique())
-    datasets = [cell for title in titles for cell in [title] + [""] * (len(_AGAINST) - 1)]
-    names = list(_AGAINST.values()) * summary["dataset"].nunique()
-    columns: list[State] = [{"header": "", "cells": c, "numeric": False} for c in (datasets, names)]
-    for T, rows in summary[summary["horizon"].isin(_HORIZONS) | is_longest].groupby("horizon"):
+    longest = rows_with_largest(summary, "horizon")
+    summary = summary[summary["dataset"].isin(longest["dataset"])]
+    is_shown = summary["horizon"].isin([*_HORIZONS, *longest["horizon"]])
+    titles, names = list[str](), list[str]()
+    for dataset in summary["dataset"].unique():
+        titles += [dataset_title(dataset)] + [""] * (len(_AGAINST) - 1)
+        names += _AGAINST.values()
+    columns = [_names(titles), _names(names)]
+    for T, rows in summary[is_shown].groupby("horizon"):
         cells, bold = list[str](), []
         for row, name in product(rows.to_dict("records"), _AGAINST):
-            mean, high = row[f"{name}_mean"], row[f"{name}_high"]
+            mean, _, high = Interval.of(row, name)
             if name.endswith("bound") and mean < T:
                 bold.append(len(cells))
             is_measured = name in ("regret", "corrected_regret") and mean > 0
@@ -62,7 +71,7 @@ def certificate(run: RunFiles) -> State | None:
     if table is None:
         return None
     useful = table[table["certificate_mean"] < table["trivial_bound_mean"]]
-    last = table[table["horizon"] == table["horizon"].max()].set_index(["policy", "dataset"])
+    last = rows_with_largest(table, "horizon").set_index(["policy", "dataset"])
     means = last.filter(like="_mean").map(lambda value: number(value, 2))
     return {
         "horizon": number(table["horizon"].max()),
@@ -80,13 +89,12 @@ def comparison(run: RunFiles) -> State:
         policies[row["policy"]] = {
             "label": split_label(run.labels[row["policy"]])[0],
             "parameters": row["parameters"],
-            "datasets": int(row["datasets"]),
+            "datasets": row["datasets"],
             "mean": number(row["relative_regret_mean"], 2),
-            "over_best": _ends(row, "relative_regret"),
-            "over_reference": _ends(row, "over_reference"),
+            "over_best": with_interval(row, "relative_regret"),
+            "over_reference": with_interval(row, "over_reference"),
             "worst": number(row["worst_over_reference"], 2),
-            "is_level": bool(row["over_reference_low"] <= 1 <= row["over_reference_high"]),
-            "is_better": bool(row["over_reference_high"] < 1),
+            "is_level": row["over_reference_low"] <= 1 <= row["over_reference_high"],
         }
     pairs = run.tables["paired"].query("not dataset.str.startswith('newsfeeds_')")
     lost = pairs.loc[pairs["lower_regret"] == pairs["policy"], "dataset"]
@@ -130,13 +138,9 @@ def _over_readers(rows: pd.DataFrame) -> State:
         "won": int((readers["difference_low"].min() > 0).sum()),
         "lost": int((readers["difference_high"].max() < 0).sum()),
         "sign_changes": int(signs.sum()),
-        "least": f"{rows['difference_mean'].min():z,.0f}".replace("-", "−"),
-        "most": f"{rows['difference_mean'].max():z,.0f}".replace("-", "−"),
+        "least": rounded_to(rows["difference_mean"].min(), 0),
+        "most": rounded_to(rows["difference_mean"].max(), 0),
     }
-
-
-def _ends(row: State, name: str) -> str:
-    return interval(*(row[f"{name}_{end}"] for end in ("mean", "low", "high")))
 
 
 _ACROSS = 9  # datasets in one table of regrets, at most
@@ -154,8 +158,12 @@ def typeset(files: list[Path], spec: RunDescription, text: Path) -> bytes:
 
 def _data(run: RunFiles, spec: RunDescription) -> State:
     tables, tuned = run.tables, run.tables["tuned"]
-    ready = {name: tables[name] for name in ["claim_flynn_reeb"] if name in tables}
-    ready |= {"datasets": tables["datasets"][["dataset", "description", "instances"]]}
+    datasets = tables["datasets"]
+    shown = {
+        "datasets": datasets[["dataset", "description", "instances"]],
+        "counterexamples": _counterexamples(tables["bound"]),
+        "claim_flynn_reeb": tables.get("claim_flynn_reeb", pd.DataFrame()),
+    }
     return {
         "config": spec.config,
         "captions": spec.captions,
@@ -170,9 +178,10 @@ def _data(run: RunFiles, spec: RunDescription) -> State:
         "figures": [path.stem for path in run.files if path.match("figures/*.pdf")],
         "certificate": certificate(run),
         "kinds": sorted({policy["kind"] for policy in spec.config["policies"]}),
-        "real_feeds": bool(tables["datasets"]["dataset"].str.startswith("newsfeeds_").any()),
-        "tables": {name: _columns(table) for name, table in ready.items()}
-        | {"counterexamples": _columns(_counterexamples(tables))},
+        "real_feeds": bool(datasets["dataset"].str.startswith("newsfeeds_").any()),
+        "tables": {
+            name: [column._asdict() for column in readable(table)] for name, table in shown.items()
+        },
         "regrets": _regrets(run),
         "contests": {
             path.stem.removesuffix("_summary"): _contest(read_table(path))
@@ -182,7 +191,6 @@ def _data(run: RunFiles, spec: RunDescription) -> State:
         "tuning": {
             "winners": len(tuned),
             "on_an_edge": int(tuned["on_grid_edge"].sum()),
-            "greedy": int((tuned["eta"] == 0).sum()),
             "runs": sorted(set(tuned["runs"].tolist())),
             "ranges": {
                 key: [number(min(values)), number(max(values)), str(len(values))]
@@ -196,15 +204,11 @@ def _data(run: RunFiles, spec: RunDescription) -> State:
     }
 
 
-def _columns(table: pd.DataFrame, labels: dict[str, str] | None = None) -> list[State]:
-    return [column._asdict() for column in readable(table, labels)]
-
-
-def _counterexamples(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
+def _counterexamples(runs: pd.DataFrame) -> pd.DataFrame:
     """At the longest horizon, each listed instance under the printed and the corrected policy."""
-    runs = tables["bound"].dropna(subset="claim").query("dataset.str.startswith('counterexample')")
-    runs, rows = runs[runs["horizon"] == runs["horizon"].max()], []
-    for name, own in runs.groupby("dataset", sort=False):
+    runs = runs.dropna(subset="claim").query("dataset.str.startswith('counterexample')")
+    rows = []
+    for name, own in rows_with_largest(runs, "horizon").groupby("dataset", sort=False):
         printed = own.query("claim == 'theorem_1' and policy == 'sup_kernel_ucb'")
         corrected = own.query("claim == 'theorem_1_corrected' and policy.str.endswith('corrected')")
         row = {"Instance": dataset_title(name)}
@@ -220,7 +224,7 @@ def _counterexamples(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
 def _on_the_counterexample(runs: pd.DataFrame) -> dict[str, str]:
     """Each policy's median regret on the proved one, at the longest horizon."""
     own = runs.query("claim == 'theorem_1' and dataset == 'counterexample_short_arm'")
-    medians = own[own["horizon"] == own["horizon"].max()].groupby("policy")["regret"].median()
+    medians = rows_with_largest(own, "horizon").groupby("policy")["regret"].median()
     return {str(policy): number(regret, 2) for policy, regret in medians.items()}
 
 
@@ -239,7 +243,7 @@ def _regrets(run: RunFiles) -> list[State]:
         names, policies = list(part["dataset"].unique()), list(part["policy"].unique())
         for start in range(0, len(names), _ACROSS):
             labels = [run.labels[p].replace("theory's settings", "theory") for p in policies]
-            columns = [{"header": "", "cells": labels, "numeric": False}]
+            columns = [_names(labels)]
             for name in names[start : start + _ACROSS]:
                 own = part[part["dataset"] == name].set_index("policy").reindex(policies)
                 title = name.split("_")[1] if task else dataset_title(name).replace(" ", "\n")
@@ -251,7 +255,7 @@ def _regrets(run: RunFiles) -> list[State]:
 def _contest(summary: pd.DataFrame) -> State:
     """Mistakes by policy and table, the ratios to the first policy, and where that one loses."""
     policies, own = list(summary["policy"].unique()), summary[summary["table"] != ALL]
-    columns = [{"header": "", "cells": [LABELS[p] for p in policies], "numeric": False}]
+    columns = [_names([LABELS[p] for p in policies])]
     columns += [_means(table, rows, "mistakes") for table, rows in own.groupby("table", sort=False)]
     across = summary[summary["table"] == ALL].set_index("policy")
     ratios = across[["ratio_mean", "ratio_low", "ratio_high"]].itertuples()
@@ -263,16 +267,20 @@ def _contest(summary: pd.DataFrame) -> State:
         "ratios": {policy: "{:.2f} [{:.2f}, {:.2f}]".format(*ends) for policy, *ends in ratios},
         "seconds": {policy: number(each, 2) for policy, each in across["cpu_seconds_mean"].items()},
         "clearly_worse": across.index[across["ratio_low"] > 1].tolist(),
-        "tables": own["table"].nunique(),
         "ranges": {
             policy: [f"{rows['ratio_mean'].min():.2f}", f"{rows['ratio_mean'].max():.2f}"]
             for policy, rows in own.groupby("policy")
         },
         "not_beaten": [
-            {"table": row.table, "policy": row.policy, "wins": bool(row.difference_high < 0)}
+            {"table": row.table, "policy": row.policy, "wins": row.difference_high < 0}
             for row in rivals.itertuples()
         ],
     }
+
+
+def _names(cells: list[str]) -> State:
+    """A column that names the rows, and needs no header."""
+    return {"header": "", "cells": cells, "numeric": False}
 
 
 def _means(header: str, rows: pd.DataFrame, value: str) -> State:

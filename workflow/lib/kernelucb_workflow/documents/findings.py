@@ -12,6 +12,7 @@ import pandas as pd
 from kernelucb._types import State
 from kernelucb.study.analysis.comparisons import REAL_FEEDS, STUDY
 from kernelucb.study.analysis.result_files import read_table
+from kernelucb.study.analysis.statistics import Interval
 from kernelucb.study.analysis.wording import (
     dataset_title,
     in_a_sentence,
@@ -22,6 +23,12 @@ from kernelucb.study.analysis.wording import (
 from kernelucb.study.claims.verdicts import CONTRADICTED, INCONCLUSIVE, SUPPORTED
 from kernelucb.study.settings import Checked
 from kernelucb.text import counted
+
+_FEED_QUESTIONS = [  # how the names of its parts end, the sentence's opening, and the opposite verb
+    ("learns with N > T", "With more feeds on offer than rounds, contexts help", "hurt"),
+    ("contexts help", "With fewer on offer, contexts help", "hurt"),
+    ("non-linear helps", "Against LinUCB with an intercept, the non-linear kernel helps", "hurts"),
+]
 
 
 class RunDescription(Checked):
@@ -51,10 +58,16 @@ class RunFiles:
         return {claim["claim"]: claim for claim in found}
 
     def ranking(self, group: str) -> pd.DataFrame:
-        return self.tables["ranking"][self.tables["ranking"]["group"] == group]
+        table = self.tables["ranking"]
+        return table[table["group"] == group]
 
     def verdict(self, claim: str) -> str | None:
         return self.claims[claim]["verdict"] if claim in self.claims else None
+
+
+def rows_with_largest(table: pd.DataFrame, column: str) -> pd.DataFrame:
+    """The rows in which the column has its largest value."""
+    return table[table[column] == table[column].max()]
 
 
 def findings(run: RunFiles) -> dict[str, str]:
@@ -96,7 +109,7 @@ def _bound(run: RunFiles) -> str:
     if landmarks is None or landmarks.empty:
         return ""
     longest = landmarks["longest_horizon"].max()
-    furthest = landmarks[landmarks["longest_horizon"] == longest]
+    furthest = rows_with_largest(landmarks, "longest_horizon")
 
     def when(landmark: str) -> str:
         horizons = furthest[landmark].dropna()
@@ -155,7 +168,7 @@ def _statements(run: RunFiles) -> str:
 def _ranking(run: RunFiles, group: str, place: str) -> str:
     """The leader, the reference, and the policies that cannot be told from the reference."""
     every = run.ranking(group)
-    rows = every[every["datasets"] == every["datasets"].max()]
+    rows = rows_with_largest(every, "datasets")
     if len(rows) < 2:
         return ""
     best, others = rows.iloc[0], rows[rows["policy"] != run.reference]
@@ -168,10 +181,10 @@ def _ranking(run: RunFiles, group: str, place: str) -> str:
         among = " among the policies that play them all" if len(rows) < len(every) else ""
         text = (
             f"{place} the {datasets}, as a geometric mean, {leader} has the least regret{among}, "
-            f"at {_ratio(best, 'relative_regret')} times that of each dataset's best policy."
+            f"at {with_interval(best, 'relative_regret')} times that of each dataset's best policy."
         )
     for own in rows[1:].query("policy == @run.reference").to_dict("records"):
-        ratio = _ratio(own, "relative_regret")
+        ratio = with_interval(own, "relative_regret")
         text += f" {_name(run, own['policy'], True)} has {ratio} times the best one's regret."
     level = others.query("over_reference_low <= 1 <= over_reference_high")["policy"]
     if len(level):
@@ -192,7 +205,8 @@ def _losses(run: RunFiles) -> str:
     if wins.empty:
         return f"{name} loses to no other policy on any dataset, by a paired 95% interval."
     worst = wins.loc[wins["difference_mean"].idxmin()]
-    gap = interval(-worst["difference_mean"], -worst["difference_high"], -worst["difference_low"])
+    mean, low, high = Interval.of(worst, "difference")
+    gap = interval(-mean, -high, -low)
     return (
         f"{name} loses to some other policy on {wins['dataset'].nunique()} of "
         f"{counted(pairs['dataset'].nunique(), 'dataset')}, by a paired 95% interval. It loses "
@@ -206,11 +220,13 @@ def _when_repeated(run: RunFiles, dataset: str, policy: str) -> str:
     if table is None or table.empty:
         return ""
     copies = table[table["dataset"].str.startswith(f"{dataset}--") & (table["policy"] == policy)]
-    lost, won = (copies["difference_high"] < 0).sum(), (copies["difference_low"] > 0).sum()
     if copies.empty:
         return ""
-    text = f" In {len(copies)} repetitions, tuning included, it loses there in {lost}"
-    return f"{text} and wins in {won}."
+    lost, won = (copies["difference_high"] < 0).sum(), (copies["difference_low"] > 0).sum()
+    return (
+        f" In {len(copies)} repetitions, tuning included, "
+        f"it loses there in {lost} and wins in {won}."
+    )
 
 
 def _theory(run: RunFiles) -> str:
@@ -228,8 +244,9 @@ def _theory(run: RunFiles) -> str:
 def _self_tuned(run: RunFiles) -> str:
     rows = run.ranking(STUDY).query("parameters == 'self-tuned'")
     return " ".join(
-        f"{run.labels[row['policy']]}, which tunes itself, has {_ratio(row, 'over_reference')} "
-        f"times the regret of {_name(run, run.reference)} over "
+        f"{run.labels[row['policy']]}, which tunes itself, has "
+        f"{with_interval(row, 'over_reference')} times the regret of "
+        f"{_name(run, run.reference)} over "
         f"{counted(row['datasets'], 'dataset')}, and {number(row['worst_over_reference'], 2)} "
         "times on its worst."
         for row in rows.dropna(subset="over_reference_mean").to_dict("records")
@@ -238,34 +255,24 @@ def _self_tuned(run: RunFiles) -> str:
 
 
 def _feeds(run: RunFiles) -> str:
+    """For each question of the claim `newsfeeds`, on how many datasets the answer is yes."""
     parts, sentences = run.claims.get("newsfeeds", {}).get("parts", []), []
-    for question, opening, harms in [
-        ("learns with N > T", "With more feeds on offer than rounds, contexts help", "hurt"),
-        ("contexts help", "With fewer on offer, contexts help", "hurt"),
-        (
-            "non-linear helps",
-            "Against LinUCB with an intercept, the non-linear kernel helps",
-            "hurts",
-        ),
-    ]:
-        own = [part for part in parts if part["part"].endswith(question)]
-        if not own:
+    for question, opening, harms in _FEED_QUESTIONS:
+        own = {part["part"]: part["verdict"] for part in parts if part["part"].endswith(question)}
+        real = [own[name] for name in own if name.startswith("newsfeeds_")]
+        generated = [own[name] for name in own if not name.startswith("newsfeeds_")]
+        verdicts = generated + real
+        if not verdicts:
             continue
-        real = [part for part in own if part["part"].startswith("newsfeeds_")]
-        generated = [part for part in own if part not in real]
-        counts = [
-            f"{_count(rows, SUPPORTED)} of {counted(len(rows), noun)}{origin}"
-            for rows, noun, origin in [
-                (generated, "generated dataset", ""),
-                (real, "task", " from real feeds"),
-            ]
-            if rows
-        ]
+        counts = []
+        if generated:
+            counts.append(_supported(generated, "generated dataset"))
+        if real:
+            counts.append(f"{_supported(real, 'task')} from real feeds")
         sentence = f"{opening} on {_listed(counts)}"
-        against = _count(own, CONTRADICTED)
-        if against:
-            sentence += f", and {harms} on {against}"
-        if _count(own, INCONCLUSIVE):
+        if CONTRADICTED in verdicts:
+            sentence += f", and {harms} on {verdicts.count(CONTRADICTED)}"
+        if INCONCLUSIVE in verdicts:
             sentence += "; the rest are undecided"
         sentences.append(f"{sentence}.")
     return " ".join(sentences)
@@ -276,20 +283,24 @@ def _span(values: Any, shown: Callable[[float], str]) -> str:
     return " to ".join(dict.fromkeys([shown(values.min()), shown(values.max())]))
 
 
-def _count(parts: list[Any], verdict: str) -> int:
-    return sum(part["verdict"] == verdict for part in parts)
+def _supported(verdicts: list[str], noun: str) -> str:
+    return f"{verdicts.count(SUPPORTED)} of {counted(len(verdicts), noun)}"
 
 
 def _name(run: RunFiles, policy: str, capital: bool = False) -> str:
     return in_a_sentence(run.labels[policy], capital)
 
 
-def _ratio(row: Any, name: str) -> str:
-    return interval(*(row[f"{name}_{end}"] for end in ("mean", "low", "high")))
+def with_interval(row: Any, name: str) -> str:
+    """The estimate in this row's columns of that name, with its interval."""
+    return interval(*Interval.of(row, name))
 
 
 def _listed(words: Iterable[str]) -> str:
+    """As in "a, b and c", with semicolons if any of them has a comma."""
     *first, last = [*words] or [""]
+    if not first:
+        return last
     if any("," in word for word in (*first, last)):
-        return f"{'; '.join(first)}; and {last}" if first else last
-    return f"{', '.join(first)} and {last}" if first else last
+        return f"{'; '.join(first)}; and {last}"
+    return f"{', '.join(first)} and {last}"

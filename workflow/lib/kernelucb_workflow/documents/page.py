@@ -54,7 +54,7 @@ def render(files: list[Path], spec: RunDescription, commit: str, template: Path)
     jobs = pd.DataFrame(job_costs(results / "logs"), columns=["rule", *_COSTS])
     source = template.read_text(encoding="utf-8")
     noted = run.tables["datasets"].dropna(subset="notes").itertuples()
-    replay = run.tables.get("replay")
+    figures, replay = names("figures/*.png"), run.tables.get("replay")
     pages = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
     pages.filters.update(typeset=_typeset, dataset_title=dataset_title, finding=findings(run).get)
     return pages.from_string(source).render(
@@ -68,8 +68,8 @@ def render(files: list[Path], spec: RunDescription, commit: str, template: Path)
         logs_of_own_policies=replay is not None
         and any(":" in policy["kind"] for policy in spec.config["policies"]),
         has_article=results / "article.pdf" in files,
-        figures=names("figures/*.png"),
-        headline=[name for name in _HEADLINE if name in names("figures/*.png")],
+        figures=figures,
+        headline=[name for name in _HEADLINE if name in figures],
         tables={name: table(name) for name in names("tables/*.csv")},
         notebooks=[p.stem for p in files if p.match("notebooks/*.html")],
         thin_logs=[] if replay is None else replay.query("too_thin").dataset.unique(),
@@ -90,18 +90,18 @@ def _table(table: pd.DataFrame, labels: dict[str, str] | None = None) -> State:
 
 def _typeset(sentence: str) -> Markup:
     """One of our own sentences, with its powers raised, and its roots and symbols in MathML."""
+    raised = EXPONENT.sub(r"<sup>\1</sup>", str(escape(sentence)))
+    return Markup(_FORMULA.sub(_mathml, raised))
 
-    def mathml(formula: str) -> str:
-        tokens = re.findall(f"{_SYMBOL}|.", formula)
-        return "".join(
-            _SYMBOLS.get(t, "<mo>·</mo>" if t == "·" else f"<mi>{t}</mi>") for t in tokens
-        )
 
-    def formula(match: re.Match[str]) -> str:
-        root = match[1] or match[2]
-        return f"<math>{f'<msqrt>{mathml(root)}</msqrt>' if root else mathml(match[0])}</math>"
-
-    return Markup(_FORMULA.sub(formula, EXPONENT.sub(r"<sup>\1</sup>", str(escape(sentence)))))
+def _mathml(formula: re.Match[str]) -> str:
+    """One match of `_FORMULA`, which is a root or a single symbol."""
+    under_root = formula[1] or formula[2]
+    if not under_root:
+        return f"<math>{_SYMBOLS[formula[0]]}</math>"
+    tokens = re.findall(f"{_SYMBOL}|.", under_root)
+    inside = "".join(_SYMBOLS.get(t, "<mo>·</mo>" if t == "·" else f"<mi>{t}</mi>") for t in tokens)
+    return f"<math><msqrt>{inside}</msqrt></math>"
 
 
 def _versions() -> dict[str, str]:
