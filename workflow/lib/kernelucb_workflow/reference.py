@@ -45,8 +45,11 @@ def update(results: Path, reference: Path) -> None:
     """Copy the run into the reference, keeping the real feeds' rows if the run has none."""
     for name, keys in TABLES.items():
         path, fresh = reference / f"{name}.csv", read_table(results / f"tables/{name}.csv")
-        if path.exists() and (kept := _not_run(old := read_table(path), fresh, keys)).any():
-            fresh = pd.concat([fresh, old[kept]])
+        if path.exists():
+            old = read_table(path)
+            kept = old[_not_run(old, fresh, keys)]
+            if len(kept):
+                fresh = pd.concat([fresh, kept])
         fresh = fresh.drop(columns=fresh.filter(regex=_TIMES).columns)
         write_csv(fresh.map(lambda v: float(f"{v:.6g}") if isinstance(v, float) else v), path)
     for name in FIGURES:

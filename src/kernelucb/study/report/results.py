@@ -13,6 +13,7 @@ from typing import Any
 import pandas as pd
 from IPython.display import Image, Markdown
 
+from kernelucb._types import State
 from kernelucb.study.analysis import plots
 from kernelucb.study.analysis.result_files import read_table
 from kernelucb.study.analysis.style import new_figure, with_looks
@@ -44,7 +45,6 @@ class Results:
         self.folder = Path(folder or os.environ.get(RESULTS_VARIABLE) or usual)
         if not self.folder.is_dir():
             raise FileNotFoundError(f"{self.folder.resolve()} is not a folder; give one of results")
-        self._is_default = self.folder.name in ("results", "reference")
 
     def __repr__(self) -> str:
         counts = {"tables": "tables/*.csv", "runs": "runs/*/*", "claims": "claims/*/evidence.csv"}
@@ -76,7 +76,8 @@ class Results:
 
     def playable(self) -> list[tuple[str, str]]:
         """Each dataset and policy with regret whose settings are known, and so can be played."""
-        if not (self._is_default or (self.folder / "config.yaml").is_file()):
+        is_default = self.folder.name in ("results", "reference")
+        if not (is_default or (self.folder / "config.yaml").is_file()):
             return []
         plan = self._plan
         pairs = [(d, p) for d in plan.shown if d in plan.with_regret for p in plan.policies_on(d)]
@@ -85,13 +86,11 @@ class Results:
     def settings(self, dataset: str, policy: str) -> dict[str, Any] | None:
         """A policy's parameters on a dataset, or None if its tuning has not been done yet."""
         spec = self._plan.simulate(dataset, policy, "0-0")
-        best: Any = {}
         path = self.folder / "tuning" / dataset / f"{policy}.json"
         if path.is_file():
             best = json.loads(path.read_bytes())
-        elif spec.tuned and len(self._tuned):
-            rows = self._tuned.query("dataset == @dataset and policy == @policy")
-            best = next(iter(rows.to_dict("records")), {})
+        else:
+            best = self._tuned.get((dataset, policy), {})
         if not set(spec.tuned) <= set(best):
             return None
         return spec.setting.parameters | {name: best[name] for name in spec.tuned}
@@ -156,8 +155,10 @@ class Results:
         return Plan(read_yaml(config) if config.is_file() else {}, str(workflow_root()))
 
     @cached_property
-    def _tuned(self) -> pd.DataFrame:
-        return self.table("tuned") if self.has("tuned") else pd.DataFrame()
+    def _tuned(self) -> dict[tuple[str, str], State]:
+        """The rows of the table `tuned`, by dataset and policy."""
+        rows = self.table("tuned").to_dict("records") if self.has("tuned") else []
+        return {(row["dataset"], row["policy"]): row for row in rows}
 
     def _experiment(self, dataset: str, policy: str) -> Experiment:
         entry, setting = self._plan.datasets[dataset], self._plan.setting(dataset, policy)
