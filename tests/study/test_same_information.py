@@ -9,9 +9,10 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
+from kernelucb import KernelUCB
 from kernelucb._arms import as_arms
 from kernelucb.study.pipeline.config import dataset_entry
-from kernelucb.study.policies import built_in_policies, policy_kind
+from kernelucb.study.policies import built_in_kind, built_in_policies, policy_kind
 from kernelucb.study.simulation.runs import Experiment
 
 MODULE = """
@@ -86,6 +87,13 @@ def test_each_built_in_policy_chooses_alike_as_a_users(world, dataset):
             assert len(played) > 10
             differing += [ours] if played != choices(environment, theirs) else []
     assert differing == []
+
+
+def test_a_new_built_in_kind_sees_features_unless_it_asks_for_row_numbers(world, monkeypatch):
+    monkeypatch.setitem(built_in_policies(), "new", built_in_kind("New", "red")(KernelUCB))
+    environment = world("digits")[1]
+    for kind, width in {"new": 64 + 10, "kernel_ucb": 2}.items():
+        assert Experiment(environment, "d", kind, 3).episode(0).arms(0).shape == (10, width)
 
 
 @pytest.mark.parametrize("dataset", ["digits", "labelled", "labelled text"])

@@ -4,13 +4,17 @@ import os
 import re
 import subprocess
 import sys
+from importlib import import_module
 
+import numpy as np
 import pandas as pd
 import pytest
 import yaml
 from latex import overfull_boxes
 from workflows import ROOT, guides_package, snakemake
 
+from kernelucb import ArmSet, load
+from kernelucb.kernels import RBF
 from kernelucb.study.pipeline.plan import Plan
 from kernelucb.study.simulation.runs import Experiment
 
@@ -56,7 +60,7 @@ def results(folder):
 def test_the_guide_leads_to_the_files_that_it_names(results):
     guide = (ROOT / "docs/extending.md").read_text(encoding="utf-8")
     named = re.findall(r"`((?:figures|tables)/\S+)`", guide)
-    assert len(named) == 5
+    assert len(named) == 6
     assert [name for name in named if not (results / name).is_file()] == []
 
 
@@ -123,6 +127,23 @@ def test_its_kernel_and_dataset_are_played_and_followed(tmp_path, monkeypatch):
         assert ours.pseudo_regret.sum() < uniform.pseudo_regret.sum()
     assert "my_package.kernels" in plan.datasets["cauchy"].modules()
     assert "my_package.kernels" not in plan.datasets["wave"].modules()
+
+
+def test_its_subclass_chooses_as_its_general_policy_does_also_after_a_save(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(guides_package(tmp_path))
+    general, quick = (
+        import_module(name).EpsilonGreedy(RBF(0.3), seed=1, epsilon=0.3)
+        for name in ("epsilon_greedy", "quick_epsilon_greedy")
+    )
+    rng = np.random.default_rng(0)
+    arms, rewards = ArmSet(rng.random((20, 2))), rng.random((60, 20))
+    for paid in rewards:
+        first, second = general.select(arms), quick.select(arms)
+        assert first.arm == second.arm
+        general.update(first, paid[first.arm])
+        quick.update(second, paid[second.arm])
+        quick.save(tmp_path / "quick.npz")
+        quick = load(tmp_path / "quick.npz")
 
 
 def test_a_policy_that_fails_is_reported_with_its_cause_and_its_log(tmp_path):

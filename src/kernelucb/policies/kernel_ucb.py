@@ -1,4 +1,4 @@
-"""KernelUCB, the poster's algorithm."""
+"""KernelUCB, of Valko, Korda, Munos, Flaounas and Cristianini (2013)."""
 
 from typing import Any
 

@@ -339,7 +339,8 @@ def resolve(overrides: State, root: Path, files: Sequence[Path] = ()) -> Config:
         if isinstance(entries, list):
             known = {entry["name"]: entry for entry in default[key]}
             bare = [entry for entry in entries if isinstance(entry, str)]
-            require_known(bare, known, f"config.{key}: {{}} is unknown")
+            complaint = "is unknown to the default config, so its entry needs a name and a kind"
+            require_known(bare, known, f"config.{key}: {{}} {complaint}")
             merged[key] = [known[e] if isinstance(e, str) else e for e in entries]
     config = _with_variants(merged)
     if config.newsfeeds_dir:

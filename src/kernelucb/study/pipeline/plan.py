@@ -216,7 +216,8 @@ class Plan:
         long_horizons = [
             T
             for T in powers
-            if setting.horizon < T <= long_bound.horizon
+            if self.has_theorem
+            and setting.horizon < T <= long_bound.horizon
             and (in_bursts or run_cost(size, T, "exact").seconds <= _CHEAP_RUN)
         ]
         return Bound(

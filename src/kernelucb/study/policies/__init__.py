@@ -135,8 +135,7 @@ def built_in_kind(
     **traits: Any,
 ) -> Callable[[Callable[..., Any]], PolicyKind]:
     """Like `declare`, with `Traits`. It leaves the class unmarked, for a user to declare again."""
-    own = Traits(takes_row_numbers=True)._replace(**traits)
-    return lambda make: _described(make, label, color, tuned or {}, regressor, own)
+    return lambda make: _described(make, label, color, tuned or {}, regressor, Traits(**traits))
 
 
 def _described(

@@ -4,6 +4,7 @@ A job's hash covers only the declaration that it uses, so editing one reruns no 
 """
 
 import math
+from functools import partial
 
 from kernelucb.confidence import AMM, IGP, OFUL
 from kernelucb.kernels import Kernel
@@ -23,13 +24,17 @@ from kernelucb.ridge.approximate import Nystrom
 from kernelucb.study import palette
 from kernelucb.study.policies import built_in_kind
 
-kernel_ucb = built_in_kind("KernelUCB", palette.BLUE)(KernelUCB)
+# Only for a policy that never reads `arms.contexts`: it is offered row numbers in place of
+# features, with a kernel that looks their values up. Any other is declared by `built_in_kind`.
+on_row_numbers = partial(built_in_kind, takes_row_numbers=True)
+
+kernel_ucb = on_row_numbers("KernelUCB", palette.BLUE)(KernelUCB)
 
 
-sup_kernel_ucb = built_in_kind("SupKernelUCB", palette.RED)(SupKernelUCB)
+sup_kernel_ucb = on_row_numbers("SupKernelUCB", palette.RED)(SupKernelUCB)
 
 
-@built_in_kind("GP-UCB", palette.GREEN)
+@on_row_numbers("GP-UCB", palette.GREEN)
 def gp_ucb(
     kernel: Kernel,
     horizon: int,
@@ -44,18 +49,18 @@ def gp_ucb(
     return GPUCB(kernel, gamma, delta, seed, beta_scale=1.0 if eta is None else eta**2 / last)
 
 
-@built_in_kind("LinUCB", palette.ORANGE)
+@on_row_numbers("LinUCB", palette.ORANGE)
 def lin_ucb(linear_kernel: Kernel, seed: int, gamma: float = 1.0, eta: float = 1.0) -> KernelUCB:
     """With a linear kernel KernelUCB is LinUCB, also on implicit features like context ⊗ action."""
     return KernelUCB(linear_kernel, gamma, eta, seed)
 
 
-@built_in_kind("Greedy", palette.SAND)
+@on_row_numbers("Greedy", palette.SAND)
 def greedy(kernel: Kernel, seed: int, gamma: float = 1.0) -> KernelUCB:
     return KernelUCB(kernel, gamma, 0.0, seed)
 
 
-@built_in_kind("OFUL", palette.WINE, untuned="theory")
+@on_row_numbers("OFUL", palette.WINE, untuned="theory")
 def oful(
     kernel: Kernel,
     delta: float,
@@ -68,7 +73,7 @@ def oful(
     return KernelUCB(kernel, gamma, OFUL(norm_bound, noise, delta), seed)
 
 
-@built_in_kind("IGP-UCB", palette.TEAL, untuned="theory")
+@on_row_numbers("IGP-UCB", palette.TEAL, untuned="theory")
 def igp(
     kernel: Kernel,
     horizon: int,
@@ -81,7 +86,7 @@ def igp(
     return KernelUCB(kernel, 1 + 2 / horizon, IGP(norm_bound, noise, delta), seed)
 
 
-@built_in_kind("AMM-UCB", palette.OLIVE, untuned="theory")
+@on_row_numbers("AMM-UCB", palette.OLIVE, untuned="theory")
 def amm(
     kernel: Kernel,
     delta: float,
@@ -94,10 +99,10 @@ def amm(
     return KernelUCB(kernel, gamma, AMM(norm_bound, noise, delta), seed)
 
 
-dmm = built_in_kind("DMM-UCB", palette.PURPLE, untuned="theory", regressors=len(MULTIPLES))(DMMUCB)
+dmm = on_row_numbers("DMM-UCB", palette.PURPLE, untuned="theory", regressors=len(MULTIPLES))(DMMUCB)
 
 
-@built_in_kind("Thompson sampling", palette.SKY, untuned="fixed", most_arms=4000, regressors=4)
+@on_row_numbers("Thompson sampling", palette.SKY, untuned="fixed", most_arms=4000, regressors=4)
 def thompson_sampling(
     kernel: Kernel, seed: int, gamma: float = 0.25, eta: float | None = None
 ) -> ThompsonSampling:
@@ -108,49 +113,47 @@ def thompson_sampling(
 # Its rate is tuned in the place of η, on a grid of as many values.
 _RATES = [0.3, 1, 3, 10, 30, 100, 300, 1000, 3000, 10_000, 100_000]
 
-square_cb = built_in_kind("SquareCB", palette.INDIGO, tuned={"rate_scale": _RATES})(SquareCB)
+square_cb = on_row_numbers("SquareCB", palette.INDIGO, tuned={"rate_scale": _RATES})(SquareCB)
 
 
-phased_elimination = built_in_kind("Phased elimination", palette.BROWN, fixed_arms_only=True)(
+phased_elimination = on_row_numbers("Phased elimination", palette.BROWN, fixed_arms_only=True)(
     PhasedElimination
 )
 
 
-auto_kernel_ucb = built_in_kind(
-    "AutoKernelUCB", palette.BLACK, regressors=5, takes_row_numbers=False
-)(AutoKernelUCB)
+auto_kernel_ucb = built_in_kind("AutoKernelUCB", palette.BLACK, regressors=5)(AutoKernelUCB)
 
 
-kernel_bandit = built_in_kind(
-    "KernelBandit", palette.CRIMSON, regressor="approximate", takes_row_numbers=False
-)(KernelBandit)
+kernel_bandit = built_in_kind("KernelBandit", palette.CRIMSON, regressor="approximate")(
+    KernelBandit
+)
 
 
-@built_in_kind("KernelUCB, approximate (Nyström)", palette.ROSE, regressor="approximate")
+@on_row_numbers("KernelUCB, approximate (Nyström)", palette.ROSE, regressor="approximate")
 def nystrom_ucb(kernel: Kernel, seed: int, gamma: float = 1.0, eta: float = 1.0) -> KernelUCB:
     return KernelUCB(kernel, gamma, eta, seed, approximation=Nystrom())
 
 
-@built_in_kind("KernelUCB, approximate", palette.BLUE, regressor="approximate")
+@on_row_numbers("KernelUCB, approximate", palette.BLUE, regressor="approximate")
 def approximate_ucb(
     kernel: Kernel, n_arms: int, seed: int, gamma: float = 1.0, eta: float = 1.0
 ) -> BoundedUCB:
     return BoundedUCB(kernel, n_arms, seed, gamma, eta)
 
 
-@built_in_kind("LinUCB, approximate", palette.ORANGE, regressor="approximate")
+@on_row_numbers("LinUCB, approximate", palette.ORANGE, regressor="approximate")
 def approximate_lin_ucb(
     linear_kernel: Kernel, n_arms: int, seed: int, gamma: float = 1.0, eta: float = 1.0
 ) -> BoundedUCB:
     return BoundedUCB(linear_kernel, n_arms, seed, gamma, eta)
 
 
-context_free = built_in_kind("Context-free UCB", palette.PINK, regressor="none")(SharedConstant)
+context_free = on_row_numbers("Context-free UCB", palette.PINK, regressor="none")(SharedConstant)
 
 
-stay = built_in_kind("Stay until a dislike", palette.BLACK, regressor="none", fixed_arms_only=True)(
-    StayUntilDislike
-)
+stay = on_row_numbers(
+    "Stay until a dislike", palette.BLACK, regressor="none", fixed_arms_only=True
+)(StayUntilDislike)
 
 
-uniform = built_in_kind("Uniform play", palette.GREY, regressor="none")(Uniform)
+uniform = on_row_numbers("Uniform play", palette.GREY, regressor="none")(Uniform)

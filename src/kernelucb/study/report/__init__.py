@@ -1,1 +1,1 @@
-"""Pages for the reader: the report and the executed notebooks."""
+"""Read a finished run: its results for a notebook, and the trail behind a claim."""
