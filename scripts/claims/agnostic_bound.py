@@ -7,14 +7,15 @@ import numpy as np
 import pandas as pd
 
 from kernelucb import GPUCB, SupKernelUCB
+from kernelucb._types import State
 from kernelucb.policies.gp_ucb import agnostic_beta
 from kernelucb.policies.uniform import Uniform
 from kernelucb.study.analysis import style
-from kernelucb.study.analysis.statistics import log_slope, mean_interval, worst_case
+from kernelucb.study.analysis.statistics import Interval, log_slope, mean_interval, worst_case
 from kernelucb.study.analysis.summaries import with_intervals
 from kernelucb.study.analysis.wording import number
 from kernelucb.study.claims.context import ClaimContext
-from kernelucb.study.claims.verdicts import Part, at_least, at_most, below_zero, holds
+from kernelucb.study.claims.verdicts import Part, at_least, at_most, below_zero, holds, rows_with
 from kernelucb.study.game import play
 from kernelucb.study.simulation.instances import (
     hard_gap,
@@ -48,7 +49,7 @@ def measure(context: ClaimContext) -> pd.DataFrame:
     return pd.DataFrame(_long_runs(context) + _noisy_runs(context) + _short_runs(context))
 
 
-def _long_runs(context: ClaimContext) -> list[dict[str, Any]]:
+def _long_runs(context: ClaimContext) -> list[State]:
     """One arm in eight pays `gap` and the rest nothing, so ‖θ*‖ ≤ 1, and the printed η is safe.
 
     SupKernelUCB's regret has steps in T/N, as its thresholds halve. So T grows with N.
@@ -61,23 +62,21 @@ def _long_runs(context: ClaimContext) -> list[dict[str, Any]]:
             means = gap * (np.arange(n_arms) % 8 == 7)
             arms = replace(orthogonal_arms(np.ones(n_arms), means), noisy=False)
             pulls = noiseless_pulls(means, horizon, NOISE_VARIANCE, eta)
-            theirs = {
-                "policy": RIVAL,
-                "information_gain": information_gain(pulls, NOISE_VARIANCE),
-                "pseudo_regret": pulls @ (gap - means),
-            }
+            theirs = _rival_row(means, pulls, eigenvalues=pulls)
             ours = long_run(arms, PRINTED, horizon, context.rng()).row
             names = {"arms": EXACT, "horizon": horizon, "n_arms": n_arms, "gap": gap}
             rows += [ours | names, theirs | names]
     return rows
 
 
-def _noisy_runs(context: ClaimContext) -> list[dict[str, Any]]:
+def _noisy_runs(context: ClaimContext) -> list[State]:
     """RBF arms one length scale apart, with rewards of 0 or 1. No formula gives these regrets."""
     rows = []
     for n_arms in context.thinned([8, 12, 16, 24, 32]):
-        horizon, shape = ROUNDS_AN_ARM * n_arms, one_good_arm_in_four("RBF", n_arms, False)
-        rate, rng = partial(_agnostic_rate, n_arms), context.rng(n_arms)
+        horizon = ROUNDS_AN_ARM * n_arms
+        shape = one_good_arm_in_four("RBF", n_arms, changing=False)
+        rate = partial(_agnostic_rate, n_arms)
+        rng = context.rng(n_arms)
         names = {"arms": NOISY, "horizon": horizon, "n_arms": n_arms}
         for gap in np.geomspace(1, 8, context.count(20)) * hard_gap(horizon, n_arms):
             ours = long_run(shape.with_small_gaps(gap), PRINTED, horizon, rng).row
@@ -85,11 +84,18 @@ def _noisy_runs(context: ClaimContext) -> list[dict[str, Any]]:
         for gap in np.geomspace(0.5, 4, context.count(6)) * rate(horizon) / ROUNDS_AN_ARM**0.5:
             arms = shape.with_small_gaps(gap)
             pulls = batched_pulls(arms, horizon, NOISE_VARIANCE, rate, rng)
-            gain = information_gain(spectrum(arms.features, pulls[None]), NOISE_VARIANCE)
-            regret = pulls @ (arms.means.max() - arms.means[0])
-            theirs = {"policy": RIVAL, "information_gain": gain, "pseudo_regret": regret}
+            theirs = _rival_row(arms.means[0], pulls, spectrum(arms.features, pulls))
             rows.append(theirs | names | {"gap": gap})
     return rows
+
+
+def _rival_row(means: Any, pulls: Any, eigenvalues: Any) -> State:
+    """GP-UCB's row, from its pulls and the eigenvalues of the contexts that it played."""
+    return {
+        "policy": RIVAL,
+        "information_gain": information_gain(eigenvalues, NOISE_VARIANCE),
+        "pseudo_regret": pulls @ (means.max() - means),
+    }
 
 
 def _agnostic_rate(n_arms: int, round: int) -> float:
@@ -98,8 +104,10 @@ def _agnostic_rate(n_arms: int, round: int) -> float:
     return math.sqrt(NOISE_VARIANCE * agnostic_beta(round, 1.0, gain, DELTA))
 
 
-def _short_runs(context: ClaimContext) -> list[dict[str, Any]]:
-    rows, horizon, kernel = [], context.count(2000, least=50), {"kind": "rbf", "length_scale": 0.3}
+def _short_runs(context: ClaimContext) -> list[State]:
+    rows = []
+    horizon = context.count(2000, least=50)
+    kernel = {"kind": "rbf", "length_scale": 0.3}
     for seed in range(context.count(30)):
         world = context.synthetic(seed, kernel=kernel, arms=20, dimension=2)
         agnostic = ((world.dataset.theta_norm or 0) ** 2, largest_gain(20, NOISE_VARIANCE, horizon))
@@ -133,40 +141,46 @@ which policy has the lower regret, at each horizon."""
 
 def decide(evidence: pd.DataFrame) -> list[Part]:
     worst = _worst(evidence).sort_values(["arms", "n_arms"])
-    ours, theirs = (worst[worst["policy"] == name] for name in (PRINTED, RIVAL))
-    factor = theirs["pseudo_regret"].to_numpy() / ours["pseudo_regret"].to_numpy()
-    exponents = []
+    ours = rows_with(worst, policy=PRINTED)
+    theirs = rows_with(worst, policy=RIVAL)
+    parts = []
     for arms in (EXACT, NOISY):
-        root = log_slope(*ours[ours["arms"] == arms][["effective_dim", "over_root"]].to_numpy().T)
-        linear = log_slope(
-            *theirs[theirs["arms"] == arms][["information_gain", "over_root"]].to_numpy().T
-        )
+        root = _exponent(rows_with(ours, arms=arms), "effective_dim")
         text = f"On {arms}, SupKernelUCB's regret has exponent {root:.2f} in d̃."
-        name, numbers = f"SupKernelUCB on {arms}", {"exponent": f"{root:.2f}"}
-        exponents.append(Part(name, at_most(root, 0.6), text, numbers=numbers))
+        numbers = {"exponent": f"{root:.2f}"}
+        parts.append(Part(f"SupKernelUCB on {arms}", at_most(root, 0.6), text, numbers=numbers))
+        linear = _exponent(rows_with(theirs, arms=arms), "information_gain")
         text = f"GP-UCB's has exponent {linear:.2f} in I."
-        name, numbers = f"GP-UCB on {arms}", {"exponent": f"{linear:.2f}"}
-        exponents.append(Part(name, at_least(linear, 0.9, margin=0.3), text, numbers=numbers))
+        numbers = {"exponent": f"{linear:.2f}"}
+        parts.append(
+            Part(f"GP-UCB on {arms}", at_least(linear, 0.9, margin=0.3), text, numbers=numbers)
+        )
+    factor = (theirs["pseudo_regret"].to_numpy() / ours["pseudo_regret"].to_numpy()).min()
     short = evidence.dropna(subset="seed")
+    horizon = number(short["horizon"].max())
     regret = short.pivot(index="seed", columns="policy", values="pseudo_regret")
     difference = mean_interval(regret[PRINTED] - regret[RIVAL])
     return [
-        *exponents,
+        *parts,
         Part(
             "lower regret at long horizons",
-            holds(factor.min() > 1),
-            f"GP-UCB's worst case is at least {number(factor.min())} times SupKernelUCB's.",
+            holds(factor > 1),
+            f"GP-UCB's worst case is at least {number(factor)} times SupKernelUCB's.",
             False,
-            {"factor": number(factor.min())},
+            {"factor": number(factor)},
         ),
         Part(
-            f"lower regret at T = {number(short['horizon'].max())}",
+            f"lower regret at T = {horizon}",
             below_zero(difference),
             f"SupKernelUCB's regret less GP-UCB's is {difference:.1f}.",
             False,
-            {"horizon": number(short["horizon"].max()), "difference": f"{difference:.1f}"},
+            {"horizon": horizon, "difference": f"{difference:.1f}"},
         ),
     ]
+
+
+def _exponent(worst: pd.DataFrame, column: str) -> Interval:
+    return log_slope(worst[column], worst["over_root"])
 
 
 def _worst(evidence: pd.DataFrame) -> pd.DataFrame:
@@ -189,13 +203,16 @@ near uniform play, and GP-UCB's usual schedule is far better. Bars are 95% inter
 
 
 def draw(figure: Any, evidence: pd.DataFrame) -> None:
-    (left, right), table = (
-        style.panels(figure, 2),
-        tabulate(evidence).query(f"horizon < {ROUNDS_AN_ARM}"),
-    )
+    left, right = style.panels(figure, 2)
+    table = tabulate(evidence).query(f"horizon < {ROUNDS_AN_ARM}")
     for (arms, policy), rows in _worst(evidence).groupby(["arms", "policy"]):
         growth = rows["over_root"] / rows["over_root"].iloc[0]
-        left.plot(rows["n_arms"], growth, marker="ox"[arms == NOISY], **style.policy_style(policy))
+        left.plot(
+            rows["n_arms"],
+            growth,
+            marker="x" if arms == NOISY else "o",
+            **style.policy_style(policy),
+        )
     left.set(xlabel="number of arms", ylabel="worst-case regret ÷ √T, relative to 8 arms")
     looks = [style.policy_style(policy) for policy in table["policy"]]
     mean, colors = table["pseudo_regret_mean"], [look["color"] for look in looks]

@@ -4,14 +4,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from kernelucb._types import State
 from kernelucb.kernels import RBF
 from kernelucb.study.analysis import style
 from kernelucb.study.analysis.statistics import rate_interval
 from kernelucb.study.analysis.summaries import with_intervals
 from kernelucb.study.analysis.wording import number
 from kernelucb.study.claims.context import ClaimContext
-from kernelucb.study.claims.search import LAYOUTS, Between, OneOf, search
-from kernelucb.study.claims.verdicts import SUPPORTED, Part, listed_rows, searched, searched_control
+from kernelucb.study.claims.search import LAYOUTS, Between, Variables, search
+from kernelucb.study.claims.verdicts import (
+    Part,
+    listed_rows,
+    rows_with,
+    searched,
+    searched_controls,
+)
 from kernelucb.study.game import Episode, play
 from kernelucb_workflow.claims.intervals import (
     RULES,
@@ -29,7 +36,7 @@ all arms in all rounds."""
 DATA = """a search over the norm, the noise, γ, the length scale and the arms; and 100 ordinary
 instances with 30 arms, on which all rules see the same rewards"""
 
-PROBLEMS: dict[str, Between | OneOf] = {
+PROBLEMS: Variables = {
     "norm_bound": Between(1e-3, 1e3, ordinary=(0.5, 2)),
     "noise": Between(1e-2, 10, ordinary=(0.1, 0.5)),
     "gamma": Between(1e-4, 1e3, ordinary=(0.01, 1)),
@@ -41,6 +48,7 @@ PROBLEMS: dict[str, Between | OneOf] = {
 ORDINARY = {"norm_bound": 2, "noise": 0.5, "gamma": 0.25, "length_scale": 0.3, "n_arms": 30}
 DELTA, HORIZON, SHOWN = 0.05, 200, (1, 2, 5, 10, 20, 50, 100, 200)
 CONTROL = "two standard deviations"
+RATIO = "error ÷ half-width"
 
 
 def measure(context: ClaimContext) -> pd.DataFrame:
@@ -53,15 +61,16 @@ def measure(context: ClaimContext) -> pd.DataFrame:
             worst, widths = follow(told.policy(rule), episode, pulls)
             run = {"policy": rule, "seed": seed, "missed": worst > 1}
             rows += [run | {"round": t, "half_width": widths[t - 1]} for t in SHOWN]
-    for rule in (*RULES, TOO_NARROW):
+    for rule in RULES:
         # A tight rule does miss now and then, so it takes many fresh runs to tell its rate from δ.
-        check, fresh_runs = partial(_check, context, rule), 80 if rule == TOO_NARROW else 600
-        rows += search(context, _name(rule), PROBLEMS, check, 300, fresh_runs)
+        check = partial(_check, context, rule)
+        rows += search(context, style.kind_label(rule), PROBLEMS, check, 300, confirmations=600)
+    rows += search(context, CONTROL, PROBLEMS, partial(_check, context, TOO_NARROW), 300)
     return pd.DataFrame(rows)
 
 
 def _problem(
-    context: ClaimContext, point: dict[str, Any], rng: np.random.Generator
+    context: ClaimContext, point: State, rng: np.random.Generator
 ) -> tuple[Assumptions, Episode]:
     """Arms in the unit square, and a mean reward whose norm is exactly what the rules are told."""
     layout, kernel = context.rng("layout", point["layout"]), RBF(point["length_scale"])
@@ -72,20 +81,14 @@ def _problem(
     return Assumptions(kernel, delta=DELTA, **told), fixed_arms(contexts, means, noise)
 
 
-def _check(
-    context: ClaimContext, rule: str, point: dict[str, Any], rng: np.random.Generator
-) -> dict[str, Any]:
+def _check(context: ClaimContext, rule: str, point: State, rng: np.random.Generator) -> State:
     told, episode = _problem(context, point, rng)
+    policy = told.policy(rule)
     words = (
         f"N = {point['n_arms']}, B = {number(told.norm_bound)}, R = {number(told.noise)}, "
-        f"γ = {number(told.policy('igp').gamma if rule == 'igp' else told.gamma)}, "
-        f"T = {told.horizon}"
+        f"γ = {number(policy.gamma)}, T = {told.horizon}"
     )
-    return {"ratio": follow(told.policy(rule), episode)[0], "delta": DELTA, "instance": words}
-
-
-def _name(rule: str) -> str:
-    return CONTROL if rule == TOO_NARROW else style.kind_label(rule)
+    return {"ratio": follow(policy, episode)[0], "delta": DELTA, "instance": words}
 
 
 MEANINGS = {
@@ -103,17 +106,16 @@ that lies within δ, and the search catches the control, which uses two standard
 
 
 def decide(evidence: pd.DataFrame) -> list[Part]:
-    control = searched_control(evidence, CONTROL, "error ÷ half-width")
-    caught = control.verdict == SUPPORTED
+    controls = searched_controls(evidence, [CONTROL], RATIO)
     parts = [
-        searched(evidence, _name(rule), "error ÷ half-width", controls_caught=caught)
-        for rule in RULES
+        searched(evidence, name, RATIO, controls=controls, opening=f"{name}: ")
+        for name in map(style.kind_label, RULES)
     ]
-    return [*(part._replace(evidence=f"{part.part}: {part.evidence}") for part in parts), control]
+    return parts + controls
 
 
 def tabulate(evidence: pd.DataFrame) -> pd.DataFrame:
-    runs = listed_rows(evidence)[lambda rows: rows["round"] == HORIZON]
+    runs = rows_with(listed_rows(evidence), round=HORIZON)
     table = with_intervals(runs, ["policy"], ["half_width"])
     table["misses"] = table["policy"].map(runs.groupby("policy")["missed"].sum().astype(int))
     rates = map(rate_interval, table["misses"], table["seeds"])
@@ -134,7 +136,7 @@ def draw(figure: Any, evidence: pd.DataFrame) -> None:
     table = tabulate(evidence)
     for y, row in enumerate(table.to_dict("records")):
         look = style.policy_style(row["policy"]) | {"label": style.kind_label(row["policy"])}
-        own = widths[widths["policy"] == row["policy"]]
+        own = rows_with(widths, policy=row["policy"])
         style.band(left, own["round"], own, "half_width", **look)
         style.dot(right, y, row, "miss_rate", look)
     left.set(xscale="log", xlabel="round", ylabel="mean half-width", ylim=(0, None))

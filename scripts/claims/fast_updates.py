@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from kernelucb import KernelUCB
+from kernelucb._types import State
 from kernelucb.study import palette
 from kernelucb.study.analysis import style
 from kernelucb.study.claims.context import ClaimContext
@@ -16,12 +17,14 @@ from kernelucb.study.claims.verdicts import (
     Part,
     holds,
     listed_rows,
+    rows_with,
     searched,
 )
 from kernelucb_workflow.claims.agreement import (
     SMALL_PROBLEMS,
     disagreements,
     exact_row,
+    same_choices,
     small_problem,
 )
 from kernelucb_workflow.claims.plain_methods import PlainFresh, ScikitLearn
@@ -47,10 +50,10 @@ PROBLEMS = {
 
 
 def measure(context: ClaimContext) -> pd.DataFrame:
-    rows, kernel = [], {"kind": "rbf", "length_scale": 0.3}
-    for (path, (arms, fresh, rounds, budget)), seed in product(
-        PATHS.items(), range(context.count(1, 1))
-    ):
+    rows = []
+    kernel = {"kind": "rbf", "length_scale": 0.3}
+    seeds = range(context.count(1, least=1))
+    for (path, (arms, fresh, rounds, budget)), seed in product(PATHS.items(), seeds):
         horizon = context.count(rounds, least=40)
         world = context.synthetic(seed, kernel=kernel, arms=arms, dimension=3, fresh=fresh)
         policy: Any = KernelUCB(world.kernel, 1.0, 0.5, memory_budget=budget, solver=_solver(fresh))
@@ -66,9 +69,8 @@ def measure(context: ClaimContext) -> pd.DataFrame:
                 "all_widths_operations": arms * sum(t**2 for t in range(horizon)) // 2,
             }
         )
-    return pd.DataFrame(
-        rows + search(context, "searched problems", PROBLEMS, partial(_check, context), 80)
-    )
+    rows += search(context, "searched problems", PROBLEMS, partial(_check, context), 80)
+    return pd.DataFrame(rows)
 
 
 def _solver(fresh: bool) -> Any:
@@ -76,10 +78,9 @@ def _solver(fresh: bool) -> Any:
     return "lazy" if fresh else "auto"
 
 
-def _check(
-    context: ClaimContext, point: dict[str, Any], rng: np.random.Generator
-) -> dict[str, Any]:
-    (kernel, episode), gamma, eta = small_problem(context, point), point["gamma"], point["eta"]
+def _check(context: ClaimContext, point: State, rng: np.random.Generator) -> State:
+    kernel, episode = small_problem(context, point)
+    gamma, eta = point["gamma"], point["eta"]
     policy = KernelUCB(
         kernel, gamma, eta, memory_budget=point["memory_budget"], solver=_solver(point["fresh"])
     )
@@ -104,14 +105,13 @@ work off, and the saving comes from reusing solves. The inversion is kept as a C
 
 def decide(evidence: pd.DataFrame) -> list[Part]:
     runs = listed_rows(evidence)
-    different, rounds = runs["different"].sum(), runs["rounds"].sum()
     saving = runs["dense_operations"] / runs["operations"]
     text = f"They take {saving.min():,.0f} to {saving.max():,.0f} times fewer operations."
-    lazy = runs[runs["path"] == FRESH]
+    lazy = rows_with(runs, path=FRESH)
     pruned = lazy["all_widths_operations"] / lazy["operations"]
     gain = f"On fresh contexts, lazy variance alone saves a factor of {pruned.min():.1f}."
     return [
-        Part("same choices", holds(different == 0), f"Of {rounds:,} choices, {different} differ."),
+        same_choices(runs),
         searched(evidence, "searched problems"),
         Part("lower cost", holds(saving.min() > 1), text),
         Part("lazy variance saves", SUPPORTED if pruned.min() > 1.1 else INCONCLUSIVE, gain),

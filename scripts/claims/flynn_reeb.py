@@ -9,7 +9,7 @@ from kernelucb.study.analysis import style
 from kernelucb.study.analysis.statistics import mean_interval
 from kernelucb.study.analysis.summaries import with_intervals
 from kernelucb.study.claims.context import ClaimContext
-from kernelucb.study.claims.verdicts import Part, below_zero
+from kernelucb.study.claims.verdicts import Part, below_zero, rows_with
 from kernelucb.study.game import play
 from kernelucb_workflow.claims.intervals import RULES, Assumptions, fresh_arms, kernel_sum
 
@@ -45,9 +45,10 @@ the earlier one, and otherwise inconclusive. The weakest step decides."""
 
 
 def decide(evidence: pd.DataFrame) -> list[Part]:
-    regret, parts = _at_the_end(evidence).pivot(index="seed", columns="policy"), []
+    regret = _at_the_end(evidence).pivot(index="seed", columns="policy", values="pseudo_regret")
+    parts = []
     for earlier, later in pairwise(RULES):
-        change = mean_interval(regret["pseudo_regret", later] - regret["pseudo_regret", earlier])
+        change = mean_interval(regret[later] - regret[earlier])
         first, second = style.kind_label(earlier), style.kind_label(later)
         text = f"{second}'s regret less {first}'s is {change:.0f}."
         parts.append(Part(f"{second} beats {first}", below_zero(change), text))
@@ -55,7 +56,7 @@ def decide(evidence: pd.DataFrame) -> list[Part]:
 
 
 def _at_the_end(evidence: pd.DataFrame) -> pd.DataFrame:
-    return evidence[evidence["round"] == evidence["round"].max()]
+    return rows_with(evidence, round=evidence["round"].max())
 
 
 def tabulate(evidence: pd.DataFrame) -> pd.DataFrame:
@@ -71,10 +72,8 @@ experiment. Bands are 95% intervals over the instances."""
 
 def draw(figure: Any, evidence: pd.DataFrame) -> None:
     figure.set_size_inches(style.COLUMN, 2.6)
-    axes, curves = (
-        figure.subplots(),
-        with_intervals(evidence, ["policy", "round"], ["pseudo_regret"]),
-    )
+    axes = figure.subplots()
+    curves = with_intervals(evidence, ["policy", "round"], ["pseudo_regret"])
     for rule, curve in curves.groupby("policy", sort=False):
         look = style.policy_style(rule) | {"label": style.kind_label(rule)}
         style.band(axes, curve["round"], curve, "pseudo_regret", **look)

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from kernelucb._types import State
 from kernelucb.study.analysis import style
 from kernelucb.study.analysis.statistics import log_slope, worst_case
 from kernelucb.study.analysis.summaries import with_intervals
@@ -12,23 +13,18 @@ from kernelucb.study.analysis.wording import number
 from kernelucb.study.claims.context import ClaimContext
 from kernelucb.study.claims.search import search
 from kernelucb.study.claims.verdicts import (
-    SUPPORTED,
     VACUOUS,
     Part,
     at_most,
     instance_by_instance,
+    rows_with,
     searched,
-    searched_control,
+    searched_controls,
 )
 from kernelucb.study.simulation.instances import short_best_arm
 from kernelucb.study.simulation.long_runs import CORRECTED, PRINTED, UNIFORM
 from kernelucb.theory import regret_bound
-from kernelucb_workflow.claims.trials import (
-    LONG_BANDITS,
-    BanditCheck,
-    over,
-    seeded_runs,
-)
+from kernelucb_workflow.claims.trials import LONG_BANDITS, BanditCheck, over, seeded_runs
 
 TITLE = "The advice on γ"
 STATEMENT = """By Theorem 1, γ = 1/‖θ*‖ gives regret Õ(√(‖θ*‖·d̃T)), and a constant γ gives
@@ -43,38 +39,41 @@ RANGES = {1e15: (10.0, 1e4), 1e40: (1e13, 1e16)}  # for each T, norms at which t
 
 
 def measure(context: ClaimContext) -> pd.DataFrame:
-    rows: list[dict[str, Any]] = []
-    norms, gaps = (
-        np.geomspace(10, 1e6, context.count(11, 6)),
-        np.geomspace(1e-6, 0.5, context.count(12)),
-    )
-    for (policy, rule), norm, gap in product(
-        [*product([PRINTED], POWERS), (CORRECTED, ADVICE)], norms, gaps
-    ):
-        name, gamma = f"{rule}, norm = {norm:.3g}, gap = {gap:.3g}", norm ** -POWERS[rule]
-        instance = short_best_arm(norm, 1, 1 - gap)
-        runs = seeded_runs(context, name, instance, policy, [10**15], context.count(5, 3), gamma)
-        rows += [
-            run | {"stage": "two arms", "rule": rule, "theta_norm": norm, "gap": gap}
-            for run in runs
-        ]
-    for name, policy, ratio, power in [
-        (ADVICE, PRINTED, over("bound"), 1),
-        ("γ = 1", PRINTED, over("bound"), 0),
-        ("γ = 1/‖θ*‖²", PRINTED, over("corrected_bound"), 2),
-        ("uniform play", UNIFORM, over("bound"), 1),
+    rows = []
+    cases = [*product([PRINTED], POWERS), (CORRECTED, ADVICE)]
+    norms = np.geomspace(10, 1e6, context.count(11, 6))
+    gaps = np.geomspace(1e-6, 0.5, context.count(12))
+    for (policy, rule), norm, gap in product(cases, norms, gaps):
+        rows += seeded_runs(
+            context,
+            f"{rule}, norm = {norm:.3g}, gap = {gap:.3g}",
+            short_best_arm(norm, 1, 1 - gap),
+            policy,
+            [10**15],
+            context.count(5, 3),
+            gamma=norm ** -POWERS[rule],
+            stage="two arms",
+            rule=rule,
+            theta_norm=norm,
+            gap=gap,
+        )
+    for name, policy, column, power in [
+        (ADVICE, PRINTED, "bound", 1),
+        ("γ = 1", PRINTED, "bound", 0),
+        ("γ = 1/‖θ*‖²", PRINTED, "corrected_bound", 2),
+        ("uniform play", UNIFORM, "bound", 1),
     ]:
-        check = BanditCheck(policy, ratio, partial(_tied_gamma, power), least_norm=10)
+        check = BanditCheck(policy, over(column), partial(_tied_gamma, power), least_norm=10)
         rows += search(context, name, SEARCHED, check, 1500 if name == ADVICE else 600)
-    for (horizon, ends), step in product(RANGES.items(), range(4)):
-        norm = float(np.geomspace(*ends, 4)[step])
-        setting = {"horizon": horizon, "theta_norm": norm, "gamma": 1 / norm}
-        bound = regret_bound(**setting, n_arms=8, effective_dim=8)
-        rows.append(setting | {"stage": "formula", "bound": bound})
+    for horizon, ends in RANGES.items():
+        for norm in np.geomspace(*ends, 4).tolist():
+            setting = {"horizon": horizon, "theta_norm": norm, "gamma": 1 / norm}
+            bound = regret_bound(**setting, n_arms=8, effective_dim=8)
+            rows.append(setting | {"stage": "formula", "bound": bound})
     return pd.DataFrame(rows)
 
 
-def _tied_gamma(power: int, point: dict[str, Any], norm: float) -> float:
+def _tied_gamma(power: int, point: State, norm: float) -> float:
     return float(norm**-power)
 
 
@@ -92,27 +91,32 @@ corrected policy with the remark's own γ."""
 
 
 def decide(evidence: pd.DataFrame) -> list[Part]:
-    control = searched_control(evidence, "uniform play", "regret ÷ bound")
+    controls = searched_controls(evidence, ["uniform play"], "regret ÷ bound")
 
-    def found(rule: str, bound: str, as_printed: bool = True) -> Part:
-        caught = control.verdict == SUPPORTED
-        part = searched(evidence, rule, f"regret ÷ {bound}", controls_caught=caught)
-        return part._replace(evidence=f"With {rule}: {part.evidence}", as_printed=as_printed)
+    def found(rule: str, ratio: str, as_printed: bool = True) -> Part:
+        return searched(
+            evidence,
+            rule,
+            ratio,
+            controls=controls,
+            as_printed=as_printed,
+            opening=f"With {rule}: ",
+        )
 
-    two_arms = evidence[(evidence["stage"] == "two arms") & (evidence["rule"] == ADVICE)]
+    two_arms = rows_with(evidence, stage="two arms", rule=ADVICE)
     return [
-        _advice_on_two_arms(two_arms[two_arms["policy"] == PRINTED]),
-        found(ADVICE, "the printed bound"),
-        found("γ = 1", "the printed bound"),
-        _derivation(evidence[evidence["stage"] == "formula"]),
-        found("γ = 1/‖θ*‖²", "the corrected bound", as_printed=False),
-        _advice_once_corrected(two_arms[two_arms["policy"] == CORRECTED]),
-        control,
+        _advice_on_two_arms(rows_with(two_arms, policy=PRINTED)),
+        found(ADVICE, "regret ÷ the printed bound"),
+        found("γ = 1", "regret ÷ the printed bound"),
+        _derivation(rows_with(evidence, stage="formula")),
+        found("γ = 1/‖θ*‖²", "regret ÷ the corrected bound", as_printed=False),
+        _advice_once_corrected(rows_with(two_arms, policy=CORRECTED)),
+        *controls,
     ]
 
 
 def _advice_on_two_arms(runs: pd.DataFrame) -> Part:
-    verdict, _ = instance_by_instance(runs, "violated")
+    verdict, _ = instance_by_instance(runs)
     worst = runs.loc[(runs["regret"] / runs["bound"]).idxmax()]
     text = (
         f"With {ADVICE} on two arms, regret reaches {number(worst['regret'] / worst['bound'])} "
@@ -143,7 +147,7 @@ def _advice_once_corrected(runs: pd.DataFrame) -> Part:
 
 
 def tabulate(evidence: pd.DataFrame) -> pd.DataFrame:
-    runs = evidence[evidence["stage"] == "two arms"]
+    runs = rows_with(evidence, stage="two arms")
     runs = runs.assign(gamma=runs["rule"].str.removeprefix("γ = "))
     worst = worst_case(runs, ["policy", "gamma", "theta_norm"], "gap", "pseudo_regret")
     return with_intervals(worst, ["policy", "gamma", "theta_norm", "gap"], ["pseudo_regret"])

@@ -6,14 +6,16 @@ import numpy as np
 import pandas as pd
 
 from kernelucb import GPUCB
+from kernelucb._types import State
 from kernelucb.study.analysis import style
 from kernelucb.study.claims.context import ClaimContext
 from kernelucb.study.claims.search import search
-from kernelucb.study.claims.verdicts import Part, holds, listed_rows, searched
+from kernelucb.study.claims.verdicts import Part, listed_rows, searched
 from kernelucb_workflow.claims.agreement import (
     SMALL_PROBLEMS,
     disagreements,
     exact_row,
+    same_choices,
     small_problem,
 )
 from kernelucb_workflow.claims.plain_methods import ScikitLearn
@@ -26,21 +28,20 @@ PROBLEMS = {key: variable for key, variable in SMALL_PROBLEMS.items() if key != 
 
 
 def measure(context: ClaimContext) -> pd.DataFrame:
-    rows, horizon, kernel = [], context.count(150, least=25), {"kind": "rbf", "length_scale": 0.3}
+    rows = []
+    horizon = context.count(150, least=25)
+    kernel = {"kind": "rbf", "length_scale": 0.3}
     for noise, fresh, seed in product((0.01, 0.25, 4.0), (False, True), range(context.count(2, 1))):
         world = context.synthetic(seed, kernel=kernel, arms=15, dimension=2, fresh=fresh)
         episode = world.episode(context.rng(noise, fresh, seed), horizon)
         eta = partial(_eta, noise, 15)
-        counts = {
-            name: disagreements(
-                GPUCB(world.kernel, gamma, 0.1), ScikitLearn(0.3, noise, horizon, 2), episode, eta
-            )
-            for name, gamma in (("different", noise), ("control_different", 2 * noise))
-        }
-        rows.append({"noise_variance": noise, "rounds": horizon} | counts)
-    return pd.DataFrame(
-        rows + search(context, "searched problems", PROBLEMS, partial(_check, context), 60)
-    )
+        row = {"noise_variance": noise, "rounds": horizon}
+        for column, gamma in (("different", noise), ("control_different", 2 * noise)):
+            outside = ScikitLearn(0.3, noise, horizon, 2)
+            row[column] = disagreements(GPUCB(world.kernel, gamma, 0.1), outside, episode, eta)
+        rows.append(row)
+    rows += search(context, "searched problems", PROBLEMS, partial(_check, context), 60)
+    return pd.DataFrame(rows)
 
 
 def _eta(noise: float, n_arms: int, t: int) -> float:
@@ -48,10 +49,9 @@ def _eta(noise: float, n_arms: int, t: int) -> float:
     return float(np.sqrt(noise * 2 * np.log(n_arms * t**2 * np.pi**2 / (6 * 0.1))))
 
 
-def _check(
-    context: ClaimContext, point: dict[str, Any], rng: np.random.Generator
-) -> dict[str, Any]:
-    (kernel, episode), noise = small_problem(context, point), point["gamma"]
+def _check(context: ClaimContext, point: State, rng: np.random.Generator) -> State:
+    kernel, episode = small_problem(context, point)
+    noise = point["gamma"]
     outside = ScikitLearn(point["length_scale"], noise, episode.rounds, point["dimension"])
     eta = partial(_eta, noise, point["n_arms"])
     return exact_row(point, disagreements(GPUCB(kernel, noise, 0.1), outside, episode, eta))
@@ -68,10 +68,10 @@ control, with γ at twice the noise variance, is caught doing so."""
 
 def decide(evidence: pd.DataFrame) -> list[Part]:
     runs = listed_rows(evidence)
-    different, rounds = runs["different"].sum(), runs["rounds"].sum()
-    verdict = holds(different == 0, control_caught=runs["control_different"].any())
-    text = f"Of {rounds:,} choices, {different} differ from scikit-learn's."
-    return [Part("same choices", verdict, text), searched(evidence, "searched problems")]
+    return [
+        same_choices(runs, runs["control_different"].any(), ending=" from scikit-learn's"),
+        searched(evidence, "searched problems"),
+    ]
 
 
 def tabulate(evidence: pd.DataFrame) -> pd.DataFrame:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from kernelucb import KernelUCB, SupKernelUCB
+from kernelucb._types import State
 from kernelucb.kernels import Linear
 from kernelucb.study import palette
 from kernelucb.study.analysis import style
@@ -14,13 +15,13 @@ from kernelucb.study.claims.context import ClaimContext
 from kernelucb.study.claims.search import Between, OneOf, search
 from kernelucb.study.claims.verdicts import (
     CONTRADICTED,
-    SUPPORTED,
     Part,
     at_most,
     control,
     provided,
+    rows_with,
     searched,
-    searched_control,
+    searched_controls,
 )
 from kernelucb.study.game import play
 from kernelucb_workflow.claims.agreement import SMALL_PROBLEMS, exact_row, small_problem
@@ -65,9 +66,7 @@ def measure(context: ClaimContext) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def _own_rewards(
-    context: ClaimContext, name: str, point: dict[str, Any], rng: np.random.Generator
-) -> dict[str, Any]:
+def _own_rewards(context: ClaimContext, name: str, point: State, rng: np.random.Generator) -> State:
     kernel, episode = small_problem(context, point)
     settings = {key: point[key] for key in ("horizon", "n_arms", "eta", "explore")}
     make: Any = partial(KernelUCB, kernel, point["gamma"], point["eta"])
@@ -96,19 +95,17 @@ above. KernelUCB, which stops pulling a coin once it looks bad, must be caught a
 
 
 def decide(evidence: pd.DataFrame) -> list[Part]:
-    dependence = searched_control(evidence, "KernelUCB's dependence")
+    dependence = searched_controls(evidence, ["KernelUCB's dependence"])
     ours, plain = (_miss_rate(evidence, policy, Z) for policy in (SUP, PLAIN))
     caught = at_most(plain, DELTA) == CONTRADICTED
     return [
-        searched(
-            evidence, "disjoint and independent", controls_caught=dependence.verdict == SUPPORTED
-        ),
+        searched(evidence, "disjoint and independent", controls=dependence),
         Part(
             "coverage",
             provided(at_most(ours, DELTA), caught),
             f"A level's 95% interval misses at a rate of {ours:.3f}.",
         ),
-        dependence,
+        *dependence,
         control(
             "KernelUCB's coverage", caught, f"Its 95% interval misses at a rate of {plain:.3f}."
         ),
@@ -116,7 +113,7 @@ def decide(evidence: pd.DataFrame) -> list[Part]:
 
 
 def _miss_rate(evidence: pd.DataFrame, policy: str, z: float) -> Any:
-    noise = evidence.loc[evidence["policy"] == policy, "noise"].dropna()
+    noise = rows_with(evidence, policy=policy)["noise"].dropna()
     return rate_interval((noise.abs() > z).sum(), len(noise))
 
 

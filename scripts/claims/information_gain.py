@@ -4,13 +4,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from kernelucb._types import State
 from kernelucb.study import palette
 from kernelucb.study.analysis import style
 from kernelucb.study.analysis.wording import number
 from kernelucb.study.claims.context import ClaimContext
 from kernelucb.study.claims.search import Between, search
 from kernelucb.study.claims.verdicts import Part, holds, searched
-from kernelucb.theory import effective_dimension, information_gain
+from kernelucb.theory import information_gain
 from kernelucb_workflow.claims.limits import information_floor
 from kernelucb_workflow.claims.spectra import FAMILIES, power_spectrum, random_spectrum
 
@@ -34,16 +35,15 @@ def measure(context: ClaimContext) -> pd.DataFrame:
     for family, _ in product(FAMILIES, range(context.count(4000))):
         horizon, gamma = int(10 ** rng.uniform(1, 9)), 10 ** rng.uniform(-3, 1)
         spectrum = random_spectrum(family, rng, horizon)
-        dimension = effective_dimension(spectrum, gamma, horizon=horizon)
-        gain, floor = information_gain(spectrum, gamma), information_floor(dimension, horizon)
+        gain, floor = information_gain(spectrum, gamma), information_floor(spectrum, gamma, horizon)
         rows.append({"family": family, "gain": gain, "floor": floor})
     return pd.DataFrame(rows + search(context, "searched spectra", SPECTRA, _check, 2000))
 
 
-def _check(point: dict[str, Any], rng: np.random.Generator) -> dict[str, Any]:
+def _check(point: State, rng: np.random.Generator) -> State:
     horizon, gamma = point["horizon"], point["gamma"]
     spectrum = power_spectrum(point["largest"], point["alpha"], point["rank"], horizon)
-    floor = information_floor(effective_dimension(spectrum, gamma, horizon=horizon), horizon)
+    floor = information_floor(spectrum, gamma, horizon)
     words = (
         f"{len(spectrum):,} eigenvalues {number(spectrum[0])}·i^(−{point['alpha']}), "
         f"γ = {number(gamma)}, T = {number(horizon)}"

@@ -5,17 +5,15 @@ import numpy as np
 import pandas as pd
 
 from kernelucb import KernelUCB
+from kernelucb._types import State
 from kernelucb.kernels import Polynomial
 from kernelucb.study import palette
 from kernelucb.study.analysis import style
 from kernelucb.study.analysis.wording import number
 from kernelucb.study.claims.context import ClaimContext
 from kernelucb.study.claims.search import Between, OneOf, Variables, search
-from kernelucb.study.claims.verdicts import Part, holds, searched
-from kernelucb_workflow.claims.agreement import (
-    polynomial_features,
-    primal_moments,
-)
+from kernelucb.study.claims.verdicts import Part, never_broken, rows_with, searched
+from kernelucb_workflow.claims.agreement import polynomial_features, primal_moments
 
 TITLE = "The kernel trick"
 STATEMENT = "The dual mean and width equal the primal ones."
@@ -47,7 +45,7 @@ def _errors(
     observations: int = 100,
     dimension: int = 4,
     length: float = 1.0,
-) -> dict[str, Any]:
+) -> State:
     """The dual's errors at 20 new contexts, relative to a reward of 1 and to the largest width."""
     n = observations
     contexts, rewards = rng.normal(size=(n + 20, dimension)), rng.random(n)
@@ -61,7 +59,7 @@ def _errors(
     return {"degree": degree, "gamma": gamma, "mean": error[0], "width": error[1]}
 
 
-def _check(point: dict[str, Any], rng: np.random.Generator) -> dict[str, Any]:
+def _check(point: State, rng: np.random.Generator) -> State:
     row = _errors(rng, **point)
     words = (
         f"degree {point['degree']}, γ = {number(point['gamma'])}, {point['observations']} rewards"
@@ -83,17 +81,17 @@ next, so the closest approach is in the table."""
 
 
 def decide(evidence: pd.DataFrame) -> list[Part]:
-    errors = evidence.loc[evidence["stage"] == "grid", ["mean", "width"]].max(axis=1)
-    text = f"In {(errors > TOLERANCE).sum()} of {len(errors)} fits, a relative error exceeds 10⁻⁸."
+    errors = rows_with(evidence, stage="grid")[["mean", "width"]].max(axis=1)
+    text = "In {broken} of {cases} fits, a relative error exceeds 10⁻⁸."
     return [
-        Part("means and widths", holds(errors.max() <= TOLERANCE), text),
+        never_broken("means and widths", ~(errors <= TOLERANCE), text),
         searched(evidence, "searched fits"),
     ]
 
 
 def tabulate(evidence: pd.DataFrame) -> pd.DataFrame:
     worst = evidence.loc[[evidence["ratio"].idxmax()]]
-    rows = pd.concat([evidence[evidence["stage"] == "grid"], worst])
+    rows = pd.concat([rows_with(evidence, stage="grid"), worst])
     errors = rows.groupby(["stage", "degree", "gamma"])[["mean", "width"]].max()
     return errors.add_suffix("_error").reset_index()
 

@@ -6,7 +6,7 @@ from kernelucb.study import palette
 from kernelucb.study.analysis import style
 from kernelucb.study.claims.context import ClaimContext
 from kernelucb.study.claims.search import search
-from kernelucb.study.claims.verdicts import SUPPORTED, Part, searched, searched_control
+from kernelucb.study.claims.verdicts import Part, rows_with, searched, searched_controls
 from kernelucb.study.simulation.long_runs import PRINTED
 from kernelucb_workflow.claims import lemmas
 from kernelucb_workflow.claims.trials import BANDITS, BanditCheck
@@ -54,20 +54,19 @@ stronger, false version. The weakest lemma decides."""
 
 
 def decide(evidence: pd.DataFrame) -> list[Part]:
-    controls = {
-        lemma: searched_control(evidence, name, "the ratio")
-        for lemma, (name, _) in CONTROLS.items()
-    }
+    found = searched_controls(evidence, [name for name, _ in CONTROLS.values()], "the ratio")
+    controls = dict(zip(CONTROLS, found, strict=True))
     parts = []
     for name, (_, words) in LEMMAS.items():
-        caught = name not in controls or controls[name].verdict == SUPPORTED
-        part = searched(evidence, name, words, controls_caught=caught, exact=name in EXACT)
-        parts.append(part._replace(evidence=f"{name}: {part.evidence}"))
-    return [*parts, *controls.values()]
+        own = [controls[name]] if name in controls else []
+        parts.append(
+            searched(evidence, name, words, controls=own, exact=name in EXACT, opening=f"{name}: ")
+        )
+    return parts + found
 
 
 def tabulate(evidence: pd.DataFrame) -> pd.DataFrame:
-    fresh = evidence[evidence["stage"] == "confirmation"].assign(broken=lambda t: t["ratio"] > 1)
+    fresh = rows_with(evidence, stage="confirmation").assign(broken=lambda t: t["ratio"] > 1)
     return (
         fresh.groupby(["search", "instance"], sort=False)
         .agg(runs=("ratio", "size"), violations=("broken", "sum"), median_ratio=("ratio", "median"))
@@ -85,7 +84,7 @@ def draw(figure: Any, evidence: pd.DataFrame) -> None:
     names = [*LEMMAS]
     names.insert(3, CONTROLS["Lemma 1"][0])
     for axes, name in zip(style.panels(figure, 6, sharex=True, sharey=True), names, strict=True):
-        runs = evidence[(evidence["search"] == name) & (evidence["stage"] == "search")]
+        runs = rows_with(evidence, search=name, stage="search")
         bias = runs["gamma"] ** 0.5 * runs["theta_norm"]
         colors = (runs["ratio"] > 1).map({True: palette.RED, False: palette.BLUE})
         axes.scatter(bias, runs["ratio"], s=4, c=colors, alpha=0.6, rasterized=True)

@@ -6,12 +6,13 @@ import numpy as np
 import pandas as pd
 
 from kernelucb import KernelUCB, LinUCB
+from kernelucb._types import State
 from kernelucb.kernels import Linear, Polynomial
 from kernelucb.study import palette
 from kernelucb.study.analysis import style
 from kernelucb.study.claims.context import ClaimContext
 from kernelucb.study.claims.search import search
-from kernelucb.study.claims.verdicts import Part, holds, listed_rows, searched
+from kernelucb.study.claims.verdicts import Part, listed_rows, never_broken, searched
 from kernelucb.study.game import play
 from kernelucb.study.simulation.bound_check import played_spectrum
 from kernelucb.theory import effective_dimension
@@ -20,6 +21,7 @@ from kernelucb_workflow.claims.agreement import (
     PrimalScores,
     disagreements,
     exact_row,
+    same_choices,
     small_problem,
 )
 
@@ -54,9 +56,7 @@ def measure(context: ClaimContext) -> pd.DataFrame:
     return pd.DataFrame(rows + found)
 
 
-def _check(
-    context: ClaimContext, point: dict[str, Any], rng: np.random.Generator
-) -> dict[str, Any]:
+def _check(context: ClaimContext, point: State, rng: np.random.Generator) -> State:
     _, episode = small_problem(context, point, linear=True)
     gamma, eta = point["gamma"], point["eta"]
     primal = PrimalScores(gamma, point["dimension"])
@@ -73,12 +73,10 @@ differ."""
 
 def decide(evidence: pd.DataFrame) -> list[Part]:
     runs = listed_rows(evidence)
-    different, rounds = runs["different"].sum(), runs["rounds"].sum()
-    over = (runs["effective_dim"] > runs["dimension"]).sum()
-    same = holds(different == 0, control_caught=runs["control_different"].any())
+    too_many = runs["effective_dim"] > runs["dimension"]
     return [
-        Part("same choices", same, f"Of {rounds:,} choices, {different} differ."),
-        Part("d̃ ≤ d", holds(over == 0), f"In {over} of {len(runs)} runs, d̃ exceeds d."),
+        same_choices(runs, runs["control_different"].any()),
+        never_broken("d̃ ≤ d", too_many, "In {broken} of {cases} runs, d̃ exceeds d."),
         searched(evidence, "searched problems"),
     ]
 

@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from kernelucb._types import State
 from kernelucb.study.analysis import style
-from kernelucb.study.analysis.statistics import Interval, log_slope, worst_case
+from kernelucb.study.analysis.statistics import log_slope, worst_case
 from kernelucb.study.analysis.summaries import with_intervals
 from kernelucb.study.analysis.wording import number
 from kernelucb.study.claims.context import ClaimContext
@@ -18,6 +19,7 @@ from kernelucb.study.claims.verdicts import (
     at_most,
     control,
     provided,
+    rows_with,
     searched,
 )
 from kernelucb.study.simulation.instances import lower_bound_instance
@@ -39,6 +41,7 @@ SWEEPS = {
     "dimension": [(10**11 * blocks, blocks + 1) for blocks in (4, 8, 16, 24, 32)],
 }
 NAMES = {"horizon": "T", "dimension": "d"}
+POINT = ["sweep", "policy", "horizon", "dimension"]  # the columns that name one point of a sweep
 TOO_WIDE = "sup_kernel_ucb_too_wide"  # the control: √d·η, as in GP-UCB's analysis
 BLOCKS = {
     "rounds": Between(1, 1e4, ordinary=(10, 100), whole=True),
@@ -51,11 +54,10 @@ def measure(context: ClaimContext) -> pd.DataFrame:
     cases = [("horizon", PRINTED), ("dimension", PRINTED), ("dimension", TOO_WIDE)]
     for (sweep, policy), seed in product(cases, range(context.count(3))):
         for (horizon, dimension), factor in product(context.thinned(SWEEPS[sweep]), factors):
-            rng, rounds = context.rng(horizon, dimension, seed), horizon // (dimension - 1)
-            widening, hardest = (
-                math.sqrt(dimension) if policy == TOO_WIDE else 1,
-                0.75 / math.sqrt(rounds),
-            )
+            rng = context.rng(horizon, dimension, seed)
+            rounds = horizon // (dimension - 1)
+            widening = math.sqrt(dimension) if policy == TOO_WIDE else 1
+            hardest = 0.75 / math.sqrt(rounds)
             instance = lower_bound_instance(dimension, factor * widening * hardest)
             eta = widening * exploration_rate(horizon=horizon, n_arms=2)
             run = long_run(instance, PRINTED, horizon, rng, eta=eta).row
@@ -67,7 +69,7 @@ def measure(context: ClaimContext) -> pd.DataFrame:
     )
 
 
-def _floor_check(point: dict[str, Any], rng: np.random.Generator) -> dict[str, Any]:
+def _floor_check(point: State, rng: np.random.Generator) -> State:
     words = f"a block of {number(point['rounds'])} rounds and a gap of {number(point['gap'])}"
     return {"ratio": linear_floor(**point) / least_block_regret(**point), "instance": words}
 
@@ -89,13 +91,16 @@ caught."""
 
 def decide(evidence: pd.DataFrame) -> list[Part]:
     worst = _worst(evidence)
-    wide = _exponent(worst[worst["policy"] == TOO_WIDE], "dimension")
+    too_wide = rows_with(worst, policy=TOO_WIDE)
+    wide = log_slope(too_wide["dimension"], too_wide["over_floor"])
     caught = at_most(wide, 0.1) == CONTRADICTED
     ratio = "the floor ÷ the best policy's regret"
     floor = searched(evidence, "no policy is below the floor", ratio, as_printed=False)
-    sound, parts = caught and floor.verdict == SUPPORTED, []
-    for sweep, runs in worst[worst["policy"] == PRINTED].groupby("sweep", sort=False):
-        slope, ends = _exponent(runs, sweep), runs["over_floor"].agg(["min", "max"])
+    sound = caught and floor.verdict == SUPPORTED
+    parts = []
+    for sweep, runs in rows_with(worst, policy=PRINTED).groupby("sweep", sort=False):
+        slope = log_slope(runs[sweep], runs["over_floor"])
+        ends = runs["over_floor"].agg(["min", "max"])
         text = (
             f"As {NAMES[sweep]} grows, regret is {' to '.join(map(number, ends))} times the floor, "
             f"with exponent {slope:.2f}."
@@ -112,18 +117,12 @@ def decide(evidence: pd.DataFrame) -> list[Part]:
     ]
 
 
-def _exponent(runs: pd.DataFrame, sweep: str) -> Interval:
-    return log_slope(runs[sweep], runs["over_floor"])
-
-
 def _worst(evidence: pd.DataFrame) -> pd.DataFrame:
-    by = ["sweep", "policy", "horizon", "dimension"]
-    return worst_case(evidence.dropna(subset="sweep"), by, "gap_factor", "over_floor")
+    return worst_case(evidence.dropna(subset="sweep"), POINT, "gap_factor", "over_floor")
 
 
 def tabulate(evidence: pd.DataFrame) -> pd.DataFrame:
-    by = ["sweep", "policy", "horizon", "dimension", "gap_factor"]
-    return with_intervals(_worst(evidence), by, ["pseudo_regret", "over_floor"])
+    return with_intervals(_worst(evidence), [*POINT, "gap_factor"], ["pseudo_regret", "over_floor"])
 
 
 CAPTION = """Does the regret stay within logarithms of the lower bound? Worst-case pseudo-regret

@@ -10,7 +10,7 @@ from kernelucb.study.analysis import style
 from kernelucb.study.analysis.statistics import mean_interval
 from kernelucb.study.analysis.summaries import with_intervals
 from kernelucb.study.claims.context import ClaimContext
-from kernelucb.study.claims.verdicts import Part, below_zero
+from kernelucb.study.claims.verdicts import Part, below_zero, rows_with
 from kernelucb.study.game import play
 from kernelucb.theory import exploration_rate
 from kernelucb_workflow.claims.intervals import fixed_arms
@@ -52,13 +52,14 @@ favours KernelUCB, contradicted if it favours uniform play, and otherwise inconc
 
 def decide(evidence: pd.DataFrame) -> list[Part]:
     best = evidence.query("seed % 3 == 0").groupby("gamma")["pseudo_regret"].mean().idxmin()
-    runs = _reported(evidence)[lambda runs: runs["gamma"] == best]
+    runs = rows_with(_reported(evidence), gamma=best)
     change = mean_interval(runs["difference"])
+    uniform = f"{runs['uniform'].mean():.1f}"
     text = (
         f"With γ = {best:g}, its regret less that of uniform play is {change:.1f}, where uniform "
-        f"play has {runs['uniform'].mean():.1f}."
+        f"play has {uniform}."
     )
-    numbers = {"change": f"{change:.1f}", "uniform": f"{runs['uniform'].mean():.1f}"}
+    numbers = {"change": f"{change:.1f}", "uniform": uniform}
     return [Part("the best γ beats uniform play", below_zero(change), text, True, numbers)]
 
 

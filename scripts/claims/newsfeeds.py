@@ -8,7 +8,7 @@ from kernelucb.study.analysis.statistics import Interval
 from kernelucb.study.analysis.summaries import paired_table
 from kernelucb.study.analysis.wording import dataset_title
 from kernelucb.study.claims.context import ClaimContext
-from kernelucb.study.claims.verdicts import INCONCLUSIVE, NOT_TESTABLE, Part, below_zero
+from kernelucb.study.claims.verdicts import INCONCLUSIVE, NOT_TESTABLE, Part, below_zero, rows_with
 
 SOURCE = "poster"
 TITLE = "Newsfeeds"
@@ -43,8 +43,9 @@ def measure(context: ClaimContext) -> pd.DataFrame:
 
 def _with_words(totals: pd.DataFrame, name: str) -> pd.DataFrame:
     """A dataset's runs. Those on words have random numbers of their own, so are not paired."""
-    own, other = totals[totals["dataset"] == name], name.replace("_embedded", "_all")
-    words = totals[(totals["dataset"] == other) & (totals["policy"] == "kernel_ucb")]
+    own = rows_with(totals, dataset=name)
+    other = name.replace("_embedded", "_all")
+    words = rows_with(totals, dataset=other, policy="kernel_ucb")
     return own if other == name else pd.concat([own, words.assign(dataset=name, policy=ON_WORDS)])
 
 
@@ -118,7 +119,8 @@ def draw(figure: Any, evidence: pd.DataFrame) -> None:
     rivals = _rivals(evidence)
     grid = figure.subplots(1, len(rivals), sharey=True)
     for axes, rival in zip(grid, rivals, strict=True):
-        rows, color = evidence[evidence["policy"] == rival], style.policy_style(rival)["color"]
+        rows = rows_with(evidence, policy=rival)
+        color = style.policy_style(rival)["color"]
         y = names.get_indexer(rows["original"]) + 0.18 * rows.groupby("original").cumcount() - 0.27
         axes.hlines(y, rows["difference_low"], rows["difference_high"], color, linewidth=1.2)
         axes.plot(rows["difference_mean"], y, "o", color=color, markersize=2.5)

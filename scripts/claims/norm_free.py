@@ -3,8 +3,6 @@ from typing import Any
 import pandas as pd
 
 from kernelucb.study.analysis import bound_plots
-from kernelucb.study.claims.context import ClaimContext
-from kernelucb.study.claims.verdicts import Part
 from kernelucb.study.simulation.long_runs import NORM_FREE, PRINTED, UNIFORM
 from kernelucb_workflow.claims.trials import BoundTrial
 
@@ -23,8 +21,7 @@ TRIAL = BoundTrial(
 )
 
 
-def measure(context: ClaimContext) -> pd.DataFrame:
-    return pd.DataFrame(TRIAL.runs(context))
+measure = TRIAL.measure
 
 
 RULE = """The article has a proof. Each instance is judged alone, and one that breaks the bound more
@@ -33,12 +30,8 @@ search's worst instance keeps the exact 95% interval of its rate within δ on fr
 same search catches both controls. Below T = 10¹², the bound is seldom under T."""
 
 
-def decide(evidence: pd.DataFrame) -> list[Part]:
-    return TRIAL.parts(evidence)
-
-
-def tabulate(evidence: pd.DataFrame) -> pd.DataFrame:
-    return TRIAL.table(evidence)
+decide = TRIAL.decide
+tabulate = TRIAL.tabulate
 
 
 CAPTION = """Does the bound hold for a policy that is told nothing? Left: on the counterexample to

@@ -3,9 +3,7 @@ from typing import Any
 import pandas as pd
 
 from kernelucb.study.analysis import bound_plots
-from kernelucb.study.claims.context import ClaimContext
 from kernelucb.study.claims.search import Between
-from kernelucb.study.claims.verdicts import Part
 from kernelucb.study.simulation.long_runs import KNOWN_GAIN, PRINTED, UNIFORM
 from kernelucb_workflow.claims.trials import BoundTrial
 
@@ -25,8 +23,7 @@ TRIAL = BoundTrial(
 )
 
 
-def measure(context: ClaimContext) -> pd.DataFrame:
-    return pd.DataFrame(TRIAL.runs(context))
+measure = TRIAL.measure
 
 
 RULE = """The article has a proof. It is judged as `norm_free` is. Γ is the lesser of two
@@ -34,12 +31,8 @@ ceilings: the gain of T even pulls of orthogonal arms as long as the longest, an
 every context."""
 
 
-def decide(evidence: pd.DataFrame) -> list[Part]:
-    return TRIAL.parts(evidence)
-
-
-def tabulate(evidence: pd.DataFrame) -> pd.DataFrame:
-    return TRIAL.table(evidence)
+decide = TRIAL.decide
+tabulate = TRIAL.tabulate
 
 
 CAPTION = """Does the bound hold for a policy that knows only the worst-case gain? Left: on the

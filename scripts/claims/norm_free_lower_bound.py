@@ -13,12 +13,12 @@ from kernelucb.study.analysis.wording import number
 from kernelucb.study.claims.context import ClaimContext
 from kernelucb.study.claims.search import Between, search
 from kernelucb.study.claims.verdicts import (
-    SUPPORTED,
     Part,
     holds,
     listed_rows,
+    rows_with,
     searched,
-    searched_control,
+    searched_controls,
 )
 from kernelucb.theory import corrected_regret_bound, norm_free_regret_bound
 from kernelucb_workflow.claims.limits import HiddenArm
@@ -111,23 +111,22 @@ search to find such a policy where the instances are spoiled on purpose."""
 
 
 def decide(evidence: pd.DataFrame) -> list[Part]:
-    controls = [searched_control(evidence, name, RATIO) for name in CONTROLS]
-    caught = all(part.verdict == SUPPORTED for part in controls)
-    told, ours = (tabulate(evidence).query(f"against == '{name}'") for name in BOUNDS)
+    controls = searched_controls(evidence, CONTROLS, RATIO)
+    told, ours = (rows_with(tabulate(evidence), against=name) for name in BOUNDS)
     beaten, last = told[told["floor_over_bound"] > 1], told.iloc[-1]
     text = (
         f"At T = {number(last['horizon'])}, with {number(last['n_arms'])} arms and ‖θ*‖ = "
         f"{number(last['theta_norm'])}, the forced regret is {number(last['floor_over_bound'])} "
         "times what the corrected bound allows at d̃ = 1."
     )
-    first = beaten.drop(columns="against").head(1).to_dict("records")
-    numbers = {str(key): number(value) for row in first for key, value in row.items()}
+    first = {}
     if len(beaten):
-        text += f" Among powers of ten, it is first above it at {number(beaten['horizon'].min())}."
+        first = beaten.iloc[0].drop("against").map(number).to_dict()
+        text += f" Among powers of ten, it is first above it at {first['horizon']}."
     closest = ours["floor_over_bound"].max()
     return [
-        Part("a computed instance", holds(len(beaten)), text, numbers=numbers),
-        searched(evidence, SEARCH, RATIO, controls_caught=caught),
+        Part("a computed instance", holds(len(beaten)), text, numbers=first),
+        searched(evidence, SEARCH, RATIO, controls=controls),
         Part(
             "our own bound keeps to the floor",
             holds(closest <= 1),
@@ -156,7 +155,7 @@ def draw(figure: Any, evidence: pd.DataFrame) -> None:
     left.set(xlabel="horizon T", ylabel="forced regret ÷ bound")
     colors = palette.ORANGE, palette.SKY, palette.BLUE
     for name, color, marker in zip([*CONTROLS, SEARCH], colors, "x+.", strict=True):
-        rows = evidence[evidence["search"] == name]
+        rows = rows_with(evidence, search=name)
         label = "The proof's instances" if name == SEARCH else f"Control: {name}"
         look = {"color": color, "markersize": 3, "rasterized": True, "label": label}
         right.loglog(rows["first"], rows["second"], marker, **look)

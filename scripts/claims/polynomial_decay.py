@@ -4,12 +4,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from kernelucb._types import State
 from kernelucb.study import palette
 from kernelucb.study.analysis import style
 from kernelucb.study.analysis.wording import number
 from kernelucb.study.claims.context import ClaimContext
 from kernelucb.study.claims.search import Between, search
-from kernelucb.study.claims.verdicts import Part, holds, searched
+from kernelucb.study.claims.verdicts import Part, never_broken, rows_with, searched
 from kernelucb.theory import effective_dimension
 from kernelucb_workflow.claims.limits import corrected_decay_limit, printed_decay_limit
 from kernelucb_workflow.claims.spectra import power_spectrum
@@ -39,7 +40,7 @@ def measure(context: ClaimContext) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def _limits(alpha: float, C: float, gamma: float, horizon: int) -> dict[str, Any]:
+def _limits(alpha: float, C: float, gamma: float, horizon: int) -> State:
     spectrum = power_spectrum(C, alpha, horizon, horizon)
     return {
         "alpha": alpha,
@@ -52,7 +53,7 @@ def _limits(alpha: float, C: float, gamma: float, horizon: int) -> dict[str, Any
     }
 
 
-def _check(limit: str, point: dict[str, Any], rng: np.random.Generator) -> dict[str, Any]:
+def _check(limit: str, point: State, rng: np.random.Generator) -> State:
     row = _limits(**point)
     words = (
         f"α = {row['alpha']}, C = {number(row['C'])}, γ = {number(row['gamma'])}, "
@@ -76,18 +77,18 @@ search or in the figure, and otherwise supported."""
 
 def decide(evidence: pd.DataFrame) -> list[Part]:
     drawn = tabulate(evidence)
-    above = (drawn["effective_dim"] > drawn["printed"]).sum()
-    text = f"Of the figure's {len(drawn)} spectra, {above} exceed the printed limit."
+    above = drawn["effective_dim"] > drawn["printed"]
+    text = "Of the figure's {cases} spectra, {broken} exceed the printed limit."
     ratio = "(d̃ − 1) ÷ (the limit − 1)"
     searches = [
         searched(evidence, name, ratio, as_printed=name == "the printed limit") for name in SEARCHES
     ]
-    return [*searches, Part("the figure's spectra", holds(above == 0), text)]
+    return [*searches, never_broken("the figure's spectra", above, text)]
 
 
 def tabulate(evidence: pd.DataFrame) -> pd.DataFrame:
     columns = ["alpha", "C", "gamma", "horizon", "effective_dim", "printed", "corrected"]
-    return evidence.loc[evidence["stage"] == "example", columns]
+    return rows_with(evidence, stage="example")[columns]
 
 
 CAPTION = """Does d̃ stay under the limits? C is at most 1,000, γ = 1 and T = 10⁴, with exact

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from kernelucb._types import State
 from kernelucb.study import palette
 from kernelucb.study.analysis import style
 from kernelucb.study.analysis.statistics import log_slope
@@ -17,6 +18,7 @@ from kernelucb.study.claims.verdicts import (
     SUPPORTED,
     Part,
     provided,
+    rows_with,
     searched,
     weakest,
 )
@@ -45,29 +47,32 @@ GRIDS: Variables = {
 def measure(context: ClaimContext) -> pd.DataFrame:
     rows = []
     for d in DIMENSIONS:
-        shares, values = rbf_grid_spectrum(d, LENGTH_SCALE), list[tuple[str, float, float, float]]()
+        shares = rbf_grid_spectrum(d, LENGTH_SCALE)
         for horizon in np.round(np.logspace(6, 15, 19)):
-            dimension = effective_dimension(horizon * shares, horizon=horizon)
-            values.append(
-                ("exact", math.log(horizon), dimension, information_gain(horizon * shares))
-            )
+            spectrum = horizon * shares
+            dimension = effective_dimension(spectrum, horizon=horizon)
+            rows.append(_row(d, "exact", math.log(horizon), dimension, information_gain(spectrum)))
         for log_horizon in np.logspace(1, 12, 45):
             # I ≤ d̃·ln(T + 1) gives the floor on d̃, and the ceiling on I.
-            floor, factor = (
-                rbf_gain_floor(log_horizon, d, LENGTH_SCALE),
-                np.logaddexp(log_horizon, 0),
-            )
+            factor = np.logaddexp(log_horizon, 0)
+            floor = rbf_gain_floor(log_horizon, d, LENGTH_SCALE)
             ceiling = rbf_dimension_ceiling(log_horizon, d, LENGTH_SCALE)
-            values.append(("floor", log_horizon, floor / factor, floor))
-            values.append(("ceiling", log_horizon, ceiling, ceiling * factor))
-        rows += [
-            {"dimension": d, "source": source, "log_horizon": x, "root": size**0.5, "gain": gain}
-            for source, x, size, gain in values
-        ]
+            rows.append(_row(d, "floor", log_horizon, floor / factor, floor))
+            rows.append(_row(d, "ceiling", log_horizon, ceiling, ceiling * factor))
     return pd.DataFrame(rows + search(context, "the ceiling on d̃", GRIDS, _ceiling_check, 300))
 
 
-def _ceiling_check(point: dict[str, Any], rng: np.random.Generator) -> dict[str, Any]:
+def _row(d: int, source: str, log_horizon: float, effective_dim: float, gain: float) -> State:
+    return {
+        "dimension": d,
+        "source": source,
+        "log_horizon": log_horizon,
+        "root": effective_dim**0.5,
+        "gain": gain,
+    }
+
+
+def _ceiling_check(point: State, rng: np.random.Generator) -> State:
     horizon, d, length_scale, points = (point[key] for key in GRIDS)
     found = effective_dimension(
         horizon * rbf_grid_spectrum(d, length_scale, points), horizon=horizon
@@ -97,7 +102,8 @@ decides. Support also needs the ceiling to pass a search over exact values."""
 def decide(evidence: pd.DataFrame) -> list[Part]:
     check = searched(evidence, "the ceiling on d̃", "d̃ ÷ the ceiling", as_printed=False)
     table = tabulate(evidence).set_index(["quantity", "source", "dimension"]).sort_index()
-    root, gain, checked = table.loc["√d̃"], table.loc["I"], check.verdict == SUPPORTED
+    root, gain = table.loc["√d̃"], table.loc["I"]
+    checked = check.verdict == SUPPORTED
     is_slower = root.loc["ceiling"]["exponent_high"] < gain.loc["floor"]["exponent_low"]
     text = f"The ceiling of √d̃ grows more slowly than the floor of I for {is_slower.sum()} of 3."
     return [
@@ -151,7 +157,7 @@ def draw(figure: Any, evidence: pd.DataFrame) -> None:
     labels = {"root": r"$\sqrt{\tilde d}$ ÷ $(\ln T)^{d/2}$", "gain": r"I ÷ $(\ln T)^d$"}
     for axes, (column, label) in zip(style.panels(figure, 2), labels.items(), strict=True):
         for d, color in zip(DIMENSIONS, palette.PALETTE, strict=False):
-            rows = evidence[evidence["dimension"] == d].set_index("log_horizon")
+            rows = rows_with(evidence, dimension=d).set_index("log_horizon")
             scaled = rows[column] / rows.index.to_numpy() ** _stated(column, d)
             exact, floor, ceiling = (
                 scaled[rows["source"] == s] for s in ("exact", "floor", "ceiling")

@@ -16,12 +16,12 @@ from kernelucb.study.analysis.wording import dataset_title, number
 from kernelucb.study.claims.context import ClaimContext
 from kernelucb.study.claims.search import LAYOUTS, Between, OneOf, Variables, search
 from kernelucb.study.claims.verdicts import (
-    SUPPORTED,
     VACUOUS,
     Part,
     listed_rows,
+    rows_with,
     searched,
-    searched_control,
+    searched_controls,
     within_bound,
 )
 from kernelucb.study.game import play
@@ -79,15 +79,18 @@ def _listed_run(context: ClaimContext, dataset: str, policy: str, T: int, seed: 
         return row
     environment = context.synthetic(dataset, seed, **DATASETS[dataset])
     experiment = Experiment(environment, f"certified {dataset}", policy, T, DELTA, POLICIES[policy])
-    episode, kernel, data = experiment.episode(seed), environment.kernel, environment.dataset
+    episode = experiment.episode(seed)
+    kernel, data = environment.kernel, environment.dataset
     trace = play(experiment.policy(seed), episode)
-    run = episode.arms(0) if episode.offers is None else episode.offers, trace.arm, trace.reward
+    offers = episode.arms(0) if episode.offers is None else episode.offers
     dimension = theory.effective_dimension(played_spectrum(kernel, episode, trace), horizon=T)
     setting: State = {"horizon": T, "n_arms": data.n_arms, "theta_norm": data.theta_norm}
     return row | {
         "delta": DELTA,
         "pseudo_regret": trace.pseudo_regret.sum(),
-        "certificate": theory.regret_certificate(kernel, *run, norm_bound=NORM_BOUND, delta=DELTA),
+        "certificate": theory.regret_certificate(
+            kernel, offers, trace.arm, trace.reward, norm_bound=NORM_BOUND, delta=DELTA
+        ),
         "trivial_bound": T - trace.reward.sum(),
         "bound": theory.regret_bound(**setting, effective_dim=dimension, delta=DELTA),
     }
@@ -105,13 +108,15 @@ def _check(
     if at["fresh"]:
         episode = fresh_arms(offers, mean_reward, noise)
     else:
-        episode = fixed_arms(offers[0], mean_reward(offers[0]), noise)
+        offers = offers[0]
+        episode = fixed_arms(offers, mean_reward(offers), noise)
     # A policy that is told each reward with the wrong sign seeks the worst arm.
     told = replace(episode, unit=(0.0, -1.0)) if at["seeks_the_worst"] else episode
     trace = play(KernelUCB(kernel, eta=at["eta"]), told)
     given = {"norm_bound": shares[0] * at["norm_bound"], "noise": shares[1] * at["noise"]}
-    run = offers if at["fresh"] else offers[0], trace.arm, trace.reward
-    certificate = theory.regret_certificate(kernel, *run, **given, delta=DELTA)
+    certificate = theory.regret_certificate(
+        kernel, offers, trace.arm, trace.reward, **given, delta=DELTA
+    )
     words = (
         f"{at['n_arms']} {'fresh' if at['fresh'] else 'fixed'} arms, the {at['kernel']} kernel, "
         f"‖θ*‖ = {number(at['norm_bound'])}, R = {number(at['noise'])}, T = {T}"
@@ -138,12 +143,11 @@ controls, which are certificates that are told too small a norm or too little no
 
 
 def decide(evidence: pd.DataFrame) -> list[Part]:
-    controls = [searched_control(evidence, name, RATIO) for name in CONTROLS]
-    caught = all(part.verdict == SUPPORTED for part in controls)
+    controls = searched_controls(evidence, CONTROLS, RATIO)
     listed = listed_rows(evidence).assign(regret=lambda runs: runs["pseudo_regret"])
     return [
         within_bound("the listed runs", "On the datasets", listed, "certificate"),
-        searched(evidence, SEARCH, RATIO, controls_caught=caught),
+        searched(evidence, SEARCH, RATIO, controls=controls),
         *controls,
         *_no_better_than_trivial(tabulate(evidence)),
     ]
@@ -177,7 +181,7 @@ def draw(figure: Any, evidence: pd.DataFrame) -> None:
     grid = style.panels(figure, len(POLICIES) * len(DATASETS))
     figure.set_size_inches(style.WIDTH, 3.8)
     for axes, (policy, dataset) in zip(grid, product(POLICIES, DATASETS), strict=True):
-        rows = runs[(runs["policy"] == policy) & (runs["dataset"] == dataset)]
+        rows = rows_with(runs, policy=policy, dataset=dataset)
         look = style.policy_style(policy, "theory" if policy == "sup_kernel_ucb" else "fixed")
         curves: dict[str, State] = {
             "bound": {"color": palette.BLACK, "label": "Theorem 1's bound"},

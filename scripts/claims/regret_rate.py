@@ -4,6 +4,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from kernelucb._types import State
 from kernelucb.study import palette
 from kernelucb.study.analysis import style
 from kernelucb.study.analysis.statistics import log_slope, log_slope_over_seeds, worst_case
@@ -11,7 +12,7 @@ from kernelucb.study.analysis.summaries import with_intervals
 from kernelucb.study.analysis.wording import number
 from kernelucb.study.claims.context import ClaimContext
 from kernelucb.study.claims.search import OneOf, search
-from kernelucb.study.claims.verdicts import Part, at_most, weakest
+from kernelucb.study.claims.verdicts import Part, at_most, rows_with, weakest
 from kernelucb.study.simulation.instances import Instance, hard_gap, many_arms, one_good_arm_in_four
 from kernelucb.study.simulation.long_runs import PRINTED, LongRun, long_run
 from kernelucb_workflow.claims.trials import BANDITS, BanditCheck, safe_gamma
@@ -41,6 +42,7 @@ SWEEPS = {
 ARMS = [32, 64, 256, 512, 1024]  # for a third sweep, at T = 10¹² in 8 dimensions: d̃ ≪ N
 NAMES = {"horizon": "T", "effective_dim": "d̃", "n_arms": "N"}
 LIMITS = {"horizon": 0.6, "effective_dim": 0.6, "n_arms": 0.2}
+POINT = ["sweep", "family", "horizon", "n_arms"]  # the columns that name one point of a sweep
 
 
 def measure(context: ClaimContext) -> pd.DataFrame:
@@ -59,10 +61,8 @@ def measure(context: ClaimContext) -> pd.DataFrame:
         shape = many_arms(context.rng(n_arms), 8, n_arms)
         rows += _over_gaps(context, shape, "n_arms", "linear, 8 dimensions", 10**12, 8, seed=0)
     for horizon in (10**7, 10**11, 10**15):
-        variables, check = (
-            {**BANDITS, "horizon": OneOf([horizon])},
-            BanditCheck(PRINTED, _scaled, safe_gamma),
-        )
+        variables = {**BANDITS, "horizon": OneOf([horizon])}
+        check = BanditCheck(PRINTED, _scaled, safe_gamma)
         rows += search(context, f"T = {number(horizon)}", variables, check, 400)
     return pd.DataFrame(rows)
 
@@ -75,7 +75,7 @@ def _over_gaps(
     horizon: int,
     dimension: int,
     seed: int,
-) -> list[dict[str, Any]]:
+) -> list[State]:
     rows, rng = [], context.rng(sweep, family, horizon, dimension, seed)
     for factor in np.geomspace(1, 8, context.count(10)):
         instance = shape.with_small_gaps(factor * hard_gap(horizon, dimension))
@@ -84,7 +84,7 @@ def _over_gaps(
     return rows
 
 
-def _scaled(run: LongRun, instance: Instance) -> float:
+def _scaled(run: LongRun) -> float:
     return float(run.row["pseudo_regret"] / np.sqrt(run.row["effective_dim"] * run.row["horizon"]))
 
 
@@ -109,16 +109,17 @@ def decide(evidence: pd.DataFrame) -> list[Part]:
         divisor = 1 if sweep == "horizon" else np.sqrt(runs["horizon"])
         families = runs.assign(y=runs["pseudo_regret"] / divisor).groupby("family")
         slopes = {family: log_slope(rows[sweep], rows["y"]) for family, rows in families}
-        steepest, name = max(slopes, key=lambda family: slopes[family].high), NAMES[sweep]
+        steepest = max(slopes, key=lambda family: slopes[family].high)
+        name, exponent = NAMES[sweep], f"{slopes[steepest]:.2f}"
         ends = " to ".join(number(end, 4) for end in runs[sweep].agg(["min", "max"]))
         text = (
-            f"For {name} from {ends}, the highest exponent of any family is "
-            f"{slopes[steepest]:.2f} ({steepest})."
+            f"For {name} from {ends}, the highest exponent of any family is {exponent} "
+            f"({steepest})."
         )
         verdict = weakest(at_most(slope, LIMITS[sweep]) for slope in slopes.values())
-        numbers = {"exponent": f"{slopes[steepest]:.2f}", "range": ends}
+        numbers = {"exponent": exponent, "range": ends}
         parts.append(Part(f"rate in {name}", verdict, text, numbers=numbers))
-    found = evidence[evidence["stage"] == "confirmation"]
+    found = rows_with(evidence, stage="confirmation")
     found = found.assign(scaled=found["ratio"] * np.sqrt(found["horizon"]))
     slope = log_slope_over_seeds(found, "horizon", "scaled")
     largest = found.groupby("instance")["ratio"].mean()
@@ -130,12 +131,11 @@ def decide(evidence: pd.DataFrame) -> list[Part]:
 
 
 def _worst_gaps(evidence: pd.DataFrame) -> pd.DataFrame:
-    by = ["sweep", "family", "horizon", "n_arms"]
-    return worst_case(evidence.dropna(subset="sweep"), by, "gap_factor", "pseudo_regret")
+    return worst_case(evidence.dropna(subset="sweep"), POINT, "gap_factor", "pseudo_regret")
 
 
 def tabulate(evidence: pd.DataFrame) -> pd.DataFrame:
-    by = ["sweep", "family", "horizon", "n_arms", "gap_factor"]
+    by = [*POINT, "gap_factor"]
     return with_intervals(_worst_gaps(evidence), by, ["effective_dim", "pseudo_regret"])
 
 
@@ -148,16 +148,14 @@ thresholds make."""
 def draw(figure: Any, evidence: pd.DataFrame) -> None:
     table, grid = tabulate(evidence), style.panels(figure, 3, sharey=True)
     figure.set_figheight(3)
-    root = np.sqrt(table["effective_dim_mean"] * table["horizon"])
-    table = table.assign(
-        **{f"y_{end}": table[f"pseudo_regret_{end}"] / root for end in ("mean", "low", "high")}
-    )
     for axes, (sweep, families) in zip(grid, table.groupby("sweep", sort=False), strict=True):
         for family, rows in families.groupby("family", sort=False):
             at = list(table["family"].unique()).index(family)
             look = {"marker": "os^vDPX*"[at], "color": palette.PALETTE[at], "label": family}
             x = rows["effective_dim_mean" if sweep == "effective_dim" else sweep]
-            style.band(axes, x, rows, "y", markersize=4, **look)
+            root = np.sqrt(rows["effective_dim_mean"] * rows["horizon"])
+            scaled = rows.filter(like="pseudo_regret").div(root, axis="index")
+            style.band(axes, x, scaled, "pseudo_regret", **look)
     grid[0].set(
         xscale="log",
         xlabel="horizon T",

@@ -5,13 +5,14 @@ import numpy as np
 import pandas as pd
 
 from kernelucb import KernelUCB
+from kernelucb._types import State
 from kernelucb.study.analysis import style
 from kernelucb.study.analysis.statistics import log_slope_over_seeds
 from kernelucb.study.analysis.summaries import with_intervals
 from kernelucb.study.analysis.wording import number
 from kernelucb.study.claims.context import ClaimContext
 from kernelucb.study.claims.search import Between, search
-from kernelucb.study.claims.verdicts import Part, at_most, holds, listed_rows, searched
+from kernelucb.study.claims.verdicts import Part, at_most, listed_rows, never_broken, searched
 from kernelucb.study.game import play
 from kernelucb.study.simulation.bound_check import played_spectrum
 from kernelucb.theory import effective_dimension
@@ -50,7 +51,7 @@ def measure(context: ClaimContext) -> pd.DataFrame:
     return pd.DataFrame(rows + search(context, "searched subspaces", SUBSPACES, _check, 300))
 
 
-def _check(point: dict[str, Any], rng: np.random.Generator) -> dict[str, Any]:
+def _check(point: State, rng: np.random.Generator) -> State:
     inner, outer, horizon, gamma = (point[key] for key in SUBSPACES)
     found = effective_dimension(
         subspace_spectrum(rng, horizon, inner, outer), gamma, horizon=horizon
@@ -72,13 +73,12 @@ the 95% interval."""
 
 def decide(evidence: pd.DataFrame) -> list[Part]:
     runs = listed_rows(evidence)
-    over = (runs["effective_dim"] > runs["subspace"]).sum()
-    outer, inner = (
-        log_slope_over_seeds(runs, x, "pseudo_regret") for x in ("dimension", "subspace")
-    )
+    too_many = runs["effective_dim"] > runs["subspace"]
+    outer = log_slope_over_seeds(runs, "dimension", "pseudo_regret")
+    inner = log_slope_over_seeds(runs, "subspace", "pseudo_regret")
     growth = f"Regret's exponent is {outer:.2f} in the ambient dimension and {inner:.2f} in d′."
     return [
-        Part("d̃ ≤ d′", holds(over == 0), f"In {over} of {len(runs)} runs, d̃ exceeds d′."),
+        never_broken("d̃ ≤ d′", too_many, "In {broken} of {cases} runs, d̃ exceeds d′."),
         searched(evidence, "searched subspaces", "d̃ ÷ d′"),
         Part("regret ignores the ambient dimension", at_most(outer, 0.1), growth, False),
     ]

@@ -4,17 +4,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from kernelucb._types import State
 from kernelucb.study.analysis import bound_plots, style
 from kernelucb.study.analysis.wording import number
 from kernelucb.study.claims.context import ClaimContext
 from kernelucb.study.claims.search import search
 from kernelucb.study.claims.verdicts import (
-    SUPPORTED,
     VACUOUS,
     Part,
     instance_by_instance,
+    rows_with,
     searched,
-    searched_control,
+    searched_controls,
     violation_table,
 )
 from kernelucb.study.simulation.instances import (
@@ -37,10 +38,10 @@ from kernelucb_workflow.claims.limits import safe_bias
 from kernelucb_workflow.claims.trials import (
     BANDITS,
     HORIZONS,
-    LONG_BANDITS,
     BanditCheck,
     counterexample_runs,
     grid_runs,
+    long_searches,
     over,
     safe_gamma,
     seeded_runs,
@@ -57,17 +58,17 @@ CONTROLS = {"uniform play": UNIFORM, "a policy that is told 1 − r": BROKEN}
 
 def measure(context: ClaimContext) -> pd.DataFrame:
     rows = counterexample_runs(context, PRINTED) + grid_runs(context, PRINTED) + _map_runs(context)
-    instance, seeds = counterexamples()[PROVED][0], context.count(20, least=3)
+    instance, _ = counterexamples()[PROVED]
     for policy in (CORRECTED, KNOWN_GAIN, NORM_FREE):
-        rows += seeded_runs(context, PROVED, instance, policy, HORIZONS, seeds)
+        rows += seeded_runs(context, PROVED, instance, policy, HORIZONS, context.count(20, least=3))
     rows += search(context, "all instances", BANDITS, BanditCheck(PRINTED, over("bound")), 1000)
-    for name, policy in {"the safe region": PRINTED, **CONTROLS}.items():
-        check = BanditCheck(policy, over("bound"), safe_gamma)
-        rows += search(context, name, LONG_BANDITS, check, 1000 if policy == PRINTED else 200)
+    rows += long_searches(
+        context, {"the safe region": PRINTED, **CONTROLS}, "bound", gamma=safe_gamma
+    )
     return pd.DataFrame(rows)
 
 
-def _map_runs(context: ClaimContext) -> list[dict[str, Any]]:
+def _map_runs(context: ClaimContext) -> list[State]:
     """Up to nine instances of two arms, at γ = 1, for each T and each ratio of √γ‖θ*‖ to η."""
     rows = []
     shapes = {
@@ -77,14 +78,22 @@ def _map_runs(context: ClaimContext) -> list[dict[str, Any]]:
         eta = exploration_rate(horizon=horizon, n_arms=2)
         norm = ratio * eta
         instances = {kernel: shape.with_norm(norm) for kernel, shape in shapes.items()}
-        for means in ((1, 0.5), (1, 0.9), (0.6, 0.5), (0.3, 0.27)):
-            instances[f"means {means[0]} and {means[1]}"] = short_best_arm(norm, *means)
+        for best, other in ((1, 0.5), (1, 0.9), (0.6, 0.5), (0.3, 0.27)):
+            instances[f"means {best} and {other}"] = short_best_arm(norm, best, other)
         if 0.5 < ratio < 5:  # beyond that, its contexts would be too long
             instances["an overrated arm"] = overrated_arm(norm, eta)
         for name, instance in instances.items():
             label = f"map: {name}, ratio = {ratio:.3g}"
-            (row,) = seeded_runs(context, label, instance, PRINTED, [horizon], seeds=1)
-            rows.append(row | {"stage": "map", "bias_over_eta": ratio})
+            rows += seeded_runs(
+                context,
+                label,
+                instance,
+                PRINTED,
+                [horizon],
+                seeds=1,
+                stage="map",
+                bias_over_eta=ratio,
+            )
     return rows
 
 
@@ -98,26 +107,26 @@ the bound, that interval lies within δ, and the search catches both controls.""
 
 
 def decide(evidence: pd.DataFrame) -> list[Part]:
-    controls = [searched_control(evidence, name, "regret ÷ bound") for name in CONTROLS]
-    caught = all(part.verdict == SUPPORTED for part in controls)
+    controls = searched_controls(evidence, CONTROLS, "regret ÷ bound")
     return [
-        _counterexamples(evidence[evidence["stage"] == "counterexample"]),
-        _grid(evidence[evidence["stage"] == "grid"]),
-        searched(evidence, "all instances", "regret ÷ bound", controls_caught=caught),
+        _counterexamples(rows_with(evidence, stage="counterexample")),
+        _grid(rows_with(evidence, stage="grid")),
+        searched(evidence, "all instances", "regret ÷ bound", controls=controls),
         searched(
-            evidence, "the safe region", "regret ÷ bound", controls_caught=caught, as_printed=False
+            evidence, "the safe region", "regret ÷ bound", controls=controls, as_printed=False
         ),
         *controls,
-        *_vacuous(evidence[evidence["stage"] == "map"]),
+        *_vacuous(rows_with(evidence, stage="map")),
     ]
 
 
 def _counterexamples(runs: pd.DataFrame) -> Part:
-    runs = runs[runs["horizon"] == runs["horizon"].max()]
-    verdict, broken = instance_by_instance(runs, "violated")
+    horizon = runs["horizon"].max()
+    runs = rows_with(runs, horizon=horizon)
+    verdict, broken = instance_by_instance(runs)
     ratio = runs["regret"] / runs["bound"]
     text = (
-        f"At T = {number(runs['horizon'].max())}, {broken['dataset'].nunique()} of our "
+        f"At T = {number(horizon)}, {broken['dataset'].nunique()} of our "
         f"{runs['dataset'].nunique()} counterexamples break the bound. Their regret is "
         f"{number(ratio.min())} to {number(ratio.max())} times it."
     )
@@ -125,24 +134,23 @@ def _counterexamples(runs: pd.DataFrame) -> Part:
 
 
 def _grid(runs: pd.DataFrame) -> Part:
-    verdict, broken = instance_by_instance(runs, "violated")
-    changing = broken[broken["contexts"] == "changing"]
+    verdict, broken = instance_by_instance(runs)
+    tried = runs["dataset"].nunique()
+    failed = broken["dataset"].nunique()
+    changing = rows_with(broken, contexts="changing")["dataset"].nunique()
     text = (
-        f"Of the grid's {runs['dataset'].nunique()} instances, {broken['dataset'].nunique()} break "
-        f"it, {changing['dataset'].nunique()} of them with changing contexts."
+        f"Of the grid's {tried} instances, {failed} break it, {changing} of them with changing "
+        "contexts."
     )
-    numbers = {
-        "instances": str(runs["dataset"].nunique()),
-        "broken": str(broken["dataset"].nunique()),
-    }
-    return Part("the grid", verdict, text, numbers=numbers)
+    return Part("the grid", verdict, text, numbers={"instances": str(tried), "broken": str(failed)})
 
 
 def _vacuous(runs: pd.DataFrame) -> list[Part]:
     vacuous = runs.groupby("horizon")["vacuous"].all()
-    longest = f"T up to {number(vacuous.index[vacuous].max())}" if vacuous.any() else ""
+    if not vacuous.any():
+        return []
     text = "The bound exceeds T for every instance of the map, so no policy could break it."
-    return [Part(longest, VACUOUS, text, False)] if longest else []
+    return [Part(f"T up to {number(vacuous.index[vacuous].max())}", VACUOUS, text, False)]
 
 
 def tabulate(evidence: pd.DataFrame) -> pd.DataFrame:
@@ -164,11 +172,9 @@ exceeds T, and so says nothing."""
 def draw(figure: Any, evidence: pd.DataFrame) -> None:
     figure.set_size_inches(style.WIDTH, 3.6)
     left, right = figure.subplots(1, 2, width_ratios=[1, 1.1])
-    bound_plots.regret_and_bounds(
-        left, evidence[evidence["dataset"] == PROVED], [PRINTED, CORRECTED]
-    )
+    bound_plots.regret_and_bounds(left, rows_with(evidence, dataset=PROVED), [PRINTED, CORRECTED])
     left.set_title("A counterexample")
     safe = {T: safe_bias(T, 2) / exploration_rate(horizon=T, n_arms=2) for T in HORIZONS}
-    bound_plots.ratio_map(right, evidence[evidence["stage"] == "map"], safe)
+    bound_plots.ratio_map(right, rows_with(evidence, stage="map"), safe)
     right.set_title("Where the printed theorem holds")
     style.legend(figure)

@@ -10,11 +10,11 @@ from kernelucb.study.analysis.wording import number
 from kernelucb.study.claims.context import ClaimContext
 from kernelucb.study.claims.search import Between, search
 from kernelucb.study.claims.verdicts import (
-    SUPPORTED,
     Part,
     holds,
+    rows_with,
     searched,
-    searched_control,
+    searched_controls,
     violation_table,
     within_bound,
 )
@@ -28,6 +28,7 @@ from kernelucb_workflow.claims.trials import (
     BanditCheck,
     counterexample_runs,
     grid_runs,
+    long_searches,
     over,
     seeded_runs,
 )
@@ -71,9 +72,7 @@ def measure(context: ClaimContext) -> pd.DataFrame:
         rows += search(
             context, name, variables, BanditCheck(CORRECTED, over("corrected_bound")), 1000
         )
-    for name, policy in CONTROLS.items():
-        check = BanditCheck(policy, over("corrected_bound"))
-        rows += search(context, name, LONG_BANDITS, check, 1000 if policy == UNDERSTATED else 200)
+    rows += long_searches(context, CONTROLS, "corrected_bound")
     for name, arguments in FORMULAS.items():
         rows += search(context, name, arguments, _over_the_printed_bound, 1000)
     return pd.DataFrame(rows)
@@ -110,26 +109,24 @@ of 50 arms."""
 
 
 def decide(evidence: pd.DataFrame) -> list[Part]:
-    controls = [searched_control(evidence, name, "regret ÷ bound") for name in CONTROLS]
-    caught = all(part.verdict == SUPPORTED for part in controls)
+    controls = searched_controls(evidence, CONTROLS, "regret ÷ bound")
     listed = evidence[evidence["stage"].isin(["counterexample", "grid"])]
-    where, of_bounds = "On the counterexamples and the grid", "corrected ÷ printed bound"
-    beyond = searched_control(evidence, BEYOND, of_bounds)
+    where = "On the counterexamples and the grid"
+    of_bounds = "corrected ÷ printed bound"
+    beyond = searched_controls(evidence, [BEYOND], of_bounds)
     return [
         within_bound("the listed instances", where, listed, "corrected_bound"),
-        *(searched(evidence, name, "regret ÷ bound", controls_caught=caught) for name in SEARCHES),
-        searched(evidence, WITHIN, of_bounds, controls_caught=beyond.verdict == SUPPORTED),
+        *(searched(evidence, name, "regret ÷ bound", controls=controls) for name in SEARCHES),
+        searched(evidence, WITHIN, of_bounds, controls=beyond),
         *controls,
-        beyond,
-        _bites(evidence[evidence["dataset"] == "ordinary"]),
+        *beyond,
+        _bites(rows_with(evidence, dataset="ordinary")),
     ]
 
 
 def _bites(runs: pd.DataFrame) -> Part:
-    ours, printed = (
-        runs[runs["policy"] == policy].groupby("horizon")[bound].max()
-        for policy, bound in ((CORRECTED, "corrected_bound"), (PRINTED, "bound"))
-    )
+    ours = rows_with(runs, policy=CORRECTED).groupby("horizon")["corrected_bound"].max()
+    printed = rows_with(runs, policy=PRINTED).groupby("horizon")["bound"].max()
     start, later = (10 * bound.index[bound >= bound.index].max() for bound in (ours, printed))
     text = (
         f"Among powers of ten, it is first below T at {number(start)}, and the printed bound at "
@@ -156,7 +153,7 @@ def draw(figure: Any, evidence: pd.DataFrame) -> None:
     figure.set_size_inches(style.WIDTH, 3.7)
     left, right = figure.subplots(1, 2)
     bound_plots.regret_and_bounds(
-        left, evidence[evidence["dataset"] == "ordinary"], [PRINTED, CORRECTED]
+        left, rows_with(evidence, dataset="ordinary"), [PRINTED, CORRECTED]
     )
     left.set_title("50 arms, the RBF kernel, ‖θ*‖ = 1")
     bound_plots.searches(right, evidence, [*CONTROLS.values(), CORRECTED])

@@ -51,9 +51,9 @@ def test_the_lemmas_ratios_are_those_of_a_run_played_round_by_round(seed, gamma)
         lemmas.lemma_7_best_arm: shortfall,
         lemmas.lemma_7_live_arms: gap,
     }
-    assert {ratio: ratio(run, instance) for ratio in expected} == pytest.approx(expected)
+    assert {ratio: ratio(run) for ratio in expected} == pytest.approx(expected)
     exact = max(map(sum, widths.values())) / math.sqrt(factor * horizon)
-    assert exact * (1 - 1e-9) <= lemmas.lemma_4(run, instance) <= 1.02 * exact
+    assert exact * (1 - 1e-9) <= lemmas.lemma_4(run) <= 1.02 * exact
 
 
 @pytest.mark.parametrize("width", [1e-6, 0.1, 1.0, 1e3])

@@ -72,7 +72,7 @@ def test_one_broken_instance_is_not_hidden_among_many_sound_ones():
     runs = pd.DataFrame({"dataset": np.repeat(range(200), 4), "horizon": 10, "delta": 0.05})
 
     def verdict(violated):
-        return instance_by_instance(runs.assign(violated=violated), "violated")[0]
+        return instance_by_instance(runs.assign(violated=violated))[0]
 
     assert verdict(runs["dataset"] == 7) == "contradicted"
     assert verdict(runs.index % 40 == 0) == "inconclusive"  # more violations, but scattered

@@ -78,6 +78,13 @@ def holds(condition: object, control_caught: object = True) -> str:
     return provided(SUPPORTED if condition else CONTRADICTED, control_caught)
 
 
+def never_broken(name: str, broken: pd.Series, sentence: str) -> Part:
+    """An exact statement on listed cases. Their counts fill {broken} and {cases} in `sentence`."""
+    return Part(
+        name, holds(not broken.any()), sentence.format(broken=broken.sum(), cases=len(broken))
+    )
+
+
 def at_most(interval: Interval, limit: float, margin: float = 0.0) -> str:
     """Supported if the interval is within the limit; contradicted if beyond limit + margin."""
     if interval.high <= limit:
@@ -95,6 +102,13 @@ def below_zero(difference: Interval) -> str:
     return INCONCLUSIVE if difference.high == 0 else at_most(difference, 0.0)
 
 
+def rows_with(table: pd.DataFrame, **values: object) -> pd.DataFrame:
+    """The rows that have these values in these columns."""
+    for column, value in values.items():
+        table = table[table[column] == value]
+    return table
+
+
 def listed_rows(evidence: pd.DataFrame) -> pd.DataFrame:
     """The rows that no search made, with whole numbers as integers again."""
     rows = evidence[evidence["search"].isna()].dropna(axis="columns", how="all")
@@ -107,9 +121,10 @@ def searched(
     name: str,
     ratio: str = "",
     *,
-    controls_caught: object = True,
+    controls: Iterable[Part] = (),
     as_printed: bool = True,
     exact: bool = False,
+    opening: str = "",
 ) -> Part:
     """The verdict of the search called `name`, with its counterexample or its closest approach.
 
@@ -117,45 +132,56 @@ def searched(
     as for an identity that holds up to rounding. A statement without a δ, or an `exact` one, falls
     to one violation. Any other is judged by the exact 95% interval of its rate on the fresh runs,
     which must be above the instance's δ to contradict it, and within 0.05 to support it.
+    Support also needs all the `controls` to be caught. `opening` stands before the evidence.
     """
-    rows = evidence[evidence["search"] == name]
-    tried, fresh = rows[rows["stage"] == "search"], rows[rows["stage"] == "confirmation"]
-    numbers = {"tried": f"{len(tried):,}"}
+    rows = rows_with(evidence, search=name)
+    tried = rows_with(rows, stage="search")
+    fresh = rows_with(rows, stage="confirmation")
+    count = f"{len(tried):,}"
+    numbers = {"tried": count}
     if len(fresh) and not exact:
-        worst, value, broken = fresh.iloc[0], fresh["ratio"].median(), (fresh["ratio"] > 1).sum()
+        worst = fresh.iloc[0]
+        value = fresh["ratio"].median()
+        broken = (fresh["ratio"] > 1).sum()
         verdict = at_most(rate_interval(broken, len(fresh)), 0.05, margin=worst["delta"] - 0.05)
         runs = f", and above 1 in {broken} of {len(fresh)} fresh runs"
         numbers |= {"broken": str(broken), "fresh": str(len(fresh))}
     else:
         worst = rows.loc[rows["ratio"].idxmax()]
-        value, verdict, runs = worst["ratio"], holds(worst["ratio"] <= 1), ""
-    shown = "just below 1" if 0.9995 <= value < 1 else number(value) if ratio else ""
-    there, count = f" There {ratio} is {shown}{runs}." if ratio else "", f"{len(tried):,}"
+        value = worst["ratio"]
+        verdict = holds(value <= 1)
+        runs = ""
+    numbers |= {"ratio": number(value), "instance": worst["instance"]}
     if verdict == CONTRADICTED:
-        text = f"The search found a counterexample: {worst['instance']}.{there}"
+        text = f"The search found a counterexample: {worst['instance']}."
     elif ratio:
-        text = f"Of {count} instances, the search came closest with {worst['instance']}.{there}"
+        text = f"Of {count} instances, the search came closest with {worst['instance']}."
     else:
         text = f"The search found no counterexample in {count} instances."
-    if verdict != CONTRADICTED and (met := (tried["ratio"] > 1).sum()):
+    if ratio:
+        shown = "just below 1" if 0.9995 <= value < 1 else number(value)
+        text += f" There {ratio} is {shown}{runs}."
+    met = (tried["ratio"] > 1).sum()
+    if met and verdict != CONTRADICTED:
         text += f" It met {met} violations on the way, which the fresh runs did not confirm."
-    numbers |= {"ratio": number(value), "instance": worst["instance"]}
-    return Part(name, provided(verdict, controls_caught), text, as_printed, numbers)
+    caught = all(part.verdict == SUPPORTED for part in controls)
+    return Part(name, provided(verdict, caught), opening + text, as_printed, numbers)
 
 
-def searched_control(evidence: pd.DataFrame, name: str, ratio: str = "") -> Part:
-    """A negative control is caught if the search called `name` finds a counterexample."""
-    found = searched(evidence, name, ratio)
-    return control(name, found.verdict == CONTRADICTED, found.evidence)
+def searched_controls(evidence: pd.DataFrame, names: Iterable[str], ratio: str = "") -> list[Part]:
+    """A part for each negative control, which is caught if its search finds a counterexample."""
+    found = (searched(evidence, name, ratio) for name in names)
+    return [control(part.part, part.verdict == CONTRADICTED, part.evidence) for part in found]
 
 
-def instance_by_instance(runs: pd.DataFrame, violated: str) -> tuple[str, pd.DataFrame]:
+def instance_by_instance(runs: pd.DataFrame) -> tuple[str, pd.DataFrame]:
     """Judge each `dataset` at each `horizon` alone. Return the verdict, and the broken ones' runs.
 
-    An instance is broken if it has so many violations that, at a rate of δ, chance would give that
-    in any of the instances less than 2.5% of the time. Fewer violations leave it inconclusive.
+    The column `violated` marks the violations. An instance is broken if it has so many that, at a
+    rate of δ, chance would give that in any of the instances less than 2.5% of the time. Fewer
+    violations leave it inconclusive.
     """
-    groups = runs.groupby(["dataset", "horizon"])[violated]
+    groups = runs.groupby(["dataset", "horizon"])["violated"]
     count, size = groups.transform("sum").astype(int), groups.transform("size")
     chance = special.bdtrc(count - 1, size, runs["delta"])
     broken = runs[chance * groups.ngroups < 0.025]
@@ -165,14 +191,14 @@ def instance_by_instance(runs: pd.DataFrame, violated: str) -> tuple[str, pd.Dat
 def within_bound(name: str, where: str, runs: pd.DataFrame, bound: str) -> Part:
     """Whether regret keeps to the column `bound` on each instance. `where` opens the text."""
     ratio = runs["regret"] / runs[bound]
+    violated = ratio > 1
+    verdict, _ = instance_by_instance(runs.assign(violated=violated))
+    count, broken = f"{len(runs):,}", str(violated.sum())
     text = (
-        f"{where}, {(ratio > 1).sum()} of {len(runs):,} runs break the bound, and regret ÷ bound "
+        f"{where}, {broken} of {count} runs break the bound, and regret ÷ bound "
         f"is at most {number(ratio.max())}."
     )
-    verdict, _ = instance_by_instance(runs.assign(broken=ratio > 1), "broken")
-    return Part(
-        name, verdict, text, numbers={"runs": f"{len(runs):,}", "broken": str((ratio > 1).sum())}
-    )
+    return Part(name, verdict, text, numbers={"runs": count, "broken": broken})
 
 
 def violation_table(runs: pd.DataFrame, bound: str) -> pd.DataFrame:

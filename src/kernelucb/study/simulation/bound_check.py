@@ -9,7 +9,7 @@ from kernelucb._types import Floats, State
 from kernelucb.kernels import Kernel, Linear
 from kernelucb.study.game import Episode, Trace, play, stream
 from kernelucb.study.simulation.instances import instance_of
-from kernelucb.study.simulation.long_runs import CORRECTED, bound_row, long_run
+from kernelucb.study.simulation.long_runs import CORRECTED, bound_row, long_run, spectrum
 from kernelucb.study.simulation.runs import Experiment
 
 GAMMA = 1.0  # of all the runs on datasets
@@ -31,13 +31,18 @@ def check_run(experiment: Experiment, policy: str, seed: int, in_bursts: bool = 
 def _round_by_round(experiment: Experiment, policy: str, seed: int, norm: float) -> State:
     if policy == CORRECTED:
         experiment = experiment.with_parameters({"norm_bound": norm})
-    dataset, means = experiment.instance(seed).dataset, experiment.episode(seed).means
+    dataset = experiment.instance(seed).dataset
+    means = experiment.episode(seed).means
     assert means is not None
     trace, eigenvalues = run_with_spectrum(experiment, seed)
-    setting: State = {"horizon": experiment.horizon, "n_arms": dataset.n_arms}
-    setting |= {"gamma": GAMMA, "delta": experiment.delta}
-    regrets = trace.regret.sum(), trace.pseudo_regret.sum()
-    return bound_row(eigenvalues, setting, (norm, norm), regrets) | {
+    setting = {
+        "horizon": experiment.horizon,
+        "n_arms": dataset.n_arms,
+        "gamma": GAMMA,
+        "delta": experiment.delta,
+    }
+    row = bound_row(eigenvalues, setting, norm, norm, trace.regret.sum(), trace.pseudo_regret.sum())
+    return row | {
         "contexts": "fixed" if "contexts" in dataset.data else "changing",
         "simulation": "rounds",
         "uniform_regret": (means.max(axis=1) - means.mean(axis=1)).sum(),
@@ -73,8 +78,8 @@ def played_spectrum(kernel: Kernel, episode: Episode, trace: Trace) -> Floats:
         arms = (as_arms(episode.arms(t - 1), None) for t in trace.round)
         played = [each._played(arm).context[0] for each, arm in zip(arms, trace.arm, strict=True)]
     contexts, counts = np.unique(played, axis=0, return_counts=True)
-    root = np.sqrt(counts)
     if kernel == Linear():
-        return np.linalg.svd(root[:, None] * contexts, compute_uv=False) ** 2
+        return spectrum(contexts, counts)
+    root = np.sqrt(counts)
     ascending: Floats = np.linalg.eigvalsh(root[:, None] * kernel(contexts) * root)
     return ascending[::-1].clip(min=0.0)

@@ -78,10 +78,8 @@ def largest_gain(n_arms: int, gamma: float, horizon: int) -> float:
 
 
 def orthogonal_arms(lengths: Any, means: Any) -> Instance:
-    """The linear kernel, with each arm on an axis of its own. Arguments are (blocks ×) arms."""
-    lengths, means = np.atleast_2d(lengths), np.atleast_2d(means)
-    features = np.diag(lengths.ravel().astype(float)).reshape(*lengths.shape, -1)
-    return Instance(features, (means / lengths).ravel())
+    """The linear kernel, with each arm on an axis of its own."""
+    return Instance(np.diag(np.asarray(lengths, float))[None], np.divide(means, lengths))
 
 
 def short_best_arm(norm: float, best: float, other: float) -> Instance:
@@ -218,7 +216,7 @@ def lower_bound_instance(dimension: int, gap: float) -> Instance:
     return Instance(features / math.sqrt(2), theta / math.sqrt(2))
 
 
-def hard_gap(horizon: int, dimension: int, delta: float = 0.05) -> float:
+def hard_gap(horizon: int, dimension: int) -> float:
     """About the gap that the policy needs the whole horizon to detect, in so many dimensions."""
-    eta = exploration_rate(horizon=horizon, n_arms=dimension, delta=delta)
+    eta = exploration_rate(horizon=horizon, n_arms=dimension)
     return 4 * eta * math.sqrt(dimension / horizon)

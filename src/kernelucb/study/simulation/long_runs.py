@@ -26,6 +26,7 @@ _SHARE_OF_THE_NORM = {PRINTED: None, BROKEN: None, CORRECTED: 1.0, UNDERSTATED: 
 
 class LongRun(NamedTuple):
     row: State  # of bound.csv
+    instance: Instance
     record: BurstRun | None  # uniform play has none
 
 
@@ -58,10 +59,11 @@ def long_run(
         rewards[block, arm] += reward
         return count - reward if policy == BROKEN else reward
 
-    record, lengths = None, block_lengths(horizon, len(means))
+    record = None
+    norm_bound = norm_margin * instance.norm
     gain_bound = gain_margin * instance.gain_bound(gamma, horizon)
     if policy == UNIFORM:
-        for block, rounds in enumerate(lengths):
+        for block, rounds in enumerate(block_lengths(horizon, len(means))):
             for arm, count in enumerate(rng.multinomial(rounds, np.full(n_arms, 1 / n_arms))):
                 draw(block, arm, count)
     elif policy in (NORM_FREE, KNOWN_GAIN):
@@ -70,39 +72,52 @@ def long_run(
         record = BurstRun(instance.features, draw, schedule)
     else:
         share = _SHARE_OF_THE_NORM[policy]
-        norm_bound = None if share is None else share * norm_margin * instance.norm
-        eta = eta or theory.exploration_rate(**setting, norm_bound=norm_bound)
+        told = None if share is None else share * norm_bound
+        eta = eta or theory.exploration_rate(**setting, norm_bound=told)
         record = BurstRun(instance.features, draw, Schedule(horizon, gamma, eta))
 
     # In the rounds that went to other arms, the best arm's rewards are drawn independently.
     others = np.arange(n_arms) != means.argmax(axis=1, keepdims=True)
     missed = sum(map(total, (pulls * others).sum(axis=1), means.max(axis=1)))
     gaps = means.max(axis=1, keepdims=True) - means
-    norms = instance.norm, norm_margin * instance.norm
-    regrets = float(missed - rewards[others].sum()), float((pulls * gaps).sum())
-    row = bound_row(spectrum(instance.features, pulls), setting, norms, regrets)
+    row = bound_row(
+        spectrum(instance.features, pulls),
+        setting,
+        theta_norm=instance.norm,
+        norm_bound=norm_bound,
+        regret=float(missed - rewards[others].sum()),
+        pseudo_regret=float((pulls * gaps).sum()),
+    )
     given: State = setting | {"theta_norm": instance.norm}
     row["norm_free_bound"] = theory.norm_free_regret_bound(
         **given, information_gain=row["information_gain"]
     )
     row["known_gain_bound"] = theory.norm_free_regret_bound(**given, gain_bound=gain_bound)
     contexts = "changing" if len(means) > 1 else "fixed"
-    return LongRun({"policy": policy, "contexts": contexts, "simulation": "bursts"} | row, record)
+    names = {"policy": policy, "contexts": contexts, "simulation": "bursts"}
+    return LongRun(names | row, instance, record)
 
 
 def bound_row(
-    eigenvalues: Floats, setting: State, norms: tuple[float, float], regrets: tuple[float, float]
+    eigenvalues: Floats,
+    setting: State,
+    theta_norm: float,
+    norm_bound: float,
+    regret: float,
+    pseudo_regret: float,
 ) -> State:
     """One row of bound.csv. Every run, control or not, is judged here.
 
-    `setting` has the run's horizon, n_arms, gamma and delta. `norms` are ‖θ*‖ and the limit on it
-    that the corrected bound assumes. `regrets` are the regret and the pseudo-regret.
+    `setting` has the run's horizon, n_arms, gamma and delta. `norm_bound` is the limit on ‖θ*‖
+    that the corrected bound assumes.
     """
-    (theta_norm, limit), (regret, pseudo_regret), horizon = norms, regrets, setting["horizon"]
+    horizon = setting["horizon"]
     dimension = theory.effective_dimension(eigenvalues, setting["gamma"], horizon=horizon)
     gain = theory.information_gain(eigenvalues, setting["gamma"])
     bound = theory.regret_bound(**setting, effective_dim=dimension, theta_norm=theta_norm)
-    corrected = theory.corrected_regret_bound(**setting, information_gain=gain, norm_bound=limit)
+    corrected = theory.corrected_regret_bound(
+        **setting, information_gain=gain, norm_bound=norm_bound
+    )
     return setting | {
         "theta_norm": theta_norm,
         "effective_dim": dimension,
@@ -112,7 +127,7 @@ def bound_row(
         "vacuous": bound >= horizon,
         "violated": regret > bound,
         "information_gain": gain,
-        "norm_bound": limit,
+        "norm_bound": norm_bound,
         "corrected_bound": corrected,
         "corrected_violated": regret > corrected,
     }

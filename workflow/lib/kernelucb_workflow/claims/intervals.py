@@ -1,6 +1,7 @@
 """Tests of confidence intervals: under normal noise, and in SupKernelUCB's levels."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from kernelucb.kernels import Kernel, Linear
 from kernelucb.policies.dmm_ucb import DMMUCB
 from kernelucb.policies.kernel_ucb import KernelUCB
 from kernelucb.policies.policy import Policy
-from kernelucb.study.game import Episode, Trace
+from kernelucb.study.game import Episode, Trace, play
 from kernelucb.study.policies import policy_kind
 
 
@@ -67,7 +68,9 @@ def follow(policy: Any, episode: Episode, pulls: Any = None) -> tuple[float, Flo
     the arms' mean half-width after each round.
     """
     assert episode.means is not None
-    arms, worst, half_widths = episode.arms(0), 0.0, np.empty(episode.rounds)
+    arms = episode.arms(0)
+    worst = 0.0
+    half_widths = np.empty(episode.rounds)
     for t in range(episode.rounds):
         choice = policy.select(arms if pulls is None else arms.subset([pulls[t]]))
         policy.update(choice, episode.reward(t, choice.arm if pulls is None else pulls[t]))
@@ -97,22 +100,20 @@ def depends_on_own_rewards(
     make: Callable[[], Policy], episode: Episode, trace: Trace, level: int
 ) -> bool:
     """Replay with this level's rewards flipped, and see whether its rounds or arms change."""
-    policy, samples = make(), []
-    for t in range(episode.rounds):
-        choice = policy.select(episode.arms(t))
-        reward, own = episode.reward(t, choice.arm) or 0.0, (choice.level or 0) == level
-        policy.update(choice, 1 - reward if own else reward)
-        if own:
-            samples.append((t + 1, choice.arm))
-    rows = trace.level == level
-    return samples != list(zip(trace.round[rows], trace.arm[rows], strict=True))
+    own = trace.level == level
+
+    def flipped(t: int, arm: int) -> float:
+        reward = episode.reward(t, arm) or 0.0
+        return 1 - reward if own[t] else reward
+
+    again = play(make(), replace(episode, reward=flipped))
+    same_rounds = np.array_equal(again.level == level, own)
+    return not (same_rounds and np.array_equal(again.arm[own], trace.arm[own]))
 
 
 def fair_coins(rng: np.random.Generator, n_arms: int, horizon: int) -> Episode:
     """Orthogonal arms for the linear kernel, each of which pays 0 or 1 with mean ½."""
-    arms, tosses = ArmSet(np.eye(n_arms)), rng.integers(2, size=horizon)
-    means = np.full((horizon, n_arms), 0.5)
-    return Episode(horizon, lambda t: arms, lambda t, arm: float(tosses[t]), means)
+    return fixed_arms(np.eye(n_arms), np.full(n_arms, 0.5), rng.integers(2, size=horizon) - 0.5)
 
 
 def noise_in_widths(trace: Trace, level: int, gamma: float) -> float:

@@ -6,53 +6,52 @@ A ratio above 1 breaks the lemma. Estimates are taken at the moments when the po
 import math
 from collections.abc import Callable
 
-import numpy as np
-
 from kernelucb.study.simulation.bursts import Burst, BurstRun
-from kernelucb.study.simulation.instances import Instance
 from kernelucb.study.simulation.long_runs import LongRun
 
 
-def lemma_1(run: LongRun, instance: Instance) -> float:
+def lemma_1(run: LongRun) -> float:
     """|μ̂ − f| ≤ (η(1 + ‖θ*‖) + √γ‖θ*‖)·σ̂ for every arm."""
-    eta, norm = _record(run).eta, instance.norm
+    eta, norm = _record(run).eta, run.instance.norm
     widths = eta * (1 + norm) + math.sqrt(run.row["gamma"]) * norm
-    return algorithms_interval(run, instance) * eta / widths
+    return algorithms_interval(run) * eta / widths
 
 
-def algorithms_interval(run: LongRun, instance: Instance) -> float:
+def algorithms_interval(run: LongRun) -> float:
     """|μ̂ − f| ≤ η·σ̂ for every arm. No lemma says so, but elimination relies on it."""
-    record, means = _record(run), instance.means
+    record, means = _record(run), run.instance.means
     errors = [(abs(c.mean - means[c.block]) / c.width).max() for c in record.comparisons]
     return float(max(errors, default=0.0) / record.eta)
 
 
-def lemma_4(run: LongRun, instance: Instance) -> float:
+def lemma_4(run: LongRun) -> float:
     """Each level's widths sum to at most √((10 + 15/γ)·d̃·T·l)."""
-    return bare_lemma_4(run, instance) / _factor(run)
+    return bare_lemma_4(run) / _factor(run)
 
 
-def bare_lemma_4(run: LongRun, instance: Instance) -> float:
+def bare_lemma_4(run: LongRun) -> float:
     """A false control: Lemma 4 without its factor √((10 + 15/γ)·l)."""
     largest = max(_by_level(run, sum_of_widths).values(), default=0.0)
     return largest / math.sqrt(run.row["effective_dim"] * run.row["horizon"])
 
 
-def lemma_5(run: LongRun, instance: Instance) -> float:
+def lemma_5(run: LongRun) -> float:
     """Level s holds ψₛ ≤ 2ˢ·η·√((10 + 15/γ)·d̃·ψₛ·l) rounds."""
-    return bare_lemma_5(run, instance) / _factor(run)
+    return bare_lemma_5(run) / _factor(run)
 
 
-def bare_lemma_5(run: LongRun, instance: Instance) -> float:
+def bare_lemma_5(run: LongRun) -> float:
     """A false control: Lemma 5 without its factor √((10 + 15/γ)·l)."""
-    record, sizes = _record(run), _by_level(run, lambda burst: burst.pulls)
+    sizes = _by_level(run, lambda burst: burst.pulls)
     largest = max((math.sqrt(size) * 2.0**-level for level, size in sizes.items()), default=0.0)
-    return largest / (record.eta * math.sqrt(run.row["effective_dim"]))
+    return largest / (_record(run).eta * math.sqrt(run.row["effective_dim"]))
 
 
-def lemma_7_best_arm(run: LongRun, instance: Instance) -> float:
+def lemma_7_best_arm(run: LongRun) -> float:
     """The best arm is alive at every level, so its score is never 2¹⁻ˢ below the highest."""
-    record, best, shortfalls = _record(run), instance.means.argmax(axis=1), [0.0]
+    record = _record(run)
+    best = run.instance.means.argmax(axis=1)
+    shortfalls = [0.0]
     for c in record.comparisons:
         if c.kept is not None and best[c.block] in c.alive:
             score = c.mean + record.eta * c.width
@@ -60,13 +59,13 @@ def lemma_7_best_arm(run: LongRun, instance: Instance) -> float:
     return float(max(shortfalls))
 
 
-def lemma_7_live_arms(run: LongRun, instance: Instance) -> float:
+def lemma_7_live_arms(run: LongRun) -> float:
     """An arm that level s keeps, and so is alive at s + 1, is within 2²⁻ˢ of the best."""
-    means = instance.means
+    means = run.instance.means
     gaps = means.max(axis=1, keepdims=True) - means
     eliminations = [c for c in _record(run).comparisons if c.kept is not None]
     scaled = [gaps[c.block, c.kept].max() * 2.0 ** (c.level - 2) for c in eliminations]
-    return float(np.max(scaled, initial=0.0))
+    return float(max(scaled, default=0.0))
 
 
 def sum_of_widths(burst: Burst) -> float:

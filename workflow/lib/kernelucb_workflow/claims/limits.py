@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy import special
 
-from kernelucb._types import State
+from kernelucb._types import Floats, State
 from kernelucb.theory import effective_dimension, exploration_rate, regret_bound
 
 
@@ -30,12 +30,13 @@ def worked_example() -> dict[str, float]:
     def eta(horizon: float, delta: float = 0.05) -> float:
         return exploration_rate(horizon=horizon, n_arms=2, delta=delta)
 
-    smaller = {T: 0.05 / (1 + math.log(T)) for T in horizons}
     shares = (safe_bias(T, 2) / eta(T) for T in [*range(100, 5000), *map(int, horizons)])
     return {
         "first": min(T for T in horizons if regret_bound(horizon=T, **given) < T / 2),
         "last": max(T for T in horizons if eta(T) <= 12.5),
-        "last_with_smaller_delta": max(T for T in horizons if eta(T, smaller[T]) <= 12.5),
+        "last_with_smaller_delta": max(
+            T for T in horizons if eta(T, 0.05 / (1 + math.log(T))) <= 12.5
+        ),
         "safe_share": math.floor(100 * min(shares)) / 100,
     }
 
@@ -50,9 +51,13 @@ def corrected_decay_limit(C: float, alpha: float, gamma: float, horizon: int) ->
     return printed_decay_limit(C / (alpha - 1), alpha, gamma, horizon)
 
 
-def information_floor(effective_dim: int, horizon: int) -> float:
-    """I ≥ ½(d̃ − 1)·ln(1 + ln T)."""
-    return (effective_dim - 1) * math.log1p(math.log(horizon)) / 2
+def information_floor(spectrum: Floats, gamma: float, horizon: int) -> float:
+    """I ≥ ½(d̃ − 1)·ln(1 + ln T), for the d̃ of these eigenvalues."""
+    return (
+        (effective_dimension(spectrum, gamma, horizon=horizon) - 1)
+        * math.log1p(math.log(horizon))
+        / 2
+    )
 
 
 def linear_floor(rounds: int, gap: float) -> float:
