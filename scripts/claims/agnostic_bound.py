@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from kernelucb import GPUCB, SupKernelUCB
-from kernelucb._types import State
+from kernelucb._types import Floats, Ints, State
 from kernelucb.policies.gp_ucb import agnostic_beta
 from kernelucb.policies.uniform import Uniform
 from kernelucb.study.analysis import style
@@ -89,7 +89,7 @@ def _noisy_runs(context: ClaimContext) -> list[State]:
     return rows
 
 
-def _rival_row(means: Any, pulls: Any, eigenvalues: Any) -> State:
+def _rival_row(means: Floats, pulls: Floats | Ints, eigenvalues: Floats) -> State:
     """GP-UCB's row, from its pulls and the eigenvalues of the contexts that it played."""
     return {
         "policy": RIVAL,
@@ -207,15 +207,12 @@ def draw(figure: Any, evidence: pd.DataFrame) -> None:
     table = tabulate(evidence).query(f"horizon < {ROUNDS_AN_ARM}")
     for (arms, policy), rows in _worst(evidence).groupby(["arms", "policy"]):
         growth = rows["over_root"] / rows["over_root"].iloc[0]
-        left.plot(
-            rows["n_arms"],
-            growth,
-            marker="x" if arms == NOISY else "o",
-            **style.policy_style(policy),
-        )
+        marker = "x" if arms == NOISY else "o"
+        left.plot(rows["n_arms"], growth, marker=marker, **style.policy_style(policy))
     left.set(xlabel="number of arms", ylabel="worst-case regret ÷ √T, relative to 8 arms")
     looks = [style.policy_style(policy) for policy in table["policy"]]
-    mean, colors = table["pseudo_regret_mean"], [look["color"] for look in looks]
+    mean = table["pseudo_regret_mean"]
+    colors = [look["color"] for look in looks]
     labels = [look["label"].replace(", ", ",\n") for look in looks]
     right.barh(labels, mean, xerr=table["pseudo_regret_high"] - mean, color=colors)
     right.set(xlabel=f"pseudo-regret at T = {number(table['horizon'].max())}")

@@ -73,7 +73,8 @@ def _problem(
     context: ClaimContext, point: State, rng: np.random.Generator
 ) -> tuple[Assumptions, Episode]:
     """Arms in the unit square, and a mean reward whose norm is exactly what the rules are told."""
-    layout, kernel = context.rng("layout", point["layout"]), RBF(point["length_scale"])
+    layout = context.rng("layout", point["layout"])
+    kernel = RBF(point["length_scale"])
     contexts = layout.random((point["n_arms"], 2))
     means = kernel_sum(layout, kernel, contexts, point["norm_bound"])(contexts)
     told = {name: point[name] for name in ("horizon", "gamma", "norm_bound", "noise")}

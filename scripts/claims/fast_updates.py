@@ -18,13 +18,13 @@ from kernelucb.study.claims.verdicts import (
     holds,
     listed_rows,
     rows_with,
+    same_choices,
     searched,
 )
 from kernelucb_workflow.claims.agreement import (
     SMALL_PROBLEMS,
     disagreements,
     exact_row,
-    same_choices,
     small_problem,
 )
 from kernelucb_workflow.claims.plain_methods import PlainFresh, ScikitLearn
@@ -127,7 +127,8 @@ counted over all runs of each path. The same streams gave the same choices."""
 
 
 def draw(figure: Any, evidence: pd.DataFrame) -> None:
-    table, axes = tabulate(evidence), figure.subplots()
+    table = tabulate(evidence)
+    axes = figure.subplots()
     figure.set_size_inches(style.WIDTH, 2.4)
     axes.hlines(table["path"], table["operations"], table["dense_operations"], palette.GREY)
     axes.semilogx(table["operations"], table["path"], "o", markersize=8, label="this library")

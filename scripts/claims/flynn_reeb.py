@@ -23,7 +23,8 @@ instances"""
 
 
 def measure(context: ClaimContext) -> pd.DataFrame:
-    horizon, rows = min(1000, context.count(1000, least=100)), []
+    horizon = min(1000, context.count(1000, least=100))
+    rows = []
     told = Assumptions(RBF(0.5), horizon, delta=0.01, gamma=0.01, norm_bound=10, noise=0.1)
     for seed in range(context.count(10, least=4)):
         rng = context.rng(seed)

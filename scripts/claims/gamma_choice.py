@@ -43,20 +43,13 @@ def measure(context: ClaimContext) -> pd.DataFrame:
     cases = [*product([PRINTED], POWERS), (CORRECTED, ADVICE)]
     norms = np.geomspace(10, 1e6, context.count(11, 6))
     gaps = np.geomspace(1e-6, 0.5, context.count(12))
+    seeds = context.count(5, least=3)
     for (policy, rule), norm, gap in product(cases, norms, gaps):
-        rows += seeded_runs(
-            context,
-            f"{rule}, norm = {norm:.3g}, gap = {gap:.3g}",
-            short_best_arm(norm, 1, 1 - gap),
-            policy,
-            [10**15],
-            context.count(5, 3),
-            gamma=norm ** -POWERS[rule],
-            stage="two arms",
-            rule=rule,
-            theta_norm=norm,
-            gap=gap,
-        )
+        name = f"{rule}, norm = {norm:.3g}, gap = {gap:.3g}"
+        instance = short_best_arm(norm, 1, 1 - gap)
+        gamma = norm ** -POWERS[rule]
+        labels = {"stage": "two arms", "rule": rule, "theta_norm": norm, "gap": gap}
+        rows += seeded_runs(context, name, instance, policy, [10**15], seeds, gamma, **labels)
     for name, policy, column, power in [
         (ADVICE, PRINTED, "bound", 1),
         ("γ = 1", PRINTED, "bound", 0),
@@ -160,7 +153,8 @@ safe."""
 
 
 def draw(figure: Any, evidence: pd.DataFrame) -> None:
-    axes, markers = figure.subplots(), {"1": "s", "1/‖θ*‖": "o", "1/‖θ*‖²": "^"}
+    axes = figure.subplots()
+    markers = {"1": "s", "1/‖θ*‖": "o", "1/‖θ*‖²": "^"}
     for (policy, gamma), rows in tabulate(evidence).groupby(["policy", "gamma"]):
         look = style.policy_style(policy) | {"marker": markers[gamma]}
         look["label"] += f", γ = {gamma}"

@@ -10,12 +10,11 @@ from kernelucb._types import State
 from kernelucb.study.analysis import style
 from kernelucb.study.claims.context import ClaimContext
 from kernelucb.study.claims.search import search
-from kernelucb.study.claims.verdicts import Part, listed_rows, searched
+from kernelucb.study.claims.verdicts import Part, listed_rows, same_choices, searched
 from kernelucb_workflow.claims.agreement import (
     SMALL_PROBLEMS,
     disagreements,
     exact_row,
-    same_choices,
     small_problem,
 )
 from kernelucb_workflow.claims.plain_methods import ScikitLearn
@@ -83,7 +82,8 @@ scikit-learn's GP, with that γ and with the control's."""
 
 
 def draw(figure: Any, evidence: pd.DataFrame) -> None:
-    table, axes = tabulate(evidence), figure.subplots()
+    table = tabulate(evidence)
+    axes = figure.subplots()
     bars = {"different": "γ = noise variance", "control_different": "control: twice that"}
     for shift, (column, label) in zip((-0.2, 0.2), bars.items(), strict=True):
         axes.bar_label(axes.bar(table.index + shift, table[column], 0.4, label=label))

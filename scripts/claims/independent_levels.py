@@ -133,7 +133,8 @@ the limit. KernelUCB leaves each unlucky coin at its low estimate, and is far ab
 
 
 def draw(figure: Any, evidence: pd.DataFrame) -> None:
-    axes, z = figure.subplots(), np.linspace(0, 2.6, 53)
+    axes = figure.subplots()
+    z = np.linspace(0, 2.6, 53)
     axes.plot(
         z, np.minimum(1, 2 * np.exp(-2 * z**2)), color=palette.BLACK, label="Hoeffding's limit"
     )

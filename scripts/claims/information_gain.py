@@ -31,11 +31,14 @@ SPECTRA = {
 
 
 def measure(context: ClaimContext) -> pd.DataFrame:
-    rows, rng = [], context.rng()
+    rows = []
+    rng = context.rng()
     for family, _ in product(FAMILIES, range(context.count(4000))):
-        horizon, gamma = int(10 ** rng.uniform(1, 9)), 10 ** rng.uniform(-3, 1)
+        horizon = int(10 ** rng.uniform(1, 9))
+        gamma = 10 ** rng.uniform(-3, 1)
         spectrum = random_spectrum(family, rng, horizon)
-        gain, floor = information_gain(spectrum, gamma), information_floor(spectrum, gamma, horizon)
+        gain = information_gain(spectrum, gamma)
+        floor = information_floor(spectrum, gamma, horizon)
         rows.append({"family": family, "gain": gain, "floor": floor})
     return pd.DataFrame(rows + search(context, "searched spectra", SPECTRA, _check, 2000))
 
@@ -88,7 +91,8 @@ CAPTION = "Does any spectrum fall below the floor? One dot for each spectrum wit
 
 
 def draw(figure: Any, evidence: pd.DataFrame) -> None:
-    axes, rows = figure.subplots(), evidence[evidence["floor"] > 0]
+    axes = figure.subplots()
+    rows = evidence[evidence["floor"] > 0]
     axes.loglog(rows["floor"], rows["gain"], ".", markersize=2, alpha=0.4, rasterized=True)
     ends = [rows["floor"].min(), rows["floor"].max()]
     axes.plot(ends, ends, color=palette.BLACK, label="the floor")

@@ -48,7 +48,8 @@ def _errors(
 ) -> State:
     """The dual's errors at 20 new contexts, relative to a reward of 1 and to the largest width."""
     n = observations
-    contexts, rewards = rng.normal(size=(n + 20, dimension)), rng.random(n)
+    contexts = rng.normal(size=(n + 20, dimension))
+    rewards = rng.random(n)
     contexts *= length / np.linalg.norm(contexts, axis=1).max()
     policy = KernelUCB(Polynomial(degree, offset=float(degree > 1)), gamma)  # always dual
     for context, reward in zip(contexts[:n], rewards, strict=True):
@@ -82,9 +83,10 @@ next, so the closest approach is in the table."""
 
 def decide(evidence: pd.DataFrame) -> list[Part]:
     errors = rows_with(evidence, stage="grid")[["mean", "width"]].max(axis=1)
+    too_large = ~(errors <= TOLERANCE)  # so that an error of NaN counts too
     text = "In {broken} of {cases} fits, a relative error exceeds 10⁻⁸."
     return [
-        never_broken("means and widths", ~(errors <= TOLERANCE), text),
+        never_broken("means and widths", too_large, text),
         searched(evidence, "searched fits"),
     ]
 

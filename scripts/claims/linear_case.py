@@ -12,7 +12,7 @@ from kernelucb.study import palette
 from kernelucb.study.analysis import style
 from kernelucb.study.claims.context import ClaimContext
 from kernelucb.study.claims.search import search
-from kernelucb.study.claims.verdicts import Part, listed_rows, never_broken, searched
+from kernelucb.study.claims.verdicts import Part, listed_rows, never_broken, same_choices, searched
 from kernelucb.study.game import play
 from kernelucb.study.simulation.bound_check import played_spectrum
 from kernelucb.theory import effective_dimension
@@ -21,7 +21,6 @@ from kernelucb_workflow.claims.agreement import (
     PrimalScores,
     disagreements,
     exact_row,
-    same_choices,
     small_problem,
 )
 
@@ -33,7 +32,8 @@ DUAL = Polynomial(degree=1, offset=0)  # Linear() would be routed to LinUCB's ow
 
 
 def measure(context: ClaimContext) -> pd.DataFrame:
-    rows, horizon = [], context.count(300, least=60)
+    rows = []
+    horizon = context.count(300, least=60)
     for d, gamma, seed in product((3, 6, 12, 24, 48), (0.001, 1.0), range(context.count(5, 1))):
         world = context.synthetic(
             d, seed, kernel={"kind": "linear"}, arms=8, dimension=d, fresh=True

@@ -50,7 +50,8 @@ BLOCKS = {
 
 
 def measure(context: ClaimContext) -> pd.DataFrame:
-    rows, factors = [], np.geomspace(20, 160, context.count(10))
+    rows = []
+    factors = np.geomspace(20, 160, context.count(10))
     cases = [("horizon", PRINTED), ("dimension", PRINTED), ("dimension", TOO_WIDE)]
     for (sweep, policy), seed in product(cases, range(context.count(3))):
         for (horizon, dimension), factor in product(context.thinned(SWEEPS[sweep]), factors):
@@ -131,7 +132,8 @@ constant is large. The control's curve rises as √d."""
 
 
 def draw(figure: Any, evidence: pd.DataFrame) -> None:
-    grid, table = style.panels(figure, 2, sharey=True), tabulate(evidence)
+    grid = style.panels(figure, 2, sharey=True)
+    table = tabulate(evidence)
     for axes, (sweep, policies) in zip(grid, table.groupby("sweep", sort=False), strict=True):
         for policy, rows in policies.groupby("policy"):
             style.band(

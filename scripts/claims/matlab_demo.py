@@ -28,7 +28,8 @@ HORIZON, ARMS = 200, 10
 
 
 def measure(context: ClaimContext) -> pd.DataFrame:
-    eta, rows = exploration_rate(horizon=HORIZON, n_arms=ARMS, delta=0.01) / 2, []
+    eta = exploration_rate(horizon=HORIZON, n_arms=ARMS, delta=0.01) / 2
+    rows = []
     for seed in range(context.count(300, least=9)):
         rng = context.rng(seed)
         contexts = rng.uniform(-1, 1, (ARMS, 5))
@@ -77,7 +78,8 @@ uniform play, with the 95% interval over the instances. Below zero favours Kerne
 
 def draw(figure: Any, evidence: pd.DataFrame) -> None:
     figure.set_size_inches(style.COLUMN, 2.6)
-    axes, table = figure.subplots(), tabulate(evidence)
+    axes = figure.subplots()
+    table = tabulate(evidence)
     style.band(axes, table["gamma"], table, "difference", marker="o", color=palette.BLUE)
     axes.axhline(0, color=palette.BLACK, linewidth=1)
     axes.set(xscale="log", xlabel="regularisation γ", ylabel="regret less uniform play's")

@@ -97,7 +97,8 @@ integral."""
 
 
 def draw(figure: Any, evidence: pd.DataFrame) -> None:
-    table, axes = tabulate(evidence), figure.subplots()
+    table = tabulate(evidence)
+    axes = figure.subplots()
     axes.semilogy(table["alpha"], table["effective_dim"], "o", label="effective dimension")
     axes.plot(table["alpha"], table["printed"], "--", color=palette.RED, label="printed limit")
     axes.plot(table["alpha"], table["corrected"], color=palette.GREEN, label="corrected limit")

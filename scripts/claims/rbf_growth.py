@@ -133,7 +133,8 @@ def _growth(name: str, rows: pd.DataFrame, logarithms: int, checked: bool) -> Pa
 
 
 def tabulate(evidence: pd.DataFrame) -> pd.DataFrame:
-    fitted, rows = evidence.query("source == 'exact' or log_horizon >= 1e9"), []
+    fitted = evidence.query("source == 'exact' or log_horizon >= 1e9")
+    rows = []
     for column, ((source, d), values) in product(
         QUANTITIES, fitted.groupby(["source", "dimension"])
     ):

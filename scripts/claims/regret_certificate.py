@@ -100,7 +100,8 @@ def _check(
     context: ClaimContext, shares: tuple[float, float], at: State, rng: np.random.Generator
 ) -> State:
     """KernelUCB's run on a mean reward whose norm is exactly `norm_bound`, with normal noise."""
-    layout, T = context.rng("layout", at["layout"]), at["horizon"]
+    layout = context.rng("layout", at["layout"])
+    T = at["horizon"]
     kernel = Linear() if at["kernel"] == "linear" else RBF(at["length_scale"])
     offers = layout.uniform(-1, 1, (T if at["fresh"] else 1, at["n_arms"], at["dimension"]))
     mean_reward = kernel_sum(layout, kernel, offers[0], at["norm_bound"])

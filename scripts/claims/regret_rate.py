@@ -46,7 +46,8 @@ POINT = ["sweep", "family", "horizon", "n_arms"]  # the columns that name one po
 
 
 def measure(context: ClaimContext) -> pd.DataFrame:
-    rows, seeds = [], range(context.count(3))
+    rows = []
+    seeds = range(context.count(3))
     for (sweep, points), family, seed in product(SWEEPS.items(), FAMILIES, seeds):
         kernel, changing = FAMILIES[family]
         if kernel == "many" and sweep == "horizon" and seed:  # they take ten times as long
@@ -76,7 +77,8 @@ def _over_gaps(
     dimension: int,
     seed: int,
 ) -> list[State]:
-    rows, rng = [], context.rng(sweep, family, horizon, dimension, seed)
+    rows = []
+    rng = context.rng(sweep, family, horizon, dimension, seed)
     for factor in np.geomspace(1, 8, context.count(10)):
         instance = shape.with_small_gaps(factor * hard_gap(horizon, dimension))
         names = {"sweep": sweep, "family": family, "gap_factor": factor, "seed": seed}
@@ -110,7 +112,8 @@ def decide(evidence: pd.DataFrame) -> list[Part]:
         families = runs.assign(y=runs["pseudo_regret"] / divisor).groupby("family")
         slopes = {family: log_slope(rows[sweep], rows["y"]) for family, rows in families}
         steepest = max(slopes, key=lambda family: slopes[family].high)
-        name, exponent = NAMES[sweep], f"{slopes[steepest]:.2f}"
+        name = NAMES[sweep]
+        exponent = f"{slopes[steepest]:.2f}"
         ends = " to ".join(number(end, 4) for end in runs[sweep].agg(["min", "max"]))
         text = (
             f"For {name} from {ends}, the highest exponent of any family is {exponent} "
@@ -146,7 +149,8 @@ thresholds make."""
 
 
 def draw(figure: Any, evidence: pd.DataFrame) -> None:
-    table, grid = tabulate(evidence), style.panels(figure, 3, sharey=True)
+    table = tabulate(evidence)
+    grid = style.panels(figure, 3, sharey=True)
     figure.set_figheight(3)
     for axes, (sweep, families) in zip(grid, table.groupby("sweep", sort=False), strict=True):
         for family, rows in families.groupby("family", sort=False):

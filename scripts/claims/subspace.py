@@ -31,7 +31,8 @@ SUBSPACES = {
 
 
 def measure(context: ClaimContext) -> pd.DataFrame:
-    rows, horizon = [], context.count(300, least=40)
+    rows = []
+    horizon = context.count(300, least=40)
     for inner, outer, seed in product((3, 6, 12), (12, 24, 48, 96), range(context.count(12))):
         shape = {"arms": 8, "dimension": outer, "subspace": inner, "fresh": True}
         world = context.synthetic(inner, outer, seed, kernel={"kind": "linear"}, **shape)

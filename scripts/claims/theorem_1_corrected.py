@@ -83,7 +83,9 @@ def _over_the_printed_bound(at: State, rng: np.random.Generator) -> State:
 
     The printed one is least for a true norm of 0, whatever B is.
     """
-    T, B, dimension = at["horizon"], at["norm_bound"], min(at["effective_dim"], at["horizon"])
+    T = at["horizon"]
+    B = at["norm_bound"]
+    dimension = min(at["effective_dim"], at["horizon"])
     gamma = at["gamma_times_bound"] / B
     given: State = {"horizon": T, "n_arms": at["n_arms"], "gamma": gamma, "delta": at["failure"]}
     gain = dimension * max(math.log(T / (dimension * gamma) + 1), math.log(T))

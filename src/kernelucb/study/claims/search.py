@@ -92,7 +92,8 @@ def search(
     """
     if context.replay:
         return _replayed(context, name, variables, check, tries)
-    trial, rows = _Trial(context, name, check), list[State]()
+    trial = _Trial(context, name, check)
+    rows = list[State]()
 
     def ratio_at(step: int, point: State) -> float:
         rows.append(trial.run(point, "search", step))
@@ -172,7 +173,8 @@ def _replayed(
         return float(ratios[step])
 
     leaders = _climb(context.rng(name), variables, len(ratios), ratio_at)
-    trial, step = _Trial(context, name, check), recorded.index.get_loc(asked.at)
+    trial = _Trial(context, name, check)
+    step = recorded.index.get_loc(asked.at)
     if step < len(ratios):
         return [trial.run(points[step], "search", step)]
     return [trial.confirm(trial.best_of(leaders), step - len(ratios))]

@@ -80,9 +80,15 @@ def holds(condition: object, control_caught: object = True) -> str:
 
 def never_broken(name: str, broken: pd.Series, sentence: str) -> Part:
     """An exact statement on listed cases. Their counts fill {broken} and {cases} in `sentence`."""
-    return Part(
-        name, holds(not broken.any()), sentence.format(broken=broken.sum(), cases=len(broken))
-    )
+    text = sentence.format(broken=broken.sum(), cases=len(broken))
+    return Part(name, holds(not broken.any()), text)
+
+
+def same_choices(runs: pd.DataFrame, control_caught: object = True, ending: str = "") -> Part:
+    """The verdict on listed runs, which count their `rounds` and the `different` choices."""
+    different = runs["different"].sum()
+    text = f"Of {runs['rounds'].sum():,} choices, {different} differ{ending}."
+    return Part("same choices", holds(different == 0, control_caught), text)
 
 
 def at_most(interval: Interval, limit: float, margin: float = 0.0) -> str:
@@ -182,7 +188,8 @@ def instance_by_instance(runs: pd.DataFrame) -> tuple[str, pd.DataFrame]:
     violations leave it inconclusive.
     """
     groups = runs.groupby(["dataset", "horizon"])["violated"]
-    count, size = groups.transform("sum").astype(int), groups.transform("size")
+    count = groups.transform("sum").astype(int)
+    size = groups.transform("size")
     chance = special.bdtrc(count - 1, size, runs["delta"])
     broken = runs[chance * groups.ngroups < 0.025]
     return CONTRADICTED if len(broken) else INCONCLUSIVE if count.any() else SUPPORTED, broken
@@ -193,7 +200,8 @@ def within_bound(name: str, where: str, runs: pd.DataFrame, bound: str) -> Part:
     ratio = runs["regret"] / runs[bound]
     violated = ratio > 1
     verdict, _ = instance_by_instance(runs.assign(violated=violated))
-    count, broken = f"{len(runs):,}", str(violated.sum())
+    count = f"{len(runs):,}"
+    broken = str(violated.sum())
     text = (
         f"{where}, {broken} of {count} runs break the bound, and regret ÷ bound "
         f"is at most {number(ratio.max())}."

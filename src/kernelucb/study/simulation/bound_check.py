@@ -50,7 +50,8 @@ def _round_by_round(experiment: Experiment, policy: str, seed: int, norm: float)
 
 
 def _in_bursts(experiment: Experiment, policy: str, seed: int, norm: float) -> State:
-    environment, horizon = experiment.instance(seed), experiment.horizon
+    environment = experiment.instance(seed)
+    horizon = experiment.horizon
     contexts, means = environment.dataset.data["contexts"], environment.dataset.data["means"]
     instance = instance_of(environment.kernel, contexts, means)
     rng = stream("bursts", experiment.dataset, seed, horizon)

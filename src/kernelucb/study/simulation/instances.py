@@ -33,7 +33,8 @@ class Instance:
     decimals: int | None = None  # to which the means are rounded
 
     def __post_init__(self) -> None:
-        means, lengths = self.features @ self.theta, np.linalg.norm(self.features, axis=2)
+        means = self.features @ self.theta
+        lengths = np.linalg.norm(self.features, axis=2)
         if means.min() < -1e-9 or means.max() > 1 + 1e-9 or lengths.max() > 1 + 1e-9:
             raise ValueError("an instance needs mean rewards in [0, 1], and k(x, x) of at most 1")
 
@@ -95,7 +96,8 @@ def overrated_arm(norm: float, eta: float) -> Instance:
     The first block reveals the first coordinate. In the second, the means are 0.05 and 0.03. The
     worse arm leans into a direction of negative reward, just too little for level 3 to explore it.
     """
-    lean, slope = 0.119 / eta, math.sqrt(norm**2 - 1)
+    lean = 0.119 / eta
+    slope = math.sqrt(norm**2 - 1)
     features = [[[1, 0], [1, 0]], [[0.05, 0], [0.03 + lean * slope, lean]]]
     return Instance(np.array(features), np.array([1, -slope]))
 

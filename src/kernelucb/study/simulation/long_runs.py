@@ -146,7 +146,8 @@ def noiseless_pulls(means: Floats, horizon: int, gamma: float, eta: float) -> Fl
     scores level. So each poor arm's n pulls, to within one, and each good arm's m satisfy
     η/√(n + γ) = gap·m/(m + γ) + η/√(m + γ), and all the pulls sum to T.
     """
-    good, gap = means > 0, float(means.max())
+    good = means > 0
+    gap = float(means.max())
 
     def good_pulls(poor: float) -> float:
         return float((horizon - poor * (~good).sum()) / good.sum())
@@ -171,12 +172,15 @@ def batched_pulls(
     The arm with the highest score, at the round's rate `eta`, gets a tenth more pulls in one step.
     """
     (features,), (means,) = instance.features, instance.means
-    root, pulls, played = SquareRoot(features.shape[1], gamma), np.zeros(len(means), np.int64), 0
+    root = SquareRoot(features.shape[1], gamma)
+    pulls = np.zeros(len(means), np.int64)
+    played = 0
     while played < horizon:
         mean, squared = root.moments(features)
         arm = (mean + eta(played + 1) * np.sqrt(squared)).argmax()
         more = min(horizon - played, int(pulls[arm]) // 10 + 1)
-        weight, total = math.sqrt(more), rng.binomial(more, means[arm])
+        weight = math.sqrt(more)
+        total = rng.binomial(more, means[arm])
         root.add(weight * features[arm : arm + 1], np.array([total / weight]))
         pulls[arm] += more
         played += more

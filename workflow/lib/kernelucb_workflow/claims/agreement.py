@@ -5,7 +5,6 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from kernelucb._types import Floats, State
 from kernelucb.kernels import Kernel
@@ -13,7 +12,6 @@ from kernelucb.policies.policy import Policy
 from kernelucb.study.analysis.wording import number
 from kernelucb.study.claims.context import ClaimContext
 from kernelucb.study.claims.search import LAYOUTS, Between, OneOf, Variables
-from kernelucb.study.claims.verdicts import Part, holds
 from kernelucb.study.game import Episode
 from kernelucb_workflow.claims.plain_methods import Method
 
@@ -36,9 +34,8 @@ def small_problem(
     context: ClaimContext, point: State, linear: bool = False
 ) -> tuple[Kernel, Episode]:
     """The RBF or linear kernel, and the rounds, that these values of `SMALL_PROBLEMS` describe."""
-    kernel = (
-        {"kind": "linear"} if linear else {"kind": "rbf", "length_scale": point["length_scale"]}
-    )
+    rbf = {"kind": "rbf", "length_scale": point["length_scale"]}
+    kernel = {"kind": "linear"} if linear else rbf
     shape = {"arms": point["n_arms"], "dimension": point["dimension"], "fresh": point["fresh"]}
     world = context.synthetic(point["layout"], kernel=kernel, **shape)
     return world.kernel, world.episode(context.rng(point["layout"]), point["horizon"])
@@ -60,19 +57,13 @@ def disagreements(policy: Policy, other: Method, episode: Episode, eta: EtaByRou
     for t in range(episode.rounds):
         arms = episode.arms(t)
         contexts = getattr(arms, "contexts", arms)
-        scores, choice = other.scores(contexts, eta(t + 1)), policy.select(arms)
+        scores = other.scores(contexts, eta(t + 1))
+        choice = policy.select(arms)
         count += bool(scores[choice.arm] < scores.max() - 1e-9)
         reward = episode.reward(t, choice.arm) or 0.0
         policy.update(choice, reward)
         other.add(contexts, choice.arm, reward)
     return count
-
-
-def same_choices(runs: pd.DataFrame, control_caught: object = True, ending: str = "") -> Part:
-    """The verdict on listed runs, which count their `rounds` and the `different` choices."""
-    different = runs["different"].sum()
-    text = f"Of {runs['rounds'].sum():,} choices, {different} differ{ending}."
-    return Part("same choices", holds(different == 0, control_caught), text)
 
 
 def primal_moments(features: Floats, rewards: Floats, probes: Floats, gamma: float) -> Floats:

@@ -27,7 +27,8 @@ def kernel_sum(
 
 def fixed_arms(contexts: Floats, means: Floats, noise: Floats) -> Episode:
     """One round for each value of the noise, which all arms share."""
-    arms, every_round = ArmSet(contexts), np.broadcast_to(means, (len(noise), len(means)))
+    arms = ArmSet(contexts)
+    every_round = np.broadcast_to(means, (len(noise), len(means)))
     return Episode(len(noise), lambda t: arms, lambda t, a: float(means[a] + noise[t]), every_round)
 
 
@@ -57,7 +58,8 @@ class Assumptions(NamedTuple):
         """The policy that plays this rule's upper bound. IGP-UCB has a γ of its own."""
         if rule == TOO_NARROW:
             return KernelUCB(self.kernel, self.gamma, 2 * self.noise)
-        kind, given = policy_kind(rule), self._asdict() | {"seed": None}
+        kind = policy_kind(rule)
+        given = self._asdict() | {"seed": None}
         return kind.build(given, {name: given[name] for name in kind.parameters.model_fields})
 
 

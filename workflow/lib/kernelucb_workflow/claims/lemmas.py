@@ -19,7 +19,8 @@ def lemma_1(run: LongRun) -> float:
 
 def algorithms_interval(run: LongRun) -> float:
     """|μ̂ − f| ≤ η·σ̂ for every arm. No lemma says so, but elimination relies on it."""
-    record, means = _record(run), run.instance.means
+    record = _record(run)
+    means = run.instance.means
     errors = [(abs(c.mean - means[c.block]) / c.width).max() for c in record.comparisons]
     return float(max(errors, default=0.0) / record.eta)
 

@@ -30,13 +30,12 @@ def worked_example() -> dict[str, float]:
     def eta(horizon: float, delta: float = 0.05) -> float:
         return exploration_rate(horizon=horizon, n_arms=2, delta=delta)
 
+    smaller = {T: 0.05 / (1 + math.log(T)) for T in horizons}
     shares = (safe_bias(T, 2) / eta(T) for T in [*range(100, 5000), *map(int, horizons)])
     return {
         "first": min(T for T in horizons if regret_bound(horizon=T, **given) < T / 2),
         "last": max(T for T in horizons if eta(T) <= 12.5),
-        "last_with_smaller_delta": max(
-            T for T in horizons if eta(T, 0.05 / (1 + math.log(T))) <= 12.5
-        ),
+        "last_with_smaller_delta": max(T for T in horizons if eta(T, smaller[T]) <= 12.5),
         "safe_share": math.floor(100 * min(shares)) / 100,
     }
 
@@ -53,11 +52,8 @@ def corrected_decay_limit(C: float, alpha: float, gamma: float, horizon: int) ->
 
 def information_floor(spectrum: Floats, gamma: float, horizon: int) -> float:
     """I ≥ ½(d̃ − 1)·ln(1 + ln T), for the d̃ of these eigenvalues."""
-    return (
-        (effective_dimension(spectrum, gamma, horizon=horizon) - 1)
-        * math.log1p(math.log(horizon))
-        / 2
-    )
+    dimension = effective_dimension(spectrum, gamma, horizon=horizon)
+    return (dimension - 1) * math.log1p(math.log(horizon)) / 2
 
 
 def linear_floor(rounds: int, gap: float) -> float:
@@ -71,7 +67,8 @@ def least_block_regret(rounds: int, gap: float) -> float:
 
     Either arm's reward points to the better arm with probability (1 + gap)/2. A tie is a coin toss.
     """
-    seen, right = np.arange(1, rounds), (1 + gap) / 2
+    seen = np.arange(1, rounds)
+    right = (1 + gap) / 2
     at_most_half, below_half = (special.bdtr(k // 2, seen, right) for k in (seen, seen - 1))
     return float(gap * (1 + (at_most_half + below_half).sum()) / 2)
 
@@ -153,7 +150,8 @@ class HiddenArm(NamedTuple):
         It gives `pulls` to each of `tried` random short arms. It stays with one that pays, and
         otherwise plays the long arm to the end.
         """
-        spent, rest = tried * pulls, self.horizon - tried * pulls
+        spent = tried * pulls
+        rest = self.horizon - tried * pulls
         short = np.full(tried, pulls * self.length**2)
 
         def factor(regret: float, last: float) -> float:

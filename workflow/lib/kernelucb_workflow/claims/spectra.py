@@ -43,7 +43,8 @@ def rbf_grid_spectrum(dimension: int, length_scale: float, points: int = 40) -> 
     The Gram matrix is a Kronecker power of one axis's. That one's eigenvalues are the squared
     singular values of its Taylor features, which are accurate to 10⁻³⁰ and not just 10⁻¹⁵.
     """
-    x, order = np.linspace(-0.5, 0.5, points)[:, None] / length_scale, np.arange(150)
+    x = np.linspace(-0.5, 0.5, points)[:, None] / length_scale
+    order = np.arange(150)
     features = np.exp(-(x**2) / 2 - special.gammaln(order + 1) / 2) * x**order
     axis = np.linalg.svd(features, compute_uv=False) ** 2 / points
     return np.asarray(reduce(np.kron, [axis] * dimension))

@@ -71,10 +71,12 @@ class BanditCheck:
     least_norm: float = 0.0
 
     def __call__(self, point: State, rng: np.random.Generator) -> State:
-        instance, horizon = instance_at(point), point["horizon"]
+        instance = instance_at(point)
+        horizon = point["horizon"]
         if instance.norm < self.least_norm:
             instance = instance.with_norm(self.least_norm)
-        gamma, delta = self.gamma(point, instance.norm), point["delta"]
+        gamma = self.gamma(point, instance.norm)
+        delta = point["delta"]
         margin = point.get("norm_margin", 1.0)
         run = long_run(
             instance,
