@@ -10,7 +10,7 @@ from kernelucb.study.analysis import style
 from kernelucb.study.analysis.statistics import mean_interval
 from kernelucb.study.analysis.summaries import with_intervals
 from kernelucb.study.claims.context import ClaimContext
-from kernelucb.study.claims.verdicts import Part, below_zero
+from kernelucb.study.claims.verdicts import Part, below_zero, rows_with
 from kernelucb.study.game import play
 from kernelucb.theory import exploration_rate
 from kernelucb_workflow.claims.intervals import fixed_arms
@@ -28,7 +28,8 @@ HORIZON, ARMS = 200, 10
 
 
 def measure(context: ClaimContext) -> pd.DataFrame:
-    eta, rows = exploration_rate(horizon=HORIZON, n_arms=ARMS, delta=0.01) / 2, []
+    eta = exploration_rate(horizon=HORIZON, n_arms=ARMS, delta=0.01) / 2
+    rows = []
     for seed in range(context.count(300, least=9)):
         rng = context.rng(seed)
         contexts = rng.uniform(-1, 1, (ARMS, 5))
@@ -52,13 +53,14 @@ favours KernelUCB, contradicted if it favours uniform play, and otherwise inconc
 
 def decide(evidence: pd.DataFrame) -> list[Part]:
     best = evidence.query("seed % 3 == 0").groupby("gamma")["pseudo_regret"].mean().idxmin()
-    runs = _reported(evidence)[lambda runs: runs["gamma"] == best]
+    runs = rows_with(_reported(evidence), gamma=best)
     change = mean_interval(runs["difference"])
+    uniform = f"{runs['uniform'].mean():.1f}"
     text = (
         f"With γ = {best:g}, its regret less that of uniform play is {change:.1f}, where uniform "
-        f"play has {runs['uniform'].mean():.1f}."
+        f"play has {uniform}."
     )
-    numbers = {"change": f"{change:.1f}", "uniform": f"{runs['uniform'].mean():.1f}"}
+    numbers = {"change": f"{change:.1f}", "uniform": uniform}
     return [Part("the best γ beats uniform play", below_zero(change), text, True, numbers)]
 
 
@@ -76,7 +78,8 @@ uniform play, with the 95% interval over the instances. Below zero favours Kerne
 
 def draw(figure: Any, evidence: pd.DataFrame) -> None:
     figure.set_size_inches(style.COLUMN, 2.6)
-    axes, table = figure.subplots(), tabulate(evidence)
+    axes = figure.subplots()
+    table = tabulate(evidence)
     style.band(axes, table["gamma"], table, "difference", marker="o", color=palette.BLUE)
     axes.axhline(0, color=palette.BLACK, linewidth=1)
     axes.set(xscale="log", xlabel="regularisation γ", ylabel="regret less uniform play's")

@@ -33,7 +33,8 @@ class Instance:
     decimals: int | None = None  # to which the means are rounded
 
     def __post_init__(self) -> None:
-        means, lengths = self.features @ self.theta, np.linalg.norm(self.features, axis=2)
+        means = self.features @ self.theta
+        lengths = np.linalg.norm(self.features, axis=2)
         if means.min() < -1e-9 or means.max() > 1 + 1e-9 or lengths.max() > 1 + 1e-9:
             raise ValueError("an instance needs mean rewards in [0, 1], and k(x, x) of at most 1")
 
@@ -78,10 +79,8 @@ def largest_gain(n_arms: int, gamma: float, horizon: int) -> float:
 
 
 def orthogonal_arms(lengths: Any, means: Any) -> Instance:
-    """The linear kernel, with each arm on an axis of its own. Arguments are (blocks ×) arms."""
-    lengths, means = np.atleast_2d(lengths), np.atleast_2d(means)
-    features = np.diag(lengths.ravel().astype(float)).reshape(*lengths.shape, -1)
-    return Instance(features, (means / lengths).ravel())
+    """The linear kernel, with each arm on an axis of its own."""
+    return Instance(np.diag(np.asarray(lengths, float))[None], np.divide(means, lengths))
 
 
 def short_best_arm(norm: float, best: float, other: float) -> Instance:
@@ -97,7 +96,8 @@ def overrated_arm(norm: float, eta: float) -> Instance:
     The first block reveals the first coordinate. In the second, the means are 0.05 and 0.03. The
     worse arm leans into a direction of negative reward, just too little for level 3 to explore it.
     """
-    lean, slope = 0.119 / eta, math.sqrt(norm**2 - 1)
+    lean = 0.119 / eta
+    slope = math.sqrt(norm**2 - 1)
     features = [[[1, 0], [1, 0]], [[0.05, 0], [0.03 + lean * slope, lean]]]
     return Instance(np.array(features), np.array([1, -slope]))
 
@@ -218,7 +218,7 @@ def lower_bound_instance(dimension: int, gap: float) -> Instance:
     return Instance(features / math.sqrt(2), theta / math.sqrt(2))
 
 
-def hard_gap(horizon: int, dimension: int, delta: float = 0.05) -> float:
+def hard_gap(horizon: int, dimension: int) -> float:
     """About the gap that the policy needs the whole horizon to detect, in so many dimensions."""
-    eta = exploration_rate(horizon=horizon, n_arms=dimension, delta=delta)
+    eta = exploration_rate(horizon=horizon, n_arms=dimension)
     return 4 * eta * math.sqrt(dimension / horizon)

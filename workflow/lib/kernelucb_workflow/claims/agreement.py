@@ -34,9 +34,10 @@ def small_problem(
     context: ClaimContext, point: State, linear: bool = False
 ) -> tuple[Kernel, Episode]:
     """The RBF or linear kernel, and the rounds, that these values of `SMALL_PROBLEMS` describe."""
-    rbf = {} if linear else {"kind": "rbf", "length_scale": point["length_scale"]}
+    rbf = {"kind": "rbf", "length_scale": point["length_scale"]}
+    kernel = {"kind": "linear"} if linear else rbf
     shape = {"arms": point["n_arms"], "dimension": point["dimension"], "fresh": point["fresh"]}
-    world = context.synthetic(point["layout"], kernel=rbf or {"kind": "linear"}, **shape)
+    world = context.synthetic(point["layout"], kernel=kernel, **shape)
     return world.kernel, world.episode(context.rng(point["layout"]), point["horizon"])
 
 
@@ -56,7 +57,8 @@ def disagreements(policy: Policy, other: Method, episode: Episode, eta: EtaByRou
     for t in range(episode.rounds):
         arms = episode.arms(t)
         contexts = getattr(arms, "contexts", arms)
-        scores, choice = other.scores(contexts, eta(t + 1)), policy.select(arms)
+        scores = other.scores(contexts, eta(t + 1))
+        choice = policy.select(arms)
         count += bool(scores[choice.arm] < scores.max() - 1e-9)
         reward = episode.reward(t, choice.arm) or 0.0
         policy.update(choice, reward)

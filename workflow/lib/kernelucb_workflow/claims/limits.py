@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy import special
 
-from kernelucb._types import State
+from kernelucb._types import Floats, State
 from kernelucb.theory import effective_dimension, exploration_rate, regret_bound
 
 
@@ -50,9 +50,10 @@ def corrected_decay_limit(C: float, alpha: float, gamma: float, horizon: int) ->
     return printed_decay_limit(C / (alpha - 1), alpha, gamma, horizon)
 
 
-def information_floor(effective_dim: int, horizon: int) -> float:
-    """I ≥ ½(d̃ − 1)·ln(1 + ln T)."""
-    return (effective_dim - 1) * math.log1p(math.log(horizon)) / 2
+def information_floor(spectrum: Floats, gamma: float, horizon: int) -> float:
+    """I ≥ ½(d̃ − 1)·ln(1 + ln T), for the d̃ of these eigenvalues."""
+    dimension = effective_dimension(spectrum, gamma, horizon=horizon)
+    return (dimension - 1) * math.log1p(math.log(horizon)) / 2
 
 
 def linear_floor(rounds: int, gap: float) -> float:
@@ -66,7 +67,8 @@ def least_block_regret(rounds: int, gap: float) -> float:
 
     Either arm's reward points to the better arm with probability (1 + gap)/2. A tie is a coin toss.
     """
-    seen, right = np.arange(1, rounds), (1 + gap) / 2
+    seen = np.arange(1, rounds)
+    right = (1 + gap) / 2
     at_most_half, below_half = (special.bdtr(k // 2, seen, right) for k in (seen, seen - 1))
     return float(gap * (1 + (at_most_half + below_half).sum()) / 2)
 
@@ -148,7 +150,8 @@ class HiddenArm(NamedTuple):
         It gives `pulls` to each of `tried` random short arms. It stays with one that pays, and
         otherwise plays the long arm to the end.
         """
-        spent, rest = tried * pulls, self.horizon - tried * pulls
+        spent = tried * pulls
+        rest = self.horizon - tried * pulls
         short = np.full(tried, pulls * self.length**2)
 
         def factor(regret: float, last: float) -> float:
