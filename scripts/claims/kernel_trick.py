@@ -65,7 +65,7 @@ def _check(point: State, rng: np.random.Generator) -> State:
     words = (
         f"degree {point['degree']}, γ = {number(point['gamma'])}, {point['observations']} rewards"
     )
-    return row | {"ratio": max(row["mean"], row["width"]) / TOLERANCE, "instance": words}
+    return row | {"ratio": np.maximum(row["mean"], row["width"]) / TOLERANCE, "instance": words}
 
 
 MEANINGS = {
@@ -82,7 +82,7 @@ next, so the closest approach is in the table."""
 
 
 def decide(evidence: pd.DataFrame) -> list[Part]:
-    errors = rows_with(evidence, stage="grid")[["mean", "width"]].max(axis=1)
+    errors = rows_with(evidence, stage="grid")[["mean", "width"]].max(axis=1, skipna=False)
     too_large = ~(errors <= TOLERANCE)  # so that an error of NaN counts too
     text = "In {broken} of {cases} fits, a relative error exceeds 10⁻⁸."
     return [

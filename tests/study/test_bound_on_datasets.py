@@ -57,6 +57,11 @@ def test_fixed_arms_reach_1e15_and_fresh_ones_as_far_as_is_cheap():
     assert reach == fixed | {"linear_fresh": 10**4, "subspace": 10**4, "rbf_fresh": 0}
 
 
+def test_a_run_that_is_not_about_the_theorem_plays_no_long_horizon():
+    plan = Plan({"policies": ["kernel_ucb"], "claims": []}, ROOT)
+    assert plan.bound("rbf_fixed", "0-1").long_horizons == []
+
+
 def test_a_dataset_that_is_called_curves_keeps_its_figure():
     curves = {"name": "curves", "kind": "generated_feeds", "feeds": 30}
     assert Plan({"datasets": ["rbf_fixed", curves]}, ROOT).core == {}

@@ -44,6 +44,14 @@ def test_it_rediscovers_that_the_limit_for_polynomial_decay_is_false(stream):
     assert [part.verdict for part in searches] == ["contradicted", "supported", "supported"]
 
 
+def test_a_ratio_that_is_no_number_is_refused_and_not_taken_for_support():
+    def check(point, rng):
+        return {"ratio": 0.5 if point["x"] < 100 else np.nan, "instance": ""}
+
+    with pytest.raises(ValueError, match=r"“it” got a ratio that is no number, at \{'x'"):
+        outcome("one", LINE, check, 100)
+
+
 def test_it_leaves_a_low_hill_for_a_narrow_peak_and_reports_the_closest_approach():
     def check(point, rng):
         x = np.log10(point["x"])

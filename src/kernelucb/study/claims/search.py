@@ -116,6 +116,8 @@ class _Trial:
 
     def run(self, point: State, stage: str, *names: object) -> State:
         row = self.check(point, self.context.rng(self.name, stage, *names))
+        if math.isnan(row["ratio"]):  # it would pass for a ratio that breaks nothing
+            raise ValueError(f"the search “{self.name}” got a ratio that is no number, at {point}")
         return point | row | {"search": self.name, "stage": stage}
 
     def best_of(self, leaders: list[_Candidate]) -> State:
