@@ -20,7 +20,8 @@ if __name__ == "__main__":
     lists: Any = {"datasets": (list[entry], ...), "policies": (list[str | policy], ...)}
     schema = create_model("Config", __base__=Config, **lists).model_json_schema()
     parts = [
-        schema["$defs"][name] for name in ("Tuning", "Sensitivity", "LongBound", "TableContest")
+        schema["$defs"][name]
+        for name in ("Tuning", "Sensitivity", "LongBound", "TableContest", "PeopleContest")
     ]
     for partial in (schema, *parts):
         del partial["required"]  # a file lists only what it changes

@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 from kernelucb._types import State
-from kernelucb.study.datasets.feeds import download, read_manifest
+from kernelucb.study.datasets.feeds import download, fetch_checked, read_manifest
 from kernelucb.study.datasets.kind import dataset_kind
 from kernelucb.study.game import save_dataset
+from kernelucb.study.labelled_tables import JESTER, UPWORTHY
 from kernelucb.study.pipeline.job import Files
 from kernelucb.tables.writing import write_csv
 from kernelucb.text import printable
@@ -50,3 +51,9 @@ def download_feeds(files: Files, url: str, folder: str) -> None:
     """Download the pinned files of the real newsfeeds."""
     download(read_manifest(files.inputs[0]), url, Path(folder))
     print(f"All checksums match. Add the feeds to a run with --config newsfeeds_dir={folder}")
+
+
+def download_people(files: Files, url: str) -> None:
+    """Download the pinned files of people's feedback."""
+    for source, file in zip((UPWORTHY, JESTER), files.outputs, strict=True):
+        fetch_checked(f"{url.rstrip('/')}/{source.path}", source.sha256, file, "people_dir")

@@ -18,6 +18,7 @@ from kernelucb.study.simulation.bound_check import GAMMA, check_run, run_with_sp
 from kernelucb.study.simulation.long_runs import CORRECTED, PRINTED
 from kernelucb.study.simulation.tuning import grid_points, losses, tune
 from kernelucb.tables.writing import write_csv
+from kernelucb_workflow import people
 from kernelucb_workflow.contest import Contest
 
 
@@ -92,3 +93,10 @@ def play_table(
     """Tune one policy on one labelled table, and play its seeds."""
     contest = Contest(table, folder, horizon, noisy)
     write_csv(pd.DataFrame(contest.runs(policy, seeds)), files.outputs[0])
+
+
+def play_task(
+    files: Files, task: str, policy: str, folder: str | None, share: float, seeds: int
+) -> None:
+    """Tune one policy on one task with people's feedback, and play its seeds."""
+    write_csv(people.runs(task, policy, folder, share, seeds), files.outputs[0])

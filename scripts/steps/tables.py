@@ -18,10 +18,11 @@ from kernelucb.study.analysis.comparisons import (
 from kernelucb.study.analysis.readable import REGRETS, REWARDS, Pivot, labels_in
 from kernelucb.study.analysis.result_files import read_table, read_tables, read_traces
 from kernelucb.study.analysis.table_files import write_table
-from kernelucb.study.labelled_tables import LABELS
+from kernelucb.study.labelled_tables import LABELS, PEOPLE_LABELS
 from kernelucb.study.pipeline.job import Files
 from kernelucb.study.settings import Checked
 from kernelucb.tables.writing import write_csv
+from kernelucb_workflow import people
 
 # These columns are there whatever was tuned.
 TUNED, EFFORT = ["dataset", "policy", "gamma", "eta"], ["runs", "on_grid_edge"]
@@ -35,6 +36,7 @@ COLUMNS = """dataset policy horizon n_arms gamma delta theta_norm effective_dim 
     pseudo_regret vacuous violated seed simulation contexts information_gain norm_bound
     corrected_bound corrected_violated claim"""
 MISTAKES = Pivot("mistakes", "Mean mistakes", by=("table",))
+BY_TASK = Pivot("regret", "Mean regret", by=("task",))
 SLOPES = Pivot("slope", "The exponent p of a fit of pseudo-regret to c*T^p", decimals=2)
 HORIZONS = Pivot("pseudo_regret", "Mean pseudo-regret at each horizon", by=("dataset", "horizon"))
 
@@ -125,6 +127,13 @@ def contest_table(files: Files) -> None:
     runs = read_tables(files.inputs)
     write_table(runs[RUN_COLUMNS], files.outputs[:1])
     write_table(mistakes_table(runs), files.outputs[1:], LABELS, MISTAKES)
+
+
+def people_table(files: Files) -> None:
+    """Gather the runs on people's feedback, and sum them up."""
+    runs = read_tables(files.inputs)
+    write_table(runs[people.COLUMNS], files.outputs[:1])
+    write_table(people.summary(runs), files.outputs[1:], PEOPLE_LABELS, BY_TASK)
 
 
 def sweep(files: Files, look: Look) -> None:

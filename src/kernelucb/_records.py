@@ -46,11 +46,6 @@ class Attribute(NamedTuple):
     is_category: bool | None  # None while it has held only gaps
 
 
-# A category that tells an action apart from an earlier one with the same features. It is the
-# first column if the actions have features.
-NAME = Attribute("action", "(name)", True)
-
-
 class Schema:
     """The columns that have been seen, in that order. It is never changed, only replaced."""
 
@@ -60,8 +55,7 @@ class Schema:
         self._places: dict[tuple[Any, ...], int] = {c: at for at, c in enumerate(self.columns)}
         self._names: dict[str, dict[Any, None]] = {"context": {}, "action": {}}
         for column in self.columns:
-            if column != NAME:
-                self._names[column.owner][column.name] = None
+            self._names[column.owner][column.name] = None
         places = [self._places.get(("context", name, False)) for name in self._names["context"]]
         self._places_of_array = None if None in places or not places else np.array(places)
 

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from kernelucb.fitting.actions import PairLearner
 from numpy.testing import assert_allclose
 from oracles import mixture
 from scipy import sparse
 
-from kernelucb.fitting.actions import PairLearner
 from kernelucb.fitting.fit import Recipe
 from kernelucb.fitting.observations import Frame
 

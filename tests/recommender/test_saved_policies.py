@@ -5,10 +5,10 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from kernelucb.fitting.actions import fitted
 from numpy.testing import assert_allclose
 
 from kernelucb.compare.saving import save
-from kernelucb.fitting.actions import fitted
 from kernelucb.fitting.observations import Frame
 from kernelucb.recommender.engine import Engine
 from kernelucb.recommender.state_file import open_state

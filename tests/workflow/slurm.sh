@@ -50,7 +50,7 @@ smoke=(--snakefile "$root/Snakefile" --configfile "$root/workflow/config/smoke.y
 
 # The two that are left out hold CPU times.
 for folder in data/generated/smoke results/smoke/tables results/smoke/figures; do
-    diff -r --exclude "cost*" --exclude "small_tables*" "$work/local/$folder" "$work/slurm/$folder"
+    diff -r --exclude "cost*" --exclude "small_*" "$work/local/$folder" "$work/slurm/$folder"
 done
 jobs=$(squeue -h -t completed | wc -l)
 [ "$jobs" -gt 0 ]

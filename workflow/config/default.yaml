@@ -110,5 +110,18 @@ ablation:
   horizon: 5000
   seeds: 3
 
+# Tasks on people's feedback. The first is generated, and part of the default run. The target people has the second.
+small_people:
+  tasks: [front_page, back_catalogue, jokes_8, jokes_90]
+  policies: [kernel_bandit, thompson_sampling]
+  share: 0.1
+  seeds: 4
+people:
+  tasks: [headline_test, headline_test_with_context, front_page, back_catalogue, jokes_8, jokes_90]
+  policies: [kernel_bandit, thompson_sampling, lin_ucb, kernel_ucb, vowpal_wabbit]
+  share: 1
+  seeds: 12
+people_url: https://raw.githubusercontent.com
+
 newsfeeds_readers: [technology, science, economy, food, popular]
 newsfeeds_url: https://raw.githubusercontent.com/umbrae/reddit-top-2.5-million/d0efcade504b8ed735a48ddc2b15552fa924c9d9/data

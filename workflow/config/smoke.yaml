@@ -9,5 +9,6 @@ tuning: {screening_runs: 2, seeds: 1, gamma: [0.5], eta_over_root_gamma: [0.2, 0
 sensitivity: {gamma: [0.1, 1], eta: [0.1, 1]}
 bound_horizons: [20, 60]
 small_tables: {tables: [wine], horizon: 60, seeds: 2}
+small_people: {tasks: [front_page], share: 0.01, seeds: 2}
 claim_effort: 0.02
 benchmark_scale: 0.01

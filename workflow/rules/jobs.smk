@@ -91,6 +91,10 @@ def contest_files(contest):
     return [result(f"tables/{contest}.csv"), *table_files(f"{contest}_summary")]
 
 
+def people_files(contest):
+    return [result(f"tables/{contest}.csv"), *table_files(f"{contest}_summary")]
+
+
 def contest_runs(wildcards):
     contest = getattr(plan.config, wildcards.contest)
     return [

@@ -258,6 +258,23 @@ $defs:
       seeds: {minimum: 2, title: Seeds, type: integer}
     title: LongBound
     type: object
+  PeopleContest:
+    additionalProperties: false
+    description: Tasks on people's feedback, played for a share of their horizons.
+    properties:
+      policies:
+        items: {maxLength: 80, pattern: '^\w[\w-]*$', type: string}
+        minItems: 1
+        title: Policies
+        type: array
+      seeds: {maximum: 1000, minimum: 2, title: Seeds, type: integer}
+      share: {maximum: 1, minimum: 0.001, title: Share, type: number}
+      tasks:
+        items: {maxLength: 80, pattern: '^\w[\w-]*$', type: string}
+        title: Tasks
+        type: array
+    title: PeopleContest
+    type: object
   PolicyEntry:
     additionalProperties: true
     properties:
@@ -511,6 +528,14 @@ properties:
     items: {maxLength: 80, pattern: '^\w[\w-]*$', type: string}
     title: Notebooks
     type: array
+  people: {$ref: '#/$defs/PeopleContest'}
+  people_dir:
+    anyOf:
+    - {minLength: 1, type: string}
+    - {type: 'null'}
+    default: null
+    title: People Dir
+  people_url: {minLength: 1, title: People Url, type: string}
   policies:
     items:
       anyOf:
@@ -528,6 +553,7 @@ properties:
   seeds: {maximum: 100000, minimum: 2, title: Seeds, type: integer}
   seeds_per_job: {minimum: 1, title: Seeds Per Job, type: integer}
   sensitivity: {$ref: '#/$defs/Sensitivity'}
+  small_people: {$ref: '#/$defs/PeopleContest'}
   small_tables: {$ref: '#/$defs/TableContest'}
   table_width: {maximum: 2000, minimum: 200, title: Table Width, type: number}
   tuning: {$ref: '#/$defs/Tuning'}

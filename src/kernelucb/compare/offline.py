@@ -23,8 +23,8 @@ import pandas as pd
 
 from kernelucb._types import Floats, Ints, State
 from kernelucb.compare.config import SELF_TUNED
-from kernelucb.fitting.actions import fitted
-from kernelucb.fitting.observations import Frame
+from kernelucb.fitting.learner import fitted
+from kernelucb.fitting.observations import Frame, Rows
 from kernelucb.kernels import Delta, Kernel
 from kernelucb.kernels._base import Constant, Product
 from kernelucb.kernels._derived import with_constant
@@ -188,7 +188,7 @@ def _self_tuned_means(log: Dataset, earlier: Ints, later: Ints) -> Floats:
     data = log.data
     items, contexts = Frame.from_list(data["item_frame"]), Frame.from_list(data["context_frame"])
     learnt = contexts[data["context_rows"][earlier]], data["actions"][earlier]
-    learner = fitted(items, *learnt, data["rewards"][earlier])
+    learner = fitted(items, Rows.single(*learnt, data["rewards"][earlier]))
     return learner.means(contexts[data["context_rows"][later]], np.arange(log.n_arms))
 
 

@@ -5,7 +5,9 @@ embeddings. A `FrameEncoding` puts one table beside any number of the other two.
 """
 
 import math
-from typing import Any, NamedTuple, TypeAlias
+from collections.abc import Iterable
+from itertools import repeat
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy
@@ -25,7 +27,8 @@ _MOST_LEVELS, _MOST_INDICATORS = 64, 2048  # of one column's categories, and of 
 BITS = np.arange(24)  # of a category's code, which stand for it if it has no indicator
 _MOST_HASHED = 16  # columns
 
-_VALUE, _RANK, _INDICATOR = range(3)  # the kinds of coordinate
+KINDS = 3  # of coordinate
+_VALUE, _RANK, _INDICATOR = range(KINDS)
 
 
 class Ranks(NamedTuple):
@@ -70,6 +73,8 @@ class Encoding(NamedTuple):
     weight: Floats
 
     def of(self, contexts: Matrix) -> Floats:
+        if not len(self.weight):
+            return np.empty((contexts.shape[0], 0))
         coordinates = (self.unweighted(contexts) - self.centre) * self.weight
         coordinates[np.isnan(coordinates)] = 0.0
         return coordinates
@@ -77,12 +82,16 @@ class Encoding(NamedTuple):
     def scaled(self, factors: Floats | float) -> "Encoding":
         return self._replace(weight=self.weight * factors)
 
+    def ignores_differences(self, cells: Floats) -> bool:
+        """Whether any of these rows differs from the first in a column that it leaves out."""
+        unused = cells[:, ~np.isin(np.arange(cells.shape[1]), self.columns)]
+        return bool(((unused != unused[0]) & ~np.isnan(unused)).any())
+
     def lacks_a_category(self, cells: Floats, is_category: Any) -> bool:
-        """Whether these values of its last columns hold one that it cannot tell from others."""
-        first = self.width - cells.shape[1]
+        """Whether these contexts hold one that it cannot tell from others."""
         for column in np.flatnonzero(is_category).tolist():
-            if first + column not in self.hashed:
-                known = self.codes[self.categories == first + column].tolist()
+            if column not in self.hashed:
+                known = self.codes[self.categories == column].tolist()
                 values = cells[:, column]
                 if not set(values[~np.isnan(values)].tolist()).issubset(known):
                     return True
@@ -172,47 +181,42 @@ class Vectors(NamedTuple):
 
 
 class FrameEncoding(NamedTuple):
-    """Its coordinates are sparse if a block is. Blocks that a frame lacks count as gaps."""
+    """An encoding for each part of a frame: its cells, and then its blocks. A matrix is one part.
 
-    table: Encoding
-    blocks: tuple[Documents | Vectors, ...]
+    The coordinates are sparse if those of any part are.
+    """
 
-    def parts(self, frame: Frame) -> list[Matrix]:
-        """The coordinates of the cells, and then of each block."""
-        parts = [self.table.of(frame.cells)]
-        rows = frame.shape[0]
-        parts += [each.of(block) for each, block in zip(self.blocks, frame.blocks, strict=False)]
-        for each in self.blocks[len(frame.blocks) :]:
-            if isinstance(each, Documents):
-                parts.append(sparse.csr_array((rows, len(each.weight))))
-            else:
-                parts.append(np.zeros((rows, len(each.centre))))
-        return parts
+    parts: tuple[Encoding | Documents | Vectors, ...]
 
-    def of(self, frame: Frame) -> Matrix:
-        return side_by_side(self.parts(frame))
+    def of_parts(self, contexts: Matrix) -> list[Matrix]:
+        given = (contexts.cells, *contexts.blocks) if isinstance(contexts, Frame) else (contexts,)
+        return [encoding.of(part) for encoding, part in zip(self.parts, given, strict=True)]
 
-    def scaled(self, of_cells: Floats | float, of_blocks: Floats) -> "FrameEncoding":
-        pairs = zip(self.blocks, of_blocks.tolist(), strict=True)
-        return FrameEncoding(self.table.scaled(of_cells), tuple(e.scaled(f) for e, f in pairs))
+    def of(self, contexts: Matrix) -> Matrix:
+        return side_by_side(self.of_parts(contexts))
 
+    def scaled(self, factors: Iterable[Any]) -> "FrameEncoding":
+        """Each part's coordinates times its factor. A table may have a factor for each."""
+        pairs = zip(self.parts, factors, strict=False)
+        return FrameEncoding(tuple(part.scaled(factor) for part, factor in pairs))
 
-AnyEncoding: TypeAlias = Encoding | Documents | FrameEncoding
+    @property
+    def is_empty(self) -> bool:
+        """Whether it has no coordinate, because nothing has varied."""
+        table, *blocks = self.parts
+        return not blocks and not np.size(table.weight)
 
+    def state(self) -> list[Any]:
+        return [[type(part).__name__, part] for part in self.parts]
 
-def saved_encoding(fields: Any) -> Any:
-    """The encoding that a file holds as the list of its fields, without the name of its class."""
-    match fields:
-        case [int() as _width, *_]:
-            table = Encoding(*fields)
-            return table._replace(ranks=Ranks(*table.ranks))
-        case [np.ndarray() as weight, unseen, length]:
-            return Documents(weight, unseen, length)
-        case [np.ndarray() as centre, weight]:
-            return Vectors(centre, weight)
-        case [table, [*blocks]]:
-            return FrameEncoding(saved_encoding(table), tuple(map(saved_encoding, blocks)))
-    raise ValueError("the saved encoding is damaged")
+    @classmethod
+    def from_state(cls, state: list[Any]) -> "FrameEncoding":
+        """A file holds the tuples as lists."""
+        kinds: dict[str, Any] = {kind.__name__: kind for kind in (Encoding, Documents, Vectors)}
+        table, *blocks = (kinds[name](*fields) for name, fields in state)
+        if isinstance(table, Encoding):
+            table = table._replace(ranks=Ranks(*table.ranks))
+        return cls((table, *blocks))
 
 
 def fit_encoding(
@@ -345,31 +349,35 @@ def _ratio(top: Floats, bottom: Floats) -> Floats:
     return np.divide(top, bottom, out=np.zeros(top.shape), where=bottom > 1e-300)
 
 
-def fit_frame_encoding(played: Frame, offered: Frame | None, ranks: bool = True) -> FrameEncoding:
-    """As `fit_encoding`. `offered` may lack the last columns and blocks of `played`."""
+def fit_frame_encoding(
+    played: Matrix, offered: Matrix | None, is_category: Any = None, ranks: bool = True
+) -> FrameEncoding:
+    """As `fit_encoding`, for a frame too. A frame says itself which columns are categories."""
+    if not isinstance(played, Frame):
+        return FrameEncoding((fit_encoding(played, offered, is_category, ranks),))
     cells = None if offered is None else offered.cells
     shares = np.array(played.shares)
     table = fit_encoding(played.cells, cells, played.is_category, ranks, shares.sum())
-    blocks = []
-    assert isinstance(table, Encoding)
-    for at, block in enumerate(played.blocks):
-        sample = stacked([block, *(offered.blocks[at : at + 1] if offered else ())])
-        blocks.append(_fit_documents(sample) if sparse.issparse(sample) else _fit_vectors(sample))
-    coordinates = table.of(played.cells if cells is None else stacked([played.cells, cells]))
+    sample = played if offered is None else stacked([played, offered])
+    blocks = [_fit_documents(b) if sparse.issparse(b) else _fit_vectors(b) for b in sample.blocks]
+    coordinates = table.of(sample.cells)
     left = max(1 - 2 * float((coordinates**2).sum()) / max(len(coordinates), 1), 0.0)
-    return FrameEncoding(table, tuple(blocks)).scaled(1.0, np.sqrt(left * shares / shares.sum()))
+    return FrameEncoding((table, *blocks)).scaled([1.0, *np.sqrt(left * shares / shares.sum())])
 
 
 def plain_encoding(frame: Frame) -> FrameEncoding:
     """For a policy whose kernel is given. Rows get about unit length, however often each occurs."""
     encoding = fit_frame_encoding(frame[np.unique(first_rows(frame))], None)
-    return encoding.scaled(math.sqrt(2), np.full(len(frame.blocks), math.sqrt(2)))
+    return encoding.scaled(repeat(math.sqrt(2)))
 
 
 def side_by_side(parts: list[Matrix]) -> Matrix:
-    if not any(map(sparse.issparse, parts)):
-        return np.hstack(parts)
-    return sparse.hstack([sparse.csr_array(part) for part in parts], "csr")
+    filled = [part for part in parts if part.shape[1]] or parts
+    if len(filled) == 1:
+        return filled[0]
+    if not any(map(sparse.issparse, filled)):
+        return np.hstack(filled)
+    return sparse.hstack([sparse.csr_array(part) for part in filled], "csr")
 
 
 def _fit_vectors(sample: Floats) -> Vectors:

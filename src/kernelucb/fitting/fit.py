@@ -3,58 +3,65 @@
 A `Recipe` says how a learner fits, and how much it keeps.
 """
 
-import dataclasses
 import math
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from itertools import repeat
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from scipy import sparse
 
-from kernelucb._types import Floats, Matrix
+from kernelucb._types import Floats, Ints, Matrix, State
 from kernelucb.fitting.encoding import (
     BITS,
-    AnyEncoding,
-    Documents,
+    KINDS,
     Encoding,
     FrameEncoding,
-    fit_encoding,
     fit_frame_encoding,
     plain_encoding,
-    saved_encoding,
-    side_by_side,
 )
 from kernelucb.fitting.likelihood import (
+    LEVEL,
+    LINEAR,
     NOISE,
-    ROUGH,
+    OWN_CURVED,
+    OWN_LINEAR,
     WEIGHTS,
     Block,
     Likelihood,
     Mixture,
     Sample,
+    Setting,
     with_norms,
 )
 from kernelucb.fitting.observations import Frame, RewardScale, Rows
 from kernelucb.kernels._base import Kernel
 from kernelucb.kernels._standard import inner_products, squared_distances
-from kernelucb.ridge.approximate import evenly_spread
+from kernelucb.ridge.approximate import evenly_spread, informative_rows
+from kernelucb.ridge.base import blocks
 
 _ALL_FACTORS = 2.5e7  # numbers in the factors of all the actions' regressions
+# For items without contexts.
+FRESH_FITS = 200  # so few ratings are quick to fit, and then their order does not matter
+_MOST_EXACT, _MOST_WORK = 4000, 2.5e11  # rewarded items, and all items × their square
 
-_BLOCK, _MOST_ROWS = 300, 4000  # in the likelihood: of one block, which costs its cube, and of all
+_BLOCK, _MOST_ROWS = 200, 3000  # in the likelihood: of one block, which costs its cube, and of all
+_MIXED = 0.25  # the share of those rows whose blocks hold all actions alike
 _MOST_WEIGHTS = 1024  # coordinates, up to which each has a weight of its own
 _MOST_OFFERED = 2000  # contexts without a reward that help to set the units
 _FADED = 0.1  # a row whose count has been forgotten down to this is left out of the likelihood
-_IF_EXACT, _IF_NOISY, _IF_RETURNING = 0.42, 0.75, 0.95  # the factors of `Fit.bonus`
-_FLAT = -3.0  # the `signal_gain` below which the rewards so far are taken for noise alone
-_IF_FLAT = 1.0, 40.0  # the rough term's variance then, and the metric's weights
 _PROBES = 10  # played contexts that are looked for among those on offer
+_RATES_SPREAD = 0.8  # of the actions' mean rewards, over their mean, where rewards are rare
+_WITH_FEATURES = 0.1  # a factor on the variance of an action's own level
+_MOST_PLACES = 20  # in a list, after which all places count as the last
+_PLACE_PRIOR = 1.0  # rewards, which the belief that places make no difference is worth
 
 
 class FixedSettings(NamedTuple):
     """KernelUCB on (reward − offset)/unit. It can stand wherever a `Fit` does.
 
-    Contexts in a matrix reach the kernel as they are, and those in a `Frame` are encoded. For a
-    `ContextTimesAction` kernel, a frame's first cell is the action's number, which stays as it is.
+    Contexts in a matrix reach the kernel as they are, and those in a `Frame` are encoded. Each
+    action has a regression of its own, unless the kernel is a `ContextTimesAction`.
     """
 
     kernel: Kernel
@@ -62,48 +69,45 @@ class FixedSettings(NamedTuple):
     eta: float
     offset: float = 0.0
     unit: float = 1.0
-    encoding: FrameEncoding | None = None
+    contexts: FrameEncoding | None = None
 
     @property
     def scale(self) -> RewardScale:
         return RewardScale(-math.inf, math.inf, self.offset, self.unit)
 
     def fitted_to(self, contexts: Matrix) -> "FixedSettings":
-        if not isinstance(contexts, Frame):
-            return self
-        if isinstance(self.kernel, ContextTimesAction):
-            cells = contexts.cells.copy()
-            cells[:, 0] = np.nan
-            contexts = dataclasses.replace(contexts, cells=cells)
-        return self._replace(encoding=plain_encoding(contexts))
+        is_frame = isinstance(contexts, Frame)
+        return self._replace(contexts=plain_encoding(contexts)) if is_frame else self
 
     def encoded(self, contexts: Matrix) -> Matrix:
-        """The first coordinate of a frame's rows is the action's number, or else 0."""
-        if self.encoding is None:
-            return contexts
-        is_pair = isinstance(self.kernel, ContextTimesAction)
-        first = contexts.cells[:, :1] if is_pair else np.zeros((contexts.shape[0], 1))
-        return side_by_side([first, *self.encoding.parts(contexts)])
+        return self.contexts.of(contexts) if self.contexts else contexts
 
-    def bonus(self, n_arms: int, rewards: float, joint: bool) -> float:
-        """η·σ̂ is so many standard deviations."""
-        return self.eta / math.sqrt(self.noise)
+    def values(self, rewards: Any, places: Any) -> Any:
+        """What the regression learns from these rewards."""
+        return self.scale.standard(rewards)
+
+    def state(self) -> State:
+        return {"contexts": self.contexts and self.contexts.state()}
+
+    def restored(self, state: State) -> "FixedSettings":
+        contexts = state["contexts"] and FrameEncoding.from_state(state["contexts"])
+        return self._replace(contexts=contexts)
 
 
 class ContextTimesAction(Kernel):
     """One kernel on the first column, an action's number, times another on the other columns."""
 
     def __init__(self, on_contexts: Kernel, on_actions: Kernel) -> None:
-        self._on_contexts = on_contexts
+        self.on_contexts = on_contexts
         self._on_actions = on_actions
 
     def _matrix(self, X: Matrix, Y: Matrix) -> Floats:
-        values = self._on_contexts._matrix(X[:, 1:], Y[:, 1:])
+        values = self.on_contexts._matrix(X[:, 1:], Y[:, 1:])
         values *= self._on_actions._matrix(_actions(X), _actions(Y))
         return values
 
     def _diag(self, X: Matrix) -> Floats:
-        return self._on_contexts._diag(X[:, 1:]) * self._on_actions._diag(_actions(X))
+        return self.on_contexts._diag(X[:, 1:]) * self._on_actions._diag(_actions(X))
 
 
 def _actions(pairs: Matrix) -> Matrix:
@@ -124,8 +128,8 @@ class Recipe(NamedTuple):
     # Up to so many rewards, each brings a new fit that owes nothing to the last. There is then also
     # a fit before any two rewards differ, which compares them with zero.
     fresh_fits: int = 0
-    # The bonus starts at one standard deviation, and is whole at so many rewards an arm.
-    full_bonus_at: float = 0.0
+    # Whether arms come as rows of numbers, without names. Each row is then a context of action 0.
+    arms_are_rows: bool = False
     given: FixedSettings | None = None  # settings that are used in place of fitted ones
 
 
@@ -135,167 +139,294 @@ def for_tables(n_regressions: int, given: FixedSettings | None = None) -> Recipe
     return Recipe(exact_rows=exact_rows, most_rows=100_000, longest_wait=50_000, given=given)
 
 
+def recipe_for(n_items: int, n_regressions: int, has_contexts: bool) -> Recipe:
+    """Without contexts the regressor keeps its work on the items, and can stay exact longer."""
+    recipe = for_tables(n_regressions)
+    if has_contexts:
+        return recipe._replace(fresh_fits=1)
+    exact_rows = min(_MOST_EXACT, int(math.sqrt(_MOST_WORK / n_items)))
+    return recipe._replace(exact_rows=exact_rows, fresh_fits=FRESH_FITS)
+
+
 class Fit(NamedTuple):
-    """A Gaussian process for the standard rewards. The encoding includes the metric."""
+    """The model of `likelihood`, for the standard rewards. The encodings include the metric."""
 
     scale: RewardScale
-    encoding: AnyEncoding
+    contexts: FrameEncoding
+    features: FrameEncoding
     logarithms: Floats  # the unknowns of `likelihood`
     returning: float  # from 0 if contexts are always new, to 1 if the same ones come back
+    by_place: Floats  # what each place in a list adds to a reward, beside the first place
+    # Corrections from all the rewards: to the variances of an own level, of the rest of an own part,
+    # and of the shared part.
+    factors: Sequence[float] = (1.0, 1.0, 1.0)
 
     @property
-    def kernel(self) -> Mixture:
+    def mixture(self) -> Mixture:
+        """Its constant is the variance of the level that all actions share."""
         return Mixture(*np.exp(self.logarithms[:NOISE]).tolist())
 
     @property
     def noise(self) -> float:
         return math.exp(self.logarithms[NOISE])
 
+    @property
+    def level(self) -> float:
+        """The variance of an action's own level."""
+        return self.factors[0] * math.exp(self.logarithms[LEVEL])
+
+    def parts(self) -> tuple[Mixture, Mixture]:
+        """The kernels of an action's own part and of the shared part, without their levels."""
+        terms = np.exp(self.logarithms[LINEAR:NOISE])
+        odds = np.exp(self.logarithms[[OWN_LINEAR, OWN_CURVED, OWN_CURVED]])
+        shared = terms / (1 + odds)
+        own, shared = self.factors[1] * odds * shared, self.factors[2] * shared
+        return Mixture(0.0, *own.tolist()), Mixture(0.0, *shared.tolist())
+
     def encoded(self, contexts: Matrix) -> Matrix:
-        """The contexts as the kernel takes them."""
-        return with_norms(self.encoding.of(contexts))
+        return self.contexts.of(contexts)
 
-    def bonus(self, n_arms: int, rewards: float, joint: bool) -> float:
-        """How many standard deviations to add to an arm's mean.
+    def values(self, rewards: Any, places: Any) -> Any:
+        """What the regression learns: standard rewards, as they would be at the first place."""
+        added = self.by_place.take(places, mode="clip") / self.scale.spread
+        return self.scale.standard(rewards) - added
 
-        More arms hide the best one more easily. Contexts that keep changing explore by themselves,
-        though less so under noise, or if a `joint` regression lets one arm speak for another. Where
-        they come back, only the bonus corrects a bad start, so it is larger, and past 1,000 rewards
-        it grows with their logarithm.
-        """
-        if_new = _IF_NOISY if joint else _IF_EXACT + (_IF_NOISY - _IF_EXACT) * min(self.noise, 1.0)
-        if_returning = _IF_RETURNING * max(1.0, math.log(1 + rewards, 1000))
-        factor = (1 - self.returning) * if_new + self.returning * if_returning
-        return factor * math.sqrt(1 + math.log(n_arms))
+    def state(self) -> State:
+        encodings = {"contexts": self.contexts.state(), "features": self.features.state()}
+        return self._asdict() | encodings
 
     @classmethod
-    def from_state(cls, state: list[Any]) -> "Fit":
-        """A file holds the tuples as lists."""
-        scale, encoding, *others = state
-        return cls(RewardScale(*scale), saved_encoding(encoding), *others)
+    def restored(cls, state: State) -> "Fit":
+        encodings = {key: FrameEncoding.from_state(state[key]) for key in ("contexts", "features")}
+        parts: State = state | encodings | {"scale": RewardScale(*state["scale"])}
+        return cls(**parts)
+
+
+Settings: TypeAlias = Fit | FixedSettings
+
+
+def learnt(fitted: Settings, rows: Rows) -> Rows:
+    """The rows as a regression takes them: distinct, encoded, and with standard rewards."""
+    rows = _distinct(fitted, rows)
+    return rows._replace(contexts=fitted.encoded(rows.contexts))
+
+
+def _distinct(fitted: Settings, rows: Rows) -> Rows:
+    values = fitted.values(rows.means, rows.places)
+    return fitted.scale.standard_rows(rows)._replace(means=values).without_repeats()
+
+
+def thinned(rows: Rows, fitted: Settings | None, most: int) -> Rows:
+    """About `most` rows at most, with the same counts and sums for each action and place.
+
+    Repeated contexts are merged first. Then the informative rows are kept, and each other row is
+    merged into its nearest. The extreme rewards stay as they are, so none is clipped for good.
+    """
+    if len(rows.counts) > most:
+        rows = rows.without_repeats(
+            rows.places, rows.extremes() * (1 + np.arange(len(rows.counts)))
+        )
+    if len(rows.counts) <= most:
+        return rows
+    targets = np.arange(len(rows.counts))
+    groups = np.where(rows.extremes(), -1 - targets, rows.places + _MOST_PLACES * rows.actions)
+    for _, own in rows._replace(actions=groups).by_action():
+        size = math.ceil(most * len(own) / len(targets))
+        if fitted is None or size == len(own):  # any row can stand for another
+            targets[own] = own[np.arange(len(own)) % size]
+        else:
+            targets[own] = own[_nearest_informative(fitted, rows.take(own), size)]
+    return rows.merged(targets)
+
+
+def _nearest_informative(fitted: Settings, rows: Rows, size: int) -> Ints:
+    """For each row, the nearest of so many informative ones."""
+    points = fitted.encoded(rows.contexts)
+    kernel = fitted.mixture if isinstance(fitted, Fit) else fitted.kernel
+    if isinstance(kernel, Mixture):
+        points = with_norms(points)
+    elif isinstance(kernel, ContextTimesAction):
+        kernel = kernel.on_contexts
+    sums = rows.counts * fitted.scale.standard(rows.means)
+    kept = informative_rows(kernel, fitted.noise, points, rows.counts, sums, size)
+    centres = points[kept]
+    nearest = np.empty(len(sums), int)
+    for block in blocks(len(sums), size):
+        closeness = 2 * kernel._matrix(points[block], centres) - kernel._diag(centres)
+        nearest[block] = kept[closeness.argmax(axis=1)]
+    nearest[kept] = kept
+    return nearest
+
+
+def place_effects(fitted: Fit, rows: Rows, means: Floats) -> Floats:
+    """What each place adds to a reward, given the regression's `means` for these rows.
+
+    The best actions get the first places, so the places' own mean rewards would mislead. This is a
+    regression of the errors on the place and the action, whose levels are then eliminated.
+    """
+    places = rows.places.clip(max=_MOST_PLACES - 1)
+    counts, errors = np.zeros((2, rows.actions.max() + 1, places.max() + 1))
+    np.add.at(counts, (rows.actions, places), rows.counts)
+    weighted = rows.counts * (fitted.values(rows.means, places) - means)
+    np.add.at(errors, (rows.actions, places), weighted)
+    shares = counts.T / (counts.sum(axis=1) + fitted.noise / fitted.level)
+    information = np.diag(counts.sum(axis=0) + _PLACE_PRIOR) - shares @ counts
+    steps = np.linalg.solve(information, errors.sum(axis=0) - shares @ errors.sum(axis=1))
+    earlier = fitted.by_place.take(np.arange(len(steps)), mode="clip")
+    return np.asarray(earlier + fitted.scale.spread * (steps - steps[0]))
 
 
 def fit(
     rows: Rows,
     scale: RewardScale | None,
+    features: Matrix,
     offered: Matrix | None,
     is_category: Any,
     earlier: Fit | None,
     recipe: Recipe,
 ) -> Fit:
-    """`rows` are distinct, with clipped rewards. The search starts from the `earlier` fit.
+    """The most probable settings. The search starts from the `earlier` fit.
 
-    Without a `scale`, no two rewards differ. They are then compared with zero, under the priors.
+    `features` has a row for each action, and `offered` holds arms without a reward, if arms are
+    rows. Without a `scale`, no two rewards differ. They are then compared with zero, under the
+    priors.
     """
-    some = None if offered is None else offered[:: 1 + offered.shape[0] // _MOST_OFFERED]
-    encoding: AnyEncoding
-    if isinstance(rows.contexts, Frame):
-        encoding = fit_frame_encoding(rows.contexts, some, recipe.ranks)
-    else:
-        encoding = fit_encoding(rows.contexts, some, is_category, recipe.ranks)
-    weights = _Weights(encoding, recipe)
-    returning = _returning(rows, encoding, offered)
-    sample = _sample(rows, scale, weights) if scale else Sample([], 0.0, 0.0)
-    likelihood = Likelihood(sample, weights.kinds, weights.sets, returning, recipe.mixture)
+    reward = float(rows.means[0]) if len(rows.means) else 0.0
+    distinct = rows.without_repeats()
+    of_contexts = fit_frame_encoding(distinct.contexts, _some(offered), is_category, recipe.ranks)
+    played = features[np.unique(rows.actions)]
+    of_features = fit_frame_encoding(played, _some(features), is_category, recipe.ranks)
+    returning = _returning(distinct, of_contexts, offered)
+    unfitted = Fit(
+        scale or RewardScale(reward, reward, 0.0, abs(reward) or 1.0),
+        of_contexts,
+        of_features,
+        np.zeros(WEIGHTS),
+        returning,
+        earlier.by_place if earlier else np.zeros(1),
+    )
+    metric = _Metric(unfitted, recipe)
+    sample = _sample(rows, features, unfitted, metric, recipe) if scale else Sample([], 0.0, 0.0)
+    likelihood = Likelihood(sample, metric.kinds, metric.sets, _setting(rows, unfitted, recipe))
+    start = _start(likelihood.prior, metric, earlier, recipe)
+    point = likelihood.most_probable(start)
+    if returning < 0.5 and len(sample.blocks) > 1:  # repeated contexts would show the noise itself
+        point = likelihood.with_validated_noise(point)
     # Rounding keeps the last digits of the rewards and of the features out of all later choices.
-    start = _start(likelihood.prior, weights, earlier, recipe)
-    logarithms = likelihood.most_probable(start).round(3)
-    if scale and returning > 0.5 and likelihood.signal_gain(logarithms) < _FLAT:
-        # A smooth fit to noise would take the arms between those tried for known, and never leave.
-        logarithms = likelihood.prior.round(3)
-        logarithms[ROUGH], logarithms[WEIGHTS:] = np.log(_IF_FLAT).round(3)
-    if scale is None:
-        reward = float(rows.means[0]) if len(rows.means) else 0.0
-        scale = RewardScale(reward, reward, 0.0, abs(reward) or 1.0)
-    return Fit(scale, weights.applied(np.exp(0.5 * logarithms[WEIGHTS:])), logarithms, returning)
+    return metric.applied(point.round(3))
 
 
-class _Weights:
-    """The metric of an encoding: a weight for each of some coordinates, and one for each set.
+def _some(rows: Matrix | None) -> Matrix | None:
+    return None if rows is None else rows[:: 1 + rows.shape[0] // _MOST_OFFERED]
 
-    The sets are the blocks of a frame. Documents, or a table that is too wide, are one set too.
+
+def _setting(rows: Rows, unfitted: Fit, recipe: Recipe) -> Setting:
+    """Where rewards are rare, as clicks are, their means differ far less than they do themselves."""
+    above_lowest = -unfitted.scale.standard(rows.means).min(initial=0.0) or math.inf
+    rarity = min(1.0, (_RATES_SPREAD * above_lowest) ** 2 / 0.2)
+    level = rarity
+    if recipe.arms_are_rows or not unfitted.features.is_empty:
+        level *= _WITH_FEATURES
+    if recipe.arms_are_rows:
+        level *= max(unfitted.returning, 0.01)
+    has_own_part = not (recipe.arms_are_rows or unfitted.contexts.is_empty)
+    return Setting(unfitted.returning, rarity**1.5, level, has_own_part, recipe.mixture)
+
+
+class _Metric:
+    """The weights of the encodings' parts: one for each coordinate of a table, and one for a set.
+
+    A set is any other part: documents, vectors, or a table that is too wide.
     """
 
-    def __init__(self, encoding: AnyEncoding, recipe: Recipe) -> None:
-        self._encoding = encoding
-        first, blocks = encoding if isinstance(encoding, FrameEncoding) else (encoding, ())
-        self._singles: Encoding | None = None  # the table, if each coordinate has its own weight
-        if recipe.metric and isinstance(first, Encoding) and 0 < len(first.weight) <= _MOST_WEIGHTS:
-            self._singles = first
-        self.kinds = self._singles.kinds if self._singles else np.zeros(0, int)
-        self.sets = len(blocks) + (self._singles is None)
+    def __init__(self, fitted: Fit, recipe: Recipe) -> None:
+        self._fitted = fitted
+        self._parts = [*fitted.contexts.parts, *fitted.features.parts]
+        self._tables: dict[int, Encoding] = {}
+        for at, part in enumerate(self._parts):
+            if isinstance(part, Encoding) and len(part.weight) <= recipe.metric * _MOST_WEIGHTS:
+                self._tables[at] = part
+        self._sets = [at for at in range(len(self._parts)) if at not in self._tables]
+        kinds = [KINDS * at + table.kinds for at, table in self._tables.items()]
+        self.kinds: Ints = np.concatenate([np.zeros(0, int), *kinds])
+        self.sets = len(self._sets)
+        # Contexts and features together are to be about a distance of 1 apart.
+        has_both = not (fitted.contexts.is_empty or fitted.features.is_empty)
+        self._unit = math.sqrt(0.5) if has_both else 1.0
 
-    def split(self, contexts: Matrix) -> tuple[Floats, list[Floats]]:
-        """The single coordinates of these contexts, and each set's inner products."""
-        encoding = self._encoding
-        if isinstance(encoding, FrameEncoding):
-            parts = encoding.parts(contexts)
-        else:
-            parts = [encoding.of(contexts)]
-        singles = parts.pop(0) if self._singles else np.empty((contexts.shape[0], 0))
-        return singles, [inner_products(part, part) for part in parts]
+    def split(self, contexts: Matrix, features: Matrix) -> tuple[Floats, list[Floats]]:
+        """The tables' coordinates of these pairs, and each set's inner products."""
+        fitted = self._fitted
+        parts = [*fitted.contexts.of_parts(contexts), *fitted.features.of_parts(features)]
+        tables = np.hstack([np.empty((contexts.shape[0], 0)), *(parts[at] for at in self._tables)])
+        products = [self._unit**2 * inner_products(parts[at], parts[at]) for at in self._sets]
+        return self._unit * tables, products
 
-    def applied(self, roots: Floats) -> AnyEncoding:
-        """The encoding with its coordinates multiplied by these roots of the weights."""
-        first, others = np.split(roots, [len(self.kinds) or 1])
-        if isinstance(self._encoding, FrameEncoding):
-            return self._encoding.scaled(first, others)
-        if isinstance(self._encoding, Documents):
-            return self._encoding.scaled(float(first[0]))
-        return self._encoding.scaled(first)
+    def applied(self, logarithms: Floats) -> Fit:
+        """The fit with these unknowns, whose weights go into its encodings."""
+        roots = self._unit * np.exp(0.5 * logarithms[WEIGHTS:])
+        ends = np.cumsum([len(table.weight) for table in self._tables.values()], dtype=int)
+        *of_tables, of_sets = np.split(roots, ends)
+        by_part = dict(zip([*self._tables, *self._sets], [*of_tables, *of_sets], strict=True))
+        factors = [by_part[at] for at in range(len(self._parts))]
+        contexts = self._fitted.contexts.scaled(factors)
+        features = self._fitted.features.scaled(factors[len(contexts.parts) :])
+        return self._fitted._replace(contexts=contexts, features=features, logarithms=logarithms)
 
-    def names(self) -> list[tuple[int, int, float]]:
-        """For each weight, what it is in any encoding: its column, its kind and its category."""
-        of_sets = [(-1, -1, float(at - self.sets)) for at in range(self.sets)]
-        encoding = self._singles
-        if encoding is None:
-            return of_sets
-        bits = np.tile(-2.0 - BITS, len(encoding.hashed))
-        last = np.concatenate([encoding.codes, np.full(len(encoding.gaps), -1.0), bits])
-        codes = np.append(np.zeros(len(encoding.weight) - len(last)), last).tolist()
-        return [*zip(encoding.columns.tolist(), self.kinds.tolist(), codes, strict=True), *of_sets]
+    def names(self) -> list[Any]:
+        """For each weight, what it is in any encoding: its part, column, kind and category."""
+        names: list[Any] = []
+        for at, table in self._tables.items():
+            bits = np.tile(-2.0 - BITS, len(table.hashed))
+            last = np.concatenate([table.codes, np.full(len(table.gaps), -1.0), bits])
+            codes = np.append(np.zeros(len(table.weight) - len(last)), last).tolist()
+            names += zip(repeat(at), table.columns.tolist(), table.kinds.tolist(), codes)
+        return names + self._sets
 
 
-def _returning(rows: Rows, encoding: AnyEncoding, offered: Matrix | None) -> float:
+def _returning(rows: Rows, encoding: FrameEncoding, offered: Matrix | None) -> float:
     """The share of played contexts that are on offer or, if higher, of rewards that repeat one."""
-    if not len(rows.counts):
+    if encoding.is_empty or not len(rows.counts):
         return 1.0
     repeats = float((rows.counts - 1).clip(min=0).sum() / rows.counts.sum())
     if offered is None:
         return repeats
     probes = encoding.of(rows.contexts[evenly_spread(rows.counts)[:_PROBES]])
-    if not probes.shape[1]:
-        return 1.0
     nearest = squared_distances(probes, encoding.of(offered)).min(axis=1)
     return max(repeats, float(np.mean(nearest < 1e-20)))
 
 
-def _sample(rows: Rows, scale: RewardScale, weights: _Weights) -> Sample:
-    """Blocks from each group. Where the rows are too many, the largest groups give up theirs."""
+def _sample(rows: Rows, features: Matrix, unfitted: Fit, metric: _Metric, recipe: Recipe) -> Sample:
+    """The rows with the most rewards, in blocks.
+
+    The first blocks mix the actions, which shows what the actions share. The others keep each
+    action's rows together, which shows best how it depends on the context.
+    """
+    rows = _distinct(unfitted, rows)
     rows = rows.take(np.flatnonzero(rows.counts >= _FADED))
     counts = rows.counts.clip(min=1.0)  # an old reward is no noisier than a new one
-    blocks = []
-    groups = sorted((own for _, own in rows.by_group()), key=len)
-    room = _MOST_ROWS
-    for at, own in enumerate(groups):
-        own = own[evenly_spread(counts[own])][: max(1, room // (len(groups) - at))]
-        room -= len(own)
-        for part in np.array_split(own, math.ceil(len(own) / _BLOCK)):
-            contexts = weights.split(rows.contexts[part])
-            blocks.append(Block(*contexts, counts[part], scale.standard(rows.means[part])))
-    squares = float(counts @ (rows.deviations / scale.spread) ** 2)
-    return Sample(blocks, float(counts.sum()) - len(counts), squares)
+    order = evenly_spread(counts)
+    turns = np.empty(len(order), int)  # each row's number among those of its action
+    for _, own in rows._replace(actions=rows.actions[order]).by_action():
+        turns[own] = np.arange(len(own))
+    size = min(len(order), _MOST_ROWS)
+    mixed = np.sort(np.argsort(turns, kind="stable")[: int(_MIXED * size)])
+    others = np.delete(order, mixed)[: size - len(mixed)]
+    chosen = np.append(order[mixed], others[np.argsort(rows.actions[others], kind="stable")])
+    found = []
+    for part in np.array_split(chosen, math.ceil(len(chosen) / _BLOCK)):
+        actions = rows.actions[part]
+        is_same = np.equal.outer(*[part if recipe.arms_are_rows else actions] * 2)
+        coordinates = metric.split(rows.contexts[part], features[actions])
+        found.append(Block(*coordinates, is_same, counts[part], rows.means[part]))
+    return Sample(found, float(counts.sum()) - len(counts), float(counts @ rows.deviations**2))
 
 
-def _start(prior: Floats, weights: _Weights, earlier: Fit | None, recipe: Recipe) -> Floats:
+def _start(prior: Floats, metric: _Metric, earlier: Fit | None, recipe: Recipe) -> Floats:
     """The earlier unknowns. A coordinate that is new starts from the mean of the others."""
-    if earlier is None:
+    if earlier is None or len(earlier.logarithms) == WEIGHTS:
         return prior
-    start = prior.copy()
-    before = earlier.logarithms[WEIGHTS:]
-    start[:WEIGHTS] = earlier.logarithms[:WEIGHTS]
-    start[WEIGHTS:] = before.mean()
-    if len(before) > 1 and len(prior) > WEIGHTS + 1:
-        known = dict(zip(_Weights(earlier.encoding, recipe).names(), before.tolist(), strict=True))
-        start[WEIGHTS:] = [known.get(name, start[WEIGHTS]) for name in weights.names()]
-    return start
+    weights = earlier.logarithms[WEIGHTS:]
+    known = dict(zip(_Metric(earlier, recipe).names(), weights.tolist(), strict=True))
+    usual = weights.mean()
+    return np.append(earlier.logarithms[:WEIGHTS], [known.get(n, usual) for n in metric.names()])

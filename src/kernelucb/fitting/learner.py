@@ -1,45 +1,56 @@
-"""A regression that keeps its rewards, and refits its own settings as they come.
+"""The learner: it keeps the rewards, refits its settings as they come, and holds a regression."""
 
-`Learner` has the rewards and the schedule of refits. `JointLearner` adds a regressor for all arms.
-"""
-
+import copy
 import math
-from abc import ABC, abstractmethod
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
-from kernelucb._arms import ArmSet, Played, Pool, offered_once, pool_of, rows_of, view
+from kernelucb._arms import ArmSet, Played, pool_of
 from kernelucb._types import Floats, Frozen, Ints, Matrix, State
-from kernelucb.fitting.encoding import Encoding, saved_encoding
-from kernelucb.fitting.fit import Fit, FixedSettings, Recipe, fit
-from kernelucb.fitting.observations import RewardScale, Rows, reward_scale, stacked
-from kernelucb.ridge.approximate import LandmarkRidge, evenly_spread, informative_rows
-from kernelucb.ridge.base import blocks
-from kernelucb.ridge.exact import ExactRidge
+from kernelucb.fitting.basis import BasisRegression, Levels, bases_for
+from kernelucb.fitting.encoding import Encoding
+from kernelucb.fitting.exploration import Awaited, Offer, Tallies
+from kernelucb.fitting.fit import (
+    ContextTimesAction,
+    Fit,
+    Recipe,
+    Settings,
+    fit,
+    learnt,
+    place_effects,
+    recipe_for,
+    thinned,
+)
+from kernelucb.fitting.observations import Frame, Rows, first_rows, reward_scale, stacked
+from kernelucb.fitting.regressions import JointRegression, Regression, SeparateRegressions
+from kernelucb.ridge.approximate import evenly_spread
 
 _GROWTH = 0.5  # new rewards until a refit, as a share of the old
+_SETTLED = 1000  # rewards, beyond which they must double
 _OUTLIERS = 2  # since the last fit, which bring the next one forward
-_OVERRUN = 1.25  # times `exact_rows`, at which a regression changes to landmarks without a refit
+_MANY = 250  # rewards at once, for which it is quicker to make the regression anew
 _FORGETTING_STEPS = 4  # in a half-life
 _FORGOTTEN = 2.0**-12  # the count below which a row is dropped
-_PROBES = 128  # contexts at which the columns' importances are measured
+_PROBES = 128  # rows at which the columns' importances are measured
+_BLOCK = 500  # contexts whose means are computed together
 _COUNTERS = "rewards", "_next_fit", "_outliers", "_constant", "_unsettled"
 
-Settings: TypeAlias = Fit | FixedSettings
 
+class Learner:
+    """Learns each action's reward in a context. Rewards and contexts come in the user's units.
 
-class Learner(ABC):
-    """A subclass holds the regressors, which it makes in `_build` and extends in `_extend`.
-
-    They are always those of `fit` on the `settled` rows, extended by each recent reward. So these
-    three are all that is saved. Rewards and contexts come in the user's units.
+    `features` has a row for each action, and may have no columns. The regression and the tallies
+    are always those of `fit` on the `settled` rows, extended by each recent reward. So these three
+    are all that is saved.
     """
 
-    _is_joint: bool  # whether one regression serves all arms
+    regression: Regression  # from the first fit on, like the tallies
+    tallies: Tallies
 
-    def __init__(self, recipe: Recipe, half_life: float | None = None) -> None:
+    def __init__(self, recipe: Recipe, features: Matrix, half_life: float | None = None) -> None:
         self.recipe = recipe
+        self.features = features
         self._half_life = half_life or math.inf
         self.fit: Settings | None = None  # until two rewards have differed
         self.settled: Rows | None = None
@@ -48,46 +59,51 @@ class Learner(ABC):
         self._outliers = 0
         self._constant: float | None = None  # the rewards' one value, while there is no fit
         self._recent: list[Rows] = []
-        self._latest: list[tuple[Matrix, int, float]] = []  # those that come after `_recent`
+        self._latest: list[tuple[Matrix, int, float, int]] = []  # those that come after `_recent`
         self._unsettled = 0  # the number of both
-        self._room: dict[int, float] = {}  # for each group, the rows that it can still take
-        self._overrun = False  # whether some group has taken more
+        self._is_behind = False  # whether the regression lacks some of them
         self._keeps_rows = True  # or else its owner does, and makes a new learner when it is stale
 
-    def add(self, played: Played, group: int, reward: float) -> None:
-        """Learn one reward, without refitting."""
-        if self.rewards < self.recipe.most_rewards:
-            if self._keeps_rows:
-                self._latest.append((played.context, group, reward))
-            self._count(group, reward)
-            if self.fit:
-                self._extend(self.fit, played, group, float(self.fit.scale.standard(reward)))
-
-    def add_many(
-        self, contexts: Matrix, groups: Ints, rewards: Floats, weights: Floats | None = None
+    def learn(
+        self,
+        context: Matrix,
+        action: int,
+        reward: float,
+        place: int = 0,
+        origin: Played | None = None,
     ) -> None:
+        """Learn one reward, without refitting. If arms are rows, `origin` is the played one."""
+        if self.rewards >= self.recipe.most_rewards:
+            return
+        if self._keeps_rows:
+            self._latest.append((context, action, reward, place))
+        self._count(reward)
+        if self.fit:
+            self.tallies.add(action, float(self.fit.scale.standard(reward)), place)
+            self.regression.add(context, action, float(self.fit.values(reward, place)), origin)
+
+    def learn_many(self, rows: Rows) -> None:
         """Learn one reward a row. If it is then stale, `refresh` must come before any score."""
-        rows = Rows.single(contexts, groups, rewards, weights)
         if self._keeps_rows:
             self._gather()
             self._recent.append(rows)
-        for group, reward in zip(groups.tolist(), rewards.tolist(), strict=True):
-            self._count(group, reward)
-        if self.fit and not (self._keeps_rows and self.is_stale):
-            self._extend_many(self.fit, rows)
+            self._is_behind |= len(rows.means) > _MANY
+        for reward in rows.means.tolist():
+            self._count(reward)
+        if not (self._keeps_rows and self.is_stale):
+            self._extend(rows)
 
-    def start_from(self, rows: Rows) -> None:
-        """Take these rows as all the rewards so far, and leave a refit due."""
-        self.settled = rows
-        self._constant = float(rows.means[0])
-        self.rewards = self._next_fit = round(rows.counts.sum())
-
-    def ignores_differences(self, contexts: Floats) -> bool:
-        """Whether any of these differs from the first in a column that the encoding leaves out."""
-        if not (isinstance(self.fit, Fit) and isinstance(self.fit.encoding, Encoding)):
-            return False
-        unused = contexts[:, ~np.isin(np.arange(contexts.shape[1]), self.fit.encoding.columns)]
-        return bool(((unused != unused[0]) & ~np.isnan(unused)).any())
+    def set_features(self, features: Matrix) -> None:
+        """Take more actions. One that differs in a column that had not varied makes a refit due."""
+        known, self.features = self.features.shape[0], features
+        if not self.fit:
+            return
+        self.tallies.make_room(features.shape[0])
+        self.regression.set_actions(self._encoded_features())
+        table = self.fit.features.parts[0] if isinstance(self.fit, Fit) else None
+        cells = features.cells if isinstance(features, Frame) else features
+        if isinstance(table, Encoding) and table.ignores_differences(cells[known - 1 :]):
+            self.refit_within(0)
 
     def refit_within(self, rewards: int) -> None:
         """Bring the next refit forward, since the encoding lacks something that has come up."""
@@ -97,7 +113,14 @@ class Learner(ABC):
     @property
     def is_stale(self) -> bool:
         """Whether it is time to `refresh`."""
-        return self._fit_is_due or (self.fit is not None and self._rebuild_is_due)
+        if self._fit_is_due or not self.fit:
+            return self._fit_is_due
+        has_aged = self._unsettled >= self._half_life / _FORGETTING_STEPS
+        return has_aged or self._is_behind or self.regression.is_full
+
+    def keep_up(self, is_category: Any = None) -> None:
+        if self.is_stale:
+            self.refresh(is_category=is_category)
 
     def refresh(self, offered: Matrix | None = None, is_category: Any = None) -> None:
         """Bring the weights of the old rewards up to date, and refit if that is due.
@@ -105,37 +128,59 @@ class Learner(ABC):
         The arguments are those of `fit_encoding`. Attributes are replaced and not changed, so that
         a shallow copy can be refreshed without the original.
         """
-        rows = self._decayed()
-        if self._fit_is_due:
-            rows = self._refit(rows, offered, is_category)
-        self.settled = rows
+        self.settled = self._decayed()
         self._recent = []
         self._latest = []
         self._unsettled = 0
+        is_refitted = self._fit_is_due
+        if is_refitted:
+            self._refit(self.settled, offered, is_category)
         self._rebuild()
+        if is_refitted and isinstance(self.fit, Fit):
+            self._correct(self.fit, self.settled)
 
     @property
     def remembered(self) -> float:
         """About how many rewards count."""
         return min(self.rewards, self._half_life)
 
-    def bonus(self, n_arms: int) -> float:
-        """How many standard deviations to add to the mean of each of so many arms."""
-        assert self.fit
-        bonus = self.recipe.bonus * self.fit.bonus(n_arms, self.remembered, self._is_joint)
-        needed = self.recipe.full_bonus_at * n_arms
-        if self.recipe.given or self.remembered >= needed:
-            return bonus
-        return min(bonus, 1 + (bonus - 1) * self.remembered / needed)
+    def offer(self, context: Matrix, among: Ints, awaited: Awaited | None = None) -> Offer:
+        """These actions, in ascending order, in one context. It needs a fit.
 
-    def in_rewards_units(self, mean: Floats, variance: Floats) -> tuple[Floats, Floats]:
-        assert self.fit
-        level, spread = self.fit.scale.level, self.fit.scale.spread
-        return level + spread * mean, spread * np.sqrt(variance)
+        If arms are rows, the context is their `ArmSet`, and `among` has a 0 for each.
 
-    def without_a_fit(self, n_arms: int) -> tuple[Floats, Floats]:
-        """The means and standard deviations while all rewards are equal."""
-        return np.full(n_arms, self._constant or 0.0), np.full(n_arms, math.inf)
+        An action has been on offer for the rounds so far, times the share of all actions that are
+        on offer. That also holds where new actions keep replacing old ones.
+        """
+        assert self.fit
+        if isinstance(context, ArmSet):
+            returning = self.fit.returning if isinstance(self.fit, Fit) else 1.0
+            share = returning * len(among) / pool_of(context).size
+        else:
+            share = len(among) / self.features.shape[0]
+        horizon = share * self.remembered
+        parts = self.fit, self.regression, self.tallies, self.recipe
+        return Offer(*parts, context, among, horizon, awaited)
+
+    def predict(self, context: Matrix, among: Ints) -> tuple[Floats, Floats]:
+        """The posterior means and standard deviations, in the rewards' units."""
+        if self.fit is None:
+            return np.full(len(among), self._constant or 0.0), np.full(len(among), math.inf)
+        mean, variance, is_bound, unresolved = self.regression.estimate(context, among)
+        if is_bound is not None:
+            variance = self.regression.variances(context, among)
+        scale = self.fit.scale
+        return scale.level + scale.spread * mean, scale.spread * np.sqrt(variance + unresolved)
+
+    def means(self, contexts: Matrix, actions: Ints) -> Floats:
+        """The posterior means alone, in the rewards' units: a row for each of many contexts."""
+        assert self.fit
+        distinct, rows = np.unique(first_rows(contexts), return_inverse=True)
+        means = []
+        for block in np.array_split(distinct, math.ceil(len(distinct) / _BLOCK)):
+            encoded = self.fit.encoded(contexts[block])
+            means.append([self.regression.means(encoded, np.full(len(block), a)) for a in actions])
+        return np.asarray(self.fit.scale.level + self.fit.scale.spread * np.hstack(means).T[rows])
 
     def importances(self, width: int) -> Floats:
         """For each column, its share of the squared change in the means when it alone is shuffled.
@@ -143,69 +188,69 @@ class Learner(ABC):
         The metric's own weights would mislead: a small one suffices for a linear effect.
         """
         changes = np.zeros(width)
-        if self.fit and self.settled:
-            contexts = self.settled.contexts[evenly_spread(self.settled.counts)[:_PROBES]]
-            order = np.random.default_rng(0).permutation(len(contexts))
-            means = self._all_means(self.fit.encoded(contexts))
-            for column in range(contexts.shape[1]):
-                shuffled = contexts.copy()
-                shuffled[order, column] = contexts[np.roll(order, 1), column]
-                if not np.array_equal(shuffled[:, column], contexts[:, column], equal_nan=True):
-                    moved = self._all_means(self.fit.encoded(shuffled)) - means
-                    changes[column] = np.sum(moved**2)
+        fitted = self.fit
+        if not (isinstance(fitted, Fit) and self.settled):
+            return changes
+        rows = self.settled.take(evenly_spread(self.settled.counts)[:_PROBES])
+        contexts = fitted.encoded(rows.contexts)
+
+        def by_contexts(changed: Floats) -> Floats:
+            return self.regression.means(fitted.encoded(changed), rows.actions)
+
+        def by_features(changed: Floats) -> Floats:
+            """The means of imagined new actions with these features."""
+            regression = copy.copy(self.regression)
+            regression.set_actions(fitted.features.of(np.vstack([self.features, changed])))
+            return regression.means(contexts, len(self.features) + np.arange(len(changed)))
+
+        order = np.random.default_rng(0).permutation(len(rows.actions))
+        tables = {by_contexts: rows.contexts, by_features: self.features[rows.actions]}
+        for means_of, table in tables.items():
+            means = means_of(table)
+            for column in range(table.shape[1]):
+                shuffled = table.copy()
+                shuffled[order, column] = table[np.roll(order, 1), column]
+                if not np.array_equal(shuffled[:, column], table[:, column], equal_nan=True):
+                    changes[column] = np.sum((means_of(shuffled) - means) ** 2)
         return changes / (float(changes.sum()) or 1.0)
 
     def state(self) -> State:
         self._gather()
-        fitted = None if self.recipe.given else self.fit
-        rows = Frozen(fit=fitted, settled=self.settled, recent=tuple(self._recent))
-        return {"rows": rows} | self._counters()
+        fitted = self.fit and self.fit.state()
+        kept = Frozen(fit=fitted, settled=self.settled, recent=tuple(self._recent))
+        return {"kept": kept} | self._counters()
 
     def restore(self, state: State) -> None:
-        saved = state["rows"]
-        self.fit = saved["fit"] and Fit.from_state(saved["fit"])
-        self.settled = saved["settled"] and Rows(*saved["settled"])
-        if self.recipe.given and self.settled:
-            self.fit = self.recipe.given.fitted_to(self.settled.contexts)
-        self._latest = []
-        self._recent = []
+        """Make a new learner the one that `state` describes."""
+        kept = state["kept"]
+        self._restore_fit(kept["fit"], state)
+        self.settled = kept["settled"] and Rows(*kept["settled"])
         self._rebuild()
-        self._restore_counters(state)
-        if saved["recent"]:
-            rows = Rows.joined([Rows(*each) for each in saved["recent"]])
-            self._recent = [rows]
-            for group, own in rows.by_group():
-                self._take_room(group, len(own))
-            if self.fit and not self.is_stale:
-                self._extend_many(self.fit, rows)
+        if kept["recent"]:
+            self._recent = [Rows.joined([Rows(*each) for each in kept["recent"]])]
+            self._extend(self._recent[0])
 
     def drop_rows(self) -> State:
-        """Just after `refresh`, keep only the fit and the regressors, and return them for `resume`.
+        """Just after `refresh`, keep only the fit and what was learnt, and return them for `resume`.
 
         Such a learner goes on learning when it is stale, and cannot be refreshed.
         """
         assert self.fit
         self.settled = None
         self._keeps_rows = False
-        fitted = self.fit.encoding if isinstance(self.fit, FixedSettings) else self.fit
-        kept = {
-            "fit": fitted,
-            "regressors": [*self._states().items()],
-            "room": [*self._room.items()],
-        }
-        return kept | self._counters()
+        learnt = {"regression": self.regression.state(), "tallies": self.tallies.state()}
+        form = type(self.regression).__name__
+        return {"fit": self.fit.state(), "form": form} | learnt | self._counters()
 
     def resume(self, state: State) -> None:
         """Become what `drop_rows` left. That needs no fit, and no pass over the rewards."""
-        given = self.recipe.given
-        fitted = state["fit"]
-        self.fit = (
-            given._replace(encoding=saved_encoding(fitted)) if given else Fit.from_state(fitted)
-        )
-        self._restore_counters(state)
-        self._room = dict(state["room"])
         self._keeps_rows = False
-        self._build(self.fit, dict(state["regressors"]))
+        self._restore_fit(state["fit"], state)
+        self.tallies = Tallies.restored(state["tallies"])
+        self.tallies.make_room(self.features.shape[0])
+        self.regression = self._new_regression(state["form"], state["regression"].get("bases"))
+        self.regression.set_actions(self._encoded_features())
+        self.regression.restore(state["regression"])
 
     def follow(self, earlier: "Learner", unseen: int) -> None:
         """Take over the fit and its schedule from a learner that lacks so many of the rewards."""
@@ -214,64 +259,19 @@ class Learner(ABC):
         self._next_fit = self.rewards + earlier._next_fit - earlier.rewards - unseen
 
     @property
-    def is_exact(self) -> bool:
-        """Whether no regression uses landmarks."""
-        return math.inf not in self._room.values() or self.recipe.exact_rows == math.inf
-
-    @abstractmethod
-    def expansion(self) -> tuple[Matrix, Floats]:
-        """The encoded contexts zᵢ and the weights αᵢ of all groups. A mean is Σ αᵢ·k(zᵢ, x)."""
-
-    @abstractmethod
-    def _states(self) -> dict[int, State]:
-        """Each group's regressor, as `_build` takes it."""
-
-    @abstractmethod
-    def _all_means(self, contexts: Floats) -> Floats:
-        """Every group's means at these encoded contexts."""
-
-    @abstractmethod
-    def _build(self, fitted: Settings, groups: dict[int, State]) -> None:
-        """Make the regressors anew. A group has what `add_counted` takes, or its landmarks."""
-
-    @abstractmethod
-    def _extend(self, fitted: Settings, played: Played, group: int, value: float) -> None:
-        """Give a regressor one standard reward."""
-
-    @abstractmethod
-    def _extend_group(self, fitted: Settings, group: int, learnt: State) -> None:
-        """Give a regressor the arguments of `add_counted`."""
-
-    def _landmarks_for(self, fitted: Settings, learnt: State) -> LandmarkRidge | None:
-        """The regressor for a group that has too many rows for an exact one."""
-        model = fitted.kernel, fitted.noise
-        if "landmarks" in learnt:
-            return LandmarkRidge(*model, learnt)
-        if len(learnt["counts"]) <= self.recipe.exact_rows:
-            return None
-        candidates = informative_rows(*model, **learnt, size=int(self.recipe.exact_rows))
-        ridge = LandmarkRidge.among(*model, learnt["contexts"][candidates])
-        ridge.add_counted(**learnt)
-        return ridge
-
-    @property
     def _fit_is_due(self) -> bool:
         return self.rewards >= self._next_fit or self._outliers >= _OUTLIERS
-
-    @property
-    def _rebuild_is_due(self) -> bool:
-        return self._overrun or self._unsettled >= self._half_life / _FORGETTING_STEPS
 
     def _counters(self) -> State:
         return {name: getattr(self, name) for name in _COUNTERS}
 
-    def _restore_counters(self, state: State) -> None:
-        vars(self).update({name: state[name] for name in _COUNTERS})
+    def _restore_fit(self, fitted: State | None, counters: State) -> None:
+        self.fit = (self.recipe.given or Fit).restored(fitted) if fitted else None
+        vars(self).update({name: counters[name] for name in _COUNTERS})
 
-    def _count(self, group: int, reward: float) -> None:
+    def _count(self, reward: float) -> None:
         self.rewards += 1
         self._unsettled += 1
-        self._take_room(group, 1)
         if self._constant is None:
             self._constant = reward
         if self.fit:
@@ -279,19 +279,18 @@ class Learner(ABC):
         elif reward != self._constant:
             self._next_fit = self.rewards
 
-    def _take_room(self, group: int, rows: int) -> None:
-        self._room[group] = self._room.get(group, _OVERRUN * self.recipe.exact_rows) - rows
-        self._overrun |= self._room[group] < 0
-
     def _gather(self) -> None:
         if self._latest:
-            contexts, groups, rewards = zip(*self._latest, strict=True)
-            rows = Rows.single(stacked(contexts), groups, rewards)
+            contexts, *others = zip(*self._latest, strict=True)
+            rows = Rows.single(stacked(contexts), *others)
             self._recent, self._latest = [*self._recent, rows], []  # at once, in case of Ctrl-C
 
-    def _extend_many(self, fitted: Settings, rows: Rows) -> None:
-        for group, learnt in _by_group(fitted, rows).items():
-            self._extend_group(fitted, group, learnt)
+    def _extend(self, rows: Rows) -> None:
+        if self.fit and len(rows.means):
+            columns = rows.actions, self.fit.scale.standard(rows.means), rows.places, rows.counts
+            for each in zip(*(column.tolist() for column in columns), strict=True):
+                self.tallies.add(*each)
+            self.regression.add_rows(learnt(self.fit, rows))
 
     def _decayed(self) -> Rows:
         """All the rows. A count halves with each half-life of later rewards."""
@@ -302,149 +301,91 @@ class Learner(ABC):
         remembered = rows.counts >= _FORGOTTEN
         return rows if remembered.all() else rows.take(np.flatnonzero(remembered))
 
-    def _refit(self, rows: Rows, offered: Matrix | None, is_category: Any) -> Rows:
-        """Make a new fit, and return the rows to keep."""
+    def _refit(self, rows: Rows, offered: Matrix | None, is_category: Any) -> None:
         recipe = self.recipe
-        wait = min(math.ceil(_GROWTH * rows.counts.sum()), recipe.longest_wait)
+        count = rows.counts.sum()
+        wait = min(math.ceil(count if count > _SETTLED else _GROWTH * count), recipe.longest_wait)
         if self.rewards < recipe.fresh_fits:
             wait = 1
         self._next_fit = self.rewards + max(wait, 1)
         self._outliers = 0
-        scale = recipe.given.scale if recipe.given else reward_scale(rows)
-        distinct = _distinct(rows, scale) if scale else rows.without_repeats()
+        scale = reward_scale(rows)
+        latest = rows.means[-1:]
+        rows = rows.without_repeats(rows.places, rows.means)
         if recipe.given:
-            self.fit = recipe.given.fitted_to(distinct.contexts)
+            self.fit = recipe.given.fitted_to(rows.contexts)
         elif scale or recipe.fresh_fits:
             is_fresh = self.rewards <= recipe.fresh_fits or not isinstance(self.fit, Fit)
             earlier: Any = None if is_fresh else self.fit
-            self.fit = fit(distinct, scale, offered, is_category, earlier, recipe)
+            self.fit = fit(rows, scale, self.features, offered, is_category, earlier, recipe)
             if scale is None:  # the first reward that differs must not wait for a second
                 self._outliers = _OUTLIERS - 1
         else:  # An earlier fit stays, if the rewards that differed have been forgotten.
-            self._constant = float(rows.means[-1])
-        if len(rows.counts) <= recipe.most_rows:
-            return rows
-        return distinct if len(distinct.counts) <= recipe.most_rows else self._thinned(distinct)
+            self._constant = latest.item()
+        self.settled = thinned(rows, self.fit, recipe.most_rows)
 
-    def _thinned(self, rows: Rows) -> Rows:
-        """Keep the informative rows of each group, and give each other's rewards to the nearest."""
-        targets = np.arange(len(rows.counts))
-        share = self.recipe.most_rows / len(rows.counts)
-        for _, own in rows.by_group():
-            size = math.ceil(share * len(own))
-            if self.fit is None:  # all rewards are equal, so any row can stand for another
-                targets[own[size:]] = own[np.arange(size, len(own)) % size]
-                continue
-            learnt = _learnt(self.fit, rows.take(own))
-            kept = informative_rows(self.fit.kernel, self.fit.noise, **learnt, size=size)
-            kernel = self.fit.kernel
-            points = learnt["contexts"]
-            others = np.setdiff1d(np.arange(len(own)), kept)
-            centres = points[kept]
-            for block in blocks(len(others), size):
-                closeness = 2 * kernel._matrix(points[others[block]], centres)
-                nearest = (closeness - kernel._diag(centres)).argmax(axis=1)
-                targets[own[others[block]]] = own[kept[nearest]]
-        return rows.merged(targets)
+    def _correct(self, fitted: Fit, rows: Rows) -> None:
+        """Add to a new fit what only the regression on all the rewards can show."""
+        if rows.places.any():
+            means = self.regression.means(fitted.encoded(rows.contexts), rows.actions)
+            self.fit = fitted = fitted._replace(by_place=place_effects(fitted, rows, means))
+            self._rebuild()
+        if isinstance(self.regression, BasisRegression) and len(rows.counts) > _MANY:
+            self.fit = fitted._replace(factors=self.regression.variance_factors())
+            self._rebuild()
 
     def _rebuild(self) -> None:
-        self._overrun = False
-        self._room = {}
-        if self.fit and self.settled:
-            groups = _by_group(self.fit, self.settled)
-            for group, learnt in groups.items():
-                size = len(learnt["counts"])
-                most = self.recipe.exact_rows
-                self._room[group] = _OVERRUN * most - size if size <= most else math.inf
-            self._build(self.fit, groups)
+        self._is_behind = False
+        if not (self.fit and self.settled):
+            return
+        rows = learnt(self.fit, self.settled)
+        features = self._encoded_features()
+        self.regression = self._new_regression(*self._form_for(rows, features))
+        self.regression.set_actions(features)
+        self.regression.add_rows(rows)
+        standard = self.fit.scale.standard_rows(self.settled)
+        self.tallies = Tallies(standard, self.features.shape[0], self.regression.noise)
+
+    def _form_for(self, rows: Rows, features: Matrix) -> tuple[str, Any]:
+        """The name of the cheapest regression that does the fit justice, and its bases if any."""
+        fitted = self.fit
+        assert fitted
+        if self.recipe.arms_are_rows:
+            return "JointRegression", None
+        if not isinstance(fitted, Fit):
+            is_joint = isinstance(fitted.kernel, ContextTimesAction)
+            return "JointRegression" if is_joint else "SeparateRegressions", None
+        if fitted.contexts.is_empty:
+            return "Levels" if fitted.features.is_empty else "JointRegression", None
+        bases = bases_for(fitted, rows, features)
+        return "BasisRegression" if bases else "SeparateRegressions", bases
+
+    def _new_regression(self, form: str, bases: Any) -> Regression:
+        fitted: Any = self.fit
+        match form:
+            case "Levels":
+                return Levels(fitted)
+            case "BasisRegression":
+                return BasisRegression(fitted, bases)
+            case "SeparateRegressions":
+                return SeparateRegressions(fitted, self.recipe)
+        return JointRegression(fitted, self.recipe, self.rewards < self.recipe.fresh_fits)
+
+    def _encoded_features(self) -> Matrix:
+        return self.fit.features.of(self.features) if isinstance(self.fit, Fit) else self.features
 
 
-def _distinct(rows: Rows, scale: RewardScale) -> Rows:
-    """Rewards are clipped before they are merged, while an outlier still stands alone."""
-    return rows._replace(means=scale.clipped(rows.means)).without_repeats()
+def self_tuning(items: Frame, has_contexts: bool, half_life: float | None = None) -> Learner:
+    """The learner that the recommender has for these items."""
+    count = items.shape[0]
+    recipe = recipe_for(count, 1 if items.shape[1] else count, has_contexts)
+    return Learner(recipe, items, half_life)
 
 
-def _by_group(fitted: Settings, rows: Rows) -> dict[int, State]:
-    """Each group's distinct contexts, with their clipped rewards."""
-    rows = _distinct(rows, fitted.scale)
-    return {group: _learnt(fitted, rows.take(own)) for group, own in rows.by_group()}
-
-
-def _learnt(fitted: Settings, rows: Rows) -> State:
-    """The rows as a regressor's `add_counted` takes them."""
-    sums = rows.counts * fitted.scale.standard(rows.means)
-    return {"contexts": fitted.encoded(rows.contexts), "counts": rows.counts, "sums": sums}
-
-
-class JointLearner(Learner):
-    """Its regressor sees encoded copies of the pools on offer, and keeps its work on them."""
-
-    _is_joint = True
-    _ridge: ExactRidge | LandmarkRidge  # from the first fit on
-    _pools: tuple[tuple[Pool, Pool], ...] = ()  # the last two that were offered, with their copies
-
-    def scores_of(self, arms: ArmSet, k: int = 1, narrowing: Floats | None = None) -> Floats:
-        """Upper confidence bounds, in standard units. Those below the top k may be inexact.
-
-        `narrowing` has a factor on each arm's bonus.
-        """
-        assert self.fit
-        encoded = self._encoded(arms)
-        eta: float | Floats = self.bonus(len(arms)) * math.sqrt(self.fit.noise)
-        if narrowing is not None:
-            eta = eta * narrowing
-        if isinstance(self._ridge, LandmarkRidge):
-            return self._ridge.scores(encoded, eta, k)
-        if k == 1 and narrowing is None:
-            return self._ridge.scores(encoded, float(eta))
-        mean, width = self._ridge.predict(encoded)
-        return mean + eta * width
-
-    def predict_for(self, arms: ArmSet) -> tuple[Floats, Floats]:
-        """The posterior means and standard deviations, in the rewards' units."""
-        if self.fit is None:
-            return self.without_a_fit(len(arms))
-        mean, width = self._ridge.predict(self._encoded(arms))
-        return self.in_rewards_units(mean, self.fit.noise * width**2)
-
-    def expansion(self) -> tuple[Matrix, Floats]:
-        return self._ridge.expansion()
-
-    def _encoded(self, arms: ArmSet) -> ArmSet:
-        assert self.fit
-        pool = pool_of(arms)
-        copy = next((copy for known, copy in self._pools if known is pool), None)
-        if copy is None:
-            copy = Pool(self.fit.encoded(pool.contexts), pool.lasting, announced=pool.announced)
-            copy.token = pool.token
-            self._pools = (pool, copy), *self._pools[:1]
-        copy.lasting = pool.lasting
-        return view(copy, rows_of(arms))
-
-    def _states(self) -> dict[int, State]:
-        return {0: self._ridge.state()} if self.rewards else {}
-
-    def _all_means(self, contexts: Floats) -> Floats:
-        return self._ridge.predict(offered_once(contexts))[0]
-
-    def _build(self, fitted: Settings, groups: dict[int, State]) -> None:
-        self._pools = ()
-        ridge = self._landmarks_for(fitted, groups[0]) if groups else None
-        self._ridge = ridge or self._exact_for(fitted, groups.get(0, {"counts": []}))
-
-    def _exact_for(self, fitted: Settings, learnt: State) -> ExactRidge:
-        ridge = ExactRidge(fitted.kernel, fitted.noise)
-        ridge.restore(learnt)
-        earlier = getattr(self, "_ridge", None)
-        if isinstance(earlier, ExactRidge):
-            ridge.take_over_from(earlier)
-        return ridge
-
-    def _extend(self, fitted: Settings, played: Played, group: int, value: float) -> None:
-        copy = next((copy for _, copy in self._pools if copy.token is played.pool), None)
-        row = slice(played.row, played.row + 1)
-        context = copy.contexts[row] if copy else fitted.encoded(played.context)
-        self._ridge.add(played._replace(context=context), value)
-
-    def _extend_group(self, fitted: Settings, group: int, learnt: State) -> None:
-        self._ridge.add_counted(**learnt)
+def fitted(items: Frame, rows: Rows, half_life: float | None = None) -> Learner:
+    """A `self_tuning` learner after these rewards. It refits as KernelBandit does."""
+    learner = self_tuning(items, rows.contexts.shape[1] > 0, half_life)
+    learner.recipe = learner.recipe._replace(fresh_fits=1)
+    learner.learn_many(rows)
+    learner.keep_up()
+    return learner

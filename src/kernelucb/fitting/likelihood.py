@@ -1,17 +1,26 @@
-"""The learner's kernel, which is a mixture of four, and its most probable settings.
+"""The learner's model of the rewards, and its most probable settings.
 
-Each coordinate xⱼ is multiplied by √wⱼ, and these weights are the metric. A set of coordinates,
-such as a text's words, can share one weight. The unknowns are the logarithms of the kernel's four
-variances, of the noise and of each weight, with normal priors. The rows come in blocks, which count
-as independent. Each step is Newton's, with the average information of Gilmour, Thompson and Cullis
-(1995) for the Hessian. That needs only matrix products beside one inverse a block, and a few steps
-suffice.
+The mean reward of action a in context x is g(x, a) + hₐ(x): a part that all actions share, and a
+part of each action's own. The covariance of two such means is
+
+    constant + shared(z, z′) + [same action]·(level + own(z, z′)),
+
+where z holds the coordinates of the context and of the action's features. The kernels `shared` and
+`own` divide one `Mixture` between them: its linear term by one share, and the rest by another. Each
+coordinate is multiplied by √wⱼ, and these weights are the metric. A set of coordinates, such as a
+text's words, can share one weight.
+
+The unknowns are the logarithms of the variances and of the weights, and the log-odds of `own`'s shares. They
+have normal priors. The rows come in blocks, which count as independent. Each step is Newton's, with
+the average information of Gilmour, Thompson and Cullis (1995) for the Hessian. That needs only
+matrix products beside one inverse a block, and a few steps suffice.
 """
 
-from typing import NamedTuple
+import math
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
+from scipy import linalg, sparse, special
 from scipy.linalg import lapack
 
 from kernelucb._types import Floats, Ints, Matrix
@@ -22,24 +31,28 @@ _SOFTENING = 1e-6  # added to r², or the square root would magnify its rounding
 
 _ROUGH_AT_ZERO, _SMOOTH_AT_ZERO = np.exp([-np.sqrt(_SOFTENING), -0.5 * _SOFTENING]).tolist()
 
-CONSTANT, LINEAR, ROUGH, SMOOTH, NOISE, WEIGHTS = range(6)  # the places of the unknowns
+# The places of the unknowns.
+CONSTANT, LINEAR, ROUGH, SMOOTH, NOISE, LEVEL, OWN_LINEAR, OWN_CURVED, WEIGHTS = range(9)
 
 _STEPS, _LONGEST_STEP, _GOOD_ENOUGH = 4, 1.5, 0.5  # the last is in units of log-probability
+_NOISES, _VALIDATED = 8, 4  # values of the noise that are cross-validated, on so many blocks
 _REACH = 9.0  # no unknown goes further than this from its prior
 
 # The priors' medians, for contexts that are always new and for those that come back. The latter are
-# less smooth, since a wrong belief in smoothness can then hide the best arm for good. The first
-# five are in units of the rewards' variance.
-_IF_NEW = np.array([1.0, 0.8, 0.1, 0.6, 0.8, 2.5])
-_IF_RETURNING = np.array([1.0, 0.2, 0.1, 0.6, 0.7, 3.2])
-# For those five, the variances of their logarithms, and their least values. A policy that saw no
-# signal at all would stop exploring.
-_VARIANCES = np.array([0.5, 2.0, 1.0, 1.0, 0.5])
-_LEAST = np.array([1e-3, 1e-9, 1e-9, 1e-2, 1e-2])
-_ALL_SIGNALS = 0.1  # a further variance, which the first four share
+# less smooth, since a wrong belief in smoothness can then hide the best arm for good. The variances
+# are in units of the rewards' variance.
+_IF_NEW = np.array([1.0, 0.8, 0.1, 0.6, 0.8, 0.2, 1.0, 1.0, 2.5])
+_IF_RETURNING = np.array([1.0, 0.2, 0.1, 0.6, 0.7, 0.2, 1.0, 1.0, 3.2])
+# The variances of the unknowns before the weights. That of the level is small: after a few rewards
+# the likelihood says that all actions are alike, and a policy that believed it would stop exploring.
+_VARIANCES = np.array([0.5, 2.0, 1.0, 1.0, 0.5, 0.5, 1.0, 1.0])
+_ALL_SIGNALS = 0.3  # a further variance, which the mixture's three terms share
+_BOTH_SHARES = 3.0  # and one that the two log-odds share
+_LEAST_NOISE = 1e-2
+_ABSENT = 1e-12  # the median of a term that is left out
 # The variance of a weight's logarithm has a part that all coordinates share, one that it shares
 # with its kind, and one of its own, which shrinks the metric under noise.
-_SHARED, _OF_KIND, _OWN = 0.2, 0.3, 0.3
+_SHARED, _OF_KIND, _OF_ITS_OWN = 0.2, 0.3, 0.3
 
 
 class Mixture(Kernel):
@@ -107,10 +120,11 @@ def with_norms(coordinates: Matrix) -> Matrix:
 
 
 class Block(NamedTuple):
-    """Distinct contexts of one regression, with the count and the mean of their rewards."""
+    """Distinct pairs of a context and an action, with the count and the mean of their rewards."""
 
     coordinates: Floats  # those that have a weight each
     products: list[Floats]  # for each set that shares a weight, the contexts' inner products
+    is_same: Any  # for each two rows, whether they have the same action
     counts: Floats
     means: Floats
 
@@ -125,36 +139,47 @@ class _Solved(NamedTuple):
     """One block under some settings, with the factor of K + noise/count, and α."""
 
     scaled: Floats
-    products: Floats
     distances: Floats
+    of_products: Floats  # for each two rows, the factor on their inner product
+    linear: Floats
     rough: Floats
     smooth: Floats
     factor: Floats
     alpha: Floats
 
 
+class Setting(NamedTuple):
+    """What the priors depend on, apart from the coordinates."""
+
+    returning: float  # as in `Fit`
+    signal: float  # a factor on the mixture's variances
+    level: float  # a factor on the variance of an action's own level
+    has_own_part: bool  # whether an action may depend on the context in a way of its own
+    is_mixture: bool  # or else the linear and the rough term are left out
+
+
 class Likelihood:
-    """The weights are those of the single coordinates, of these `kinds`, and then of `sets` more.
+    """The weights are those of the single coordinates, of these `kinds`, and then of `sets` more."""
 
-    `returning` is as in `Fit`, and sets the priors.
-    """
-
-    def __init__(
-        self, sample: Sample, kinds: Ints, sets: int, returning: float, mixture: bool
-    ) -> None:
+    def __init__(self, sample: Sample, kinds: Ints, sets: int, setting: Setting) -> None:
         self._sample = sample
         self._first_set = WEIGHTS + len(kinds)
         kinds = np.append(kinds, -1 - np.arange(sets))
-        medians = (1 - returning) * np.log(_IF_NEW) + returning * np.log(_IF_RETURNING)
-        self.prior = np.append(medians[:WEIGHTS], np.full(len(kinds), medians[WEIGHTS]))
-        covariance = np.diag([*_VARIANCES, *[_OWN] * len(kinds)])
-        covariance[:NOISE, :NOISE] += _ALL_SIGNALS
+        medians = _IF_NEW ** (1 - setting.returning) * _IF_RETURNING**setting.returning
+        medians[LINEAR:NOISE] *= setting.signal
+        medians[LEVEL] *= setting.level
+        if not setting.has_own_part:
+            medians[OWN_LINEAR:WEIGHTS] = _ABSENT
+        if not setting.is_mixture:
+            medians[[LINEAR, ROUGH]] = _ABSENT
+        self.prior = np.log(np.append(medians[:WEIGHTS], np.full(len(kinds), medians[WEIGHTS])))
+        covariance = np.diag([*_VARIANCES, *[_OF_ITS_OWN] * len(kinds)])
+        covariance[LINEAR:NOISE, LINEAR:NOISE] += _ALL_SIGNALS
+        covariance[OWN_LINEAR:WEIGHTS, OWN_LINEAR:WEIGHTS] += _BOTH_SHARES
         covariance[WEIGHTS:, WEIGHTS:] += _SHARED + _OF_KIND * np.equal.outer(kinds, kinds)
         self.precision = np.linalg.inv(covariance)
-        if not mixture:
-            self.prior[[LINEAR, ROUGH]] = np.log(_LEAST[[LINEAR, ROUGH]])
         self._least = self.prior - _REACH
-        self._least[:WEIGHTS] = np.maximum(self._least[:WEIGHTS], np.log(_LEAST))
+        self._least[NOISE] = np.log(_LEAST_NOISE)
 
     def most_probable(self, start: Floats) -> Floats:
         """The unknowns, by damped Newton steps. One that presses on its least value stays there."""
@@ -180,46 +205,66 @@ class Likelihood:
                 break
         return point
 
-    def signal_gain(self, point: Floats) -> float:
-        """The log-likelihood of these unknowns, less that of noise around one common mean."""
-        sample = self._sample
-        away = point - self.prior
-        fitted = self.evaluate(point)[0] + 0.5 * float(away @ self.precision @ away)
-        count = sample.repeats + sum(len(block.counts) for block in sample.blocks)
-        squares = sample.squares + sum(counts @ means**2 for *_, counts, means in sample.blocks)
-        logs = sum(np.log(block.counts).sum() for block in sample.blocks)
-        return fitted + 0.5 * float(count * (np.log(squares / count) + 1) - logs)
+    def with_validated_noise(self, point: Floats) -> Floats:
+        """The same unknowns, but with more noise if that predicts left-out rewards better.
 
-    def evaluate(self, point: Floats) -> tuple[float, list[_Solved]]:
+        If a few similar contexts have nearly equal rewards, as raters who rate everything alike do,
+        the likelihood takes all the noise for a rough function. The means then fit the noise.
+        """
+        noise = np.exp(point[NOISE])
+        trials = np.geomspace(noise, max(noise, 1.0), _NOISES)
+        errors = np.zeros(_NOISES)
+        blocks = self._sample.blocks[:: -math.ceil(len(self._sample.blocks) / _VALIDATED)]
+        for block, each in zip(blocks, self.evaluate(point, blocks)[1], strict=True):
+            roots = np.sqrt(block.counts)
+            upper = np.triu(each.factor) * roots
+            values, vectors = linalg.eigh(upper.T @ upper, driver="evd")
+            inverses = 1 / (values[:, None] + trials - noise)
+            alphas = vectors @ (((roots * block.means) @ vectors)[:, None] * inverses)
+            errors += ((alphas / (vectors**2 @ inverses)) ** 2).sum(axis=0)
+        validated = point.copy()
+        validated[NOISE] = np.log(trials[errors.round(6).argmin()])
+        return validated
+
+    def evaluate(
+        self, point: Floats, blocks: list[Block] | None = None
+    ) -> tuple[float, list[_Solved]]:
         """The log-probability, up to a constant, and what `derivatives` needs."""
         sample = self._sample
         away = point - self.prior
         solved = []
-        kernel = Mixture(*np.exp(point[:NOISE]))
-        noise = np.exp(point[NOISE])
+        constant, *terms, noise, level, linear_odds, curved_odds = np.exp(point[:WEIGHTS])
+        kernel = Mixture(0.0, *terms)
         roots = np.exp(0.5 * point[WEIGHTS : self._first_set])
         of_repeats = sample.repeats * point[NOISE] + sample.squares / noise
         twice = of_repeats + away @ self.precision @ away
-        for coordinates, of_sets, counts, means in sample.blocks:
+        for coordinates, of_sets, is_same, counts, means in blocks or sample.blocks:
             scaled = coordinates * roots
             products = inner_products(scaled, scaled)
             for weight, each in zip(np.exp(point[self._first_set :]), of_sets, strict=True):
                 products += weight * each
             norms = products.diagonal()
             distances, rough, smooth = kernel.parts(products, norms[:, None] + norms)
-            gram = kernel.linear * products
-            for term in (rough, smooth, kernel.constant):
+            of_products = np.where(is_same, kernel.linear, kernel.linear / (1 + linear_odds))
+            products *= of_products
+            shares = np.where(is_same, 1.0, 1 / (1 + curved_odds))
+            rough *= shares
+            smooth *= shares
+            gram = np.where(is_same, constant + level, constant)
+            for term in (products, rough, smooth):
                 gram += term
             gram.flat[:: len(gram) + 1] += noise / counts + 1e-10 * gram.diagonal()
             factor, alpha, _ = lapack.dposv(gram.T, means, overwrite_a=True)
             twice += means @ alpha + 2 * np.log(factor.diagonal()).sum()
-            solved.append(_Solved(scaled, products, distances, rough, smooth, factor, alpha))
+            terms = [products, rough, smooth]
+            solved.append(_Solved(scaled, distances, of_products, *terms, factor, alpha))
         return -0.5 * float(twice), solved
 
     def derivatives(self, point: Floats, solved: list[_Solved]) -> tuple[Floats, Floats]:
         """The gradient ½(αᵀKᵢα − tr K⁻¹Kᵢ) and information ½(Kᵢα)ᵀK⁻¹(Kⱼα), plus the priors'."""
         sample = self._sample
-        constant, linear, *_, noise = np.exp(point[:WEIGHTS])
+        constant, *_, noise, level = np.exp(point[:OWN_LINEAR])
+        own_linear, own_curved = special.expit(point[OWN_LINEAR:WEIGHTS])
         gradient = self.precision @ (self.prior - point)
         information = self.precision.copy()
         gradient[NOISE] += 0.5 * (sample.squares / noise - sample.repeats)
@@ -228,36 +273,36 @@ class Likelihood:
             root = lapack.dtrtri(np.triu(each.factor), overwrite_c=True)[0]
             alpha = each.alpha
             inverse = root @ root.T
-            by_noise = noise / block.counts
-            terms = linear * each.products, each.rough, each.smooth
+            is_other = block.is_same - 1.0
+            changes = [np.full(inverse.shape, constant), each.linear, each.rough, each.smooth]
+            changes += [np.diag(noise / block.counts), level * block.is_same]
+            changes += [own_linear * is_other * each.linear]
+            changes += [own_curved * is_other * (each.rough + each.smooth)]
             pairs = zip(np.exp(point[self._first_set :]), block.products, strict=True)
             of_sets = [weight * products for weight, products in pairs]
-            moved_by_weights, traces_of_weights = _of_weights(each, of_sets, inverse, linear)
-            moved = [np.full(len(alpha), constant * alpha.sum()), *(term @ alpha for term in terms)]
-            traces = [constant * inverse.sum(), *(np.vdot(inverse, term) for term in terms)]
-            columns = np.column_stack([*moved, by_noise * alpha, moved_by_weights])
+            moved, traces = _of_weights(each, of_sets, inverse)
+            columns = np.column_stack([*(change @ alpha for change in changes), moved])
             gradient += 0.5 * (alpha @ columns)
-            gradient -= 0.5 * np.append([*traces, inverse.diagonal() @ by_noise], traces_of_weights)
+            gradient -= 0.5 * np.append([np.vdot(inverse, change) for change in changes], traces)
             whitened = root.T @ columns
             information += 0.5 * (whitened.T @ whitened)
         return gradient, information
 
 
-def _of_weights(
-    each: _Solved, of_sets: list[Floats], inverse: Floats, linear: float
-) -> tuple[Floats, Floats]:
+def _of_weights(each: _Solved, of_sets: list[Floats], inverse: Floats) -> tuple[Floats, Floats]:
     """Kⱼα and tr K⁻¹Kⱼ for each weight, where Kⱼ = ∂k/∂r²·(xⱼ − zⱼ)² + linear·xⱼzⱼ."""
     slope = each.rough / each.distances
     X = each.scaled
+    linear = each.of_products
     alpha = each.alpha
     slope += each.smooth
     slope *= -0.5
     np.fill_diagonal(slope, 0.0)  # there it multiplies 0, and would only add rounding errors
     squares, weighted = X * X, inverse * slope  # expanded, all coordinates take one product
     moved = squares * (slope @ alpha)[:, None] + slope @ (squares * alpha[:, None])
-    moved += X * (linear * (alpha @ X) - 2 * (slope @ (X * alpha[:, None])))
-    traces = 2 * weighted.sum(axis=0) @ squares
-    traces = traces + (((linear * inverse - 2 * weighted) @ X) * X).sum(axis=0)
+    combined = linear - 2 * slope
+    moved += X * (combined @ (X * alpha[:, None]))
+    traces = 2 * weighted.sum(axis=0) @ squares + (((inverse * combined) @ X) * X).sum(axis=0)
     for products in of_sets:
         norms = products.diagonal()
         derivative = (

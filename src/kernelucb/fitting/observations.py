@@ -59,17 +59,6 @@ class Frame:
         blocks = tuple(block[rows] for block in self.blocks)
         return Frame(self.cells[rows], self.is_category, blocks, self.shares)
 
-    def beside(self, other: "Frame") -> "Frame":
-        """These columns, and then the other's. If that has one row, it is repeated."""
-        if len(other.cells) != len(self.cells):
-            other = other[np.zeros(len(self.cells), int)]
-        return Frame(
-            np.hstack([self.cells, other.cells]),
-            np.concatenate([self.is_category, other.is_category]),
-            self.blocks + other.blocks,
-            self.shares + other.shares,
-        )
-
     def with_block(self, block: Matrix, share: float = 1.0) -> "Frame":
         return Frame(self.cells, self.is_category, (*self.blocks, block), (*self.shares, share))
 
@@ -77,20 +66,24 @@ class Frame:
 class Rows(NamedTuple):
     """A row stands for one reward or, once merged, for several. Nothing in it is ever changed.
 
-    Rows of one group share a regression. A count is a total weight, which forgetting lowers.
+    A count is a total weight, which forgetting lowers. A place is that in a list, from 0.
     """
 
     contexts: Matrix
-    groups: Ints
+    actions: Ints
+    places: Ints
     counts: Floats
     means: Floats
     deviations: Floats  # the standard deviation of the row's rewards
 
     @classmethod
-    def single(cls, contexts: Matrix, groups: Any, rewards: Any, weights: Any = None) -> "Rows":
-        counts = np.ones(len(rewards)) if weights is None else weights
+    def single(
+        cls, contexts: Matrix, actions: Any, rewards: Any, places: Any = 0, counts: Any = 1.0
+    ) -> "Rows":
+        zeros = np.zeros(len(rewards))
+        places = (zeros + places).astype(int)
         means = np.asarray(rewards, float)
-        return cls(contexts, np.asarray(groups, int), counts, means, np.zeros(len(means)))
+        return cls(contexts, np.asarray(actions, int), places, zeros + counts, means, zeros)
 
     @classmethod
     def joined(cls, parts: list["Rows"]) -> "Rows":
@@ -100,38 +93,47 @@ class Rows(NamedTuple):
     def take(self, rows: Any) -> "Rows":
         return Rows(*(field[rows] for field in self))
 
-    def by_group(self) -> Iterator[tuple[int, Ints]]:
-        """Each group, with its rows in their order."""
-        order = np.argsort(self.groups, kind="stable")
-        groups, starts = np.unique(self.groups[order], return_index=True)
-        return zip(groups.tolist(), np.split(order, starts)[1:], strict=True)
+    def by_action(self) -> Iterator[tuple[int, Ints]]:
+        """Each action, with its rows in their order."""
+        order = np.argsort(self.actions, kind="stable")
+        actions, starts = np.unique(self.actions[order], return_index=True)
+        return zip(actions.tolist(), np.split(order, starts)[1:], strict=True)
 
-    def without_repeats(self) -> "Rows":
-        """One row for each distinct context of each group."""
-        return self.merged(first_rows(self.contexts, self.groups))
+    def without_repeats(self, *apart: Any) -> "Rows":
+        """One row for each context of each action. Rows that differ in `apart` are not merged."""
+        return self.merged(first_rows(self.contexts, self.actions, *apart))
 
     def merged(self, targets: Ints) -> "Rows":
         """Each row's rewards go to the row that is its target. A target's own target is itself."""
-        kept, places = np.unique(targets, return_inverse=True)
+        kept, merged = np.unique(targets, return_inverse=True)
         if len(kept) == len(targets):
             return self
-        counts: Any = np.bincount(places, self.counts)
-        shares = self.counts / counts[places]
-        means = self.means[kept] + np.bincount(places, shares * (self.means - self.means[targets]))
-        away = np.hypot(self.means - means[places], self.deviations)
+        counts: Any = np.bincount(merged, self.counts)
+        shares = self.counts / counts[merged]
+        means = self.means[kept] + np.bincount(merged, shares * (self.means - self.means[targets]))
+        away = np.hypot(self.means - means[merged], self.deviations)
         unit = away.max() or 1.0  # tiny rewards have no squares
-        deviations = unit * np.sqrt(np.bincount(places, shares * (away / unit) ** 2))
-        return Rows(self.contexts[kept], self.groups[kept], counts, means, deviations)
+        deviations = unit * np.sqrt(np.bincount(merged, shares * (away / unit) ** 2))
+        return self.take(kept)._replace(counts=counts, means=means, deviations=deviations)
+
+    def extremes(self) -> Any:
+        """A mask of the highest and the lowest few rows, from which the rewards' scale is read."""
+        order = np.argsort(self.means, kind="stable")
+        is_extreme = np.ones(len(order), bool)
+        is_extreme[order[_RECURRING:-_RECURRING]] = False
+        return is_extreme
 
 
-def first_rows(contexts: Matrix, groups: Ints | None = None) -> Ints:
-    """For each row, the first one of its group with the same context."""
+def row_keys(contexts: Matrix, *more: Any) -> Iterator[Any]:
+    """For each row, a key that is equal for rows with the same context and values in `more`."""
     parts = (contexts.cells, *contexts.blocks) if isinstance(contexts, Frame) else (contexts,)
-    columns: list[Any] = [keys(part) for part in parts]
-    if groups is not None:
-        columns.append(groups.tolist())
+    return zip(*map(keys, parts), *(values.tolist() for values in more), strict=True)
+
+
+def first_rows(contexts: Matrix, *more: Any) -> Ints:
+    """For each row, the first one with the same context, and the same value in each of `more`."""
     first: dict[Any, int] = {}
-    rows = enumerate(zip(*columns, strict=True))
+    rows = enumerate(row_keys(contexts, *more))
     return np.array([first.setdefault(key, row) for row, key in rows], int)
 
 
@@ -156,11 +158,13 @@ class RewardScale(NamedTuple):
     level: float
     spread: float
 
-    def clipped(self, rewards: Any) -> Any:
-        return np.minimum(np.maximum(rewards, self.low), self.high)
-
     def standard(self, rewards: Any) -> Any:
-        return (self.clipped(rewards) - self.level) / self.spread
+        return (np.minimum(np.maximum(rewards, self.low), self.high) - self.level) / self.spread
+
+    def standard_rows(self, rows: Rows) -> Rows:
+        """Rewards are clipped before they are merged, while an outlier still stands alone."""
+        deviations = rows.deviations / self.spread
+        return rows._replace(means=self.standard(rows.means), deviations=deviations)
 
 
 def reward_scale(rows: Rows) -> RewardScale | None:
@@ -171,9 +175,8 @@ def reward_scale(rows: Rows) -> RewardScale | None:
     """
     if not len(rows.means):
         return None
-    median = float(np.quantile(rows.means, 0.5, method="lower"))
-    # No reward of a merged row is further from the row's mean than its deviation × √count.
-    reach = abs(rows.means - median) + rows.deviations * np.sqrt(rows.counts)
+    median = float(np.quantile(rows.means, 0.5, weights=rows.counts, method="inverted_cdf"))
+    reach = abs(rows.means - median) + rows.deviations
     reach = np.repeat(reach, rows.counts.clip(1, _RECURRING).astype(int))
     largest = np.sort(reach[reach > 0])[-_RECURRING:]
     if not len(largest):

@@ -13,9 +13,13 @@ _LARGEST_TABLE = 4000  # rows; their Gram matrix takes 128 MB
 
 
 class Lookup(Kernel):
-    """k(i, j) = kernel(contexts[i], contexts[j]), where a context is the one number i."""
+    """k(i, j) = kernel(contexts[i], contexts[j]), where a context is the one number i.
 
-    def __init__(self, kernel: Kernel, contexts: Matrix) -> None:
+    With `tabulates`, it computes all its values at the first call, unless they are too many.
+    """
+
+    def __init__(self, kernel: Kernel, contexts: Matrix, tabulates: bool = True) -> None:
+        self._tabulates = tabulates and contexts.shape[0] <= _LARGEST_TABLE
         self._kernel = kernel
         self._contexts = contexts
         self._diagonal = kernel._diag(contexts)
@@ -26,7 +30,7 @@ class Lookup(Kernel):
 
     def _matrix(self, X: Matrix, Y: Matrix) -> Floats:
         rows, columns = X[:, 0].astype(np.intp), Y[:, 0].astype(np.intp)
-        if len(self._diagonal) > _LARGEST_TABLE:
+        if not self._tabulates:
             return self._kernel._matrix(self._contexts[rows], self._contexts[columns])
         return np.asarray(self._table.take(len(self._table) * rows[:, None] + columns))
 

@@ -8,12 +8,11 @@ import numpy as np
 from kernelucb import _checks
 from kernelucb._arms import ArmSet, Played
 from kernelucb._types import Floats, Matrix, State
+from kernelucb.fitting.exploration import TIE
 from kernelucb.fitting.fit import Recipe
-from kernelucb.fitting.learner import JointLearner
+from kernelucb.fitting.learner import Learner
 from kernelucb.fitting.observations import Rows
 from kernelucb.policies.regression import RegressionPolicy
-
-_TIE = 1e-10  # wider than elsewhere, since other units round otherwise
 
 
 class AutoKernelUCB(RegressionPolicy, saved_as="auto_kernel_ucb"):
@@ -44,17 +43,19 @@ class AutoKernelUCB(RegressionPolicy, saved_as="auto_kernel_ucb"):
     """
 
     # Landmarks would give up the work that an exact regressor keeps on a large pool of arms.
-    _recipe = Recipe(exact_rows=math.inf)
+    _recipe = Recipe(exact_rows=math.inf, arms_are_rows=True)
 
     def __init__(self, seed: int | None = 0) -> None:
         super().__init__(_checks.seed(seed))
-        self._learner = JointLearner(self._recipe)
+        self._restore({})
 
     def choose(self, arms: ArmSet) -> int:
         if self._learner.is_stale:
             self._journal.call(self, "_refresh", (arms.contexts,), rewards=0)
-        scores = self._learner.scores_of(arms) if self._learner.fit else np.zeros(len(arms))
-        return self._best(scores, _TIE)
+        scores = np.zeros(len(arms))
+        if self._learner.fit:
+            scores = self._learner.offer(arms, np.zeros(len(arms), int)).scores(1)
+        return self._best(scores - scores.max() + 1, TIE)
 
     def _refresh(self, offered: Matrix) -> None:
         self._learner.refresh(offered)
@@ -65,32 +66,18 @@ class AutoKernelUCB(RegressionPolicy, saved_as="auto_kernel_ucb"):
         if learner.is_stale:
             learner = copy.copy(learner)
             learner.refresh(arms.contexts)
-        return learner.predict_for(arms)
+        return learner.predict(arms, np.zeros(len(arms), int))
 
     def learn(self, context: Matrix, reward: float, played: Played) -> None:
-        self._learner.add(played, 0, reward)
+        self._learner.learn(context, 0, reward, origin=played)
 
     def _learn_many(self, contexts: Matrix, rewards: Floats) -> None:
-        self._learner.add_many(contexts, np.zeros(len(rewards), int), rewards)
+        self._learner.learn_many(Rows.single(contexts, np.zeros(len(rewards)), rewards))
 
     def _state(self) -> State:
         return self._learner.state()
 
     def _restore(self, state: State) -> None:
-        self._learner = JointLearner(self._recipe)
-        if "rows" in state:
+        self._learner = Learner(self._recipe, np.zeros((1, 0)))
+        if state:
             self._learner.restore(state)
-        elif len(state["counts"]):
-            self._learner.start_from(_rows_of_version_3(state))
-
-
-def _rows_of_version_3(state: State) -> Rows:
-    """That format has each distinct context's count and sum, and the sum of all the squares.
-
-    Its rewards count from `origin` in steps of `unit`. Repeated contexts share the squares evenly.
-    """
-    counts, unit = state["counts"], state["unit"]
-    means, repeats = state["sums"] / counts, counts - 1
-    variance = max(state["squares"] - state["sums"] @ means, 0.0) / max(repeats.sum(), 1.0)
-    rewards = state["origin"] + unit * means, unit * np.sqrt(variance * repeats / counts)
-    return Rows(state["contexts"], np.zeros(len(counts), int), counts, *rewards)

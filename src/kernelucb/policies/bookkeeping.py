@@ -4,6 +4,7 @@ import copy
 import uuid
 import warnings
 from dataclasses import dataclass, field
+from itertools import count, takewhile
 from typing import Any, Protocol, TypeAlias
 
 import numpy as np
@@ -75,12 +76,29 @@ class PendingChoices:
             raise ValueError(f"choice {choice.id} was altered, or made after the policy was saved")
         return found[1]
 
+    def passed_over(self) -> int:
+        """How many are older than some choice that has had its reward."""
+        latest = zip(reversed(self.waiting), count(self.made - 1, -1))
+        return len(self.waiting) - sum(1 for _ in takewhile(lambda ids: ids[0] == ids[1], latest))
+
     def rewind(self, mark: Mark) -> None:
         """Drop the choices that were made after this mark, and put back the one that it holds."""
         made, discarded, removed = mark
         waiting = self.waiting | ({removed[0].id: removed} if removed else {})
         self.waiting = {serial: waiting[serial] for serial in sorted(waiting) if serial < made}
         self.made, self.discarded = made, discarded
+
+
+FEWEST_MISSING = 50  # rewards, which say anything of how rewards are reported
+
+
+def seem_unreported(missing: int, given: int, are_equal: bool) -> bool:
+    """Whether rewards seem to be reported only when they are good.
+
+    `missing` counts the choices that were passed over: a later one has its reward, and they do not.
+    """
+    only_clicks = given >= 5 and are_equal and missing >= FEWEST_MISSING
+    return only_clicks or missing >= 4 * max(given, FEWEST_MISSING)
 
 
 _MOST_ROUNDS, _MOST_ARMS = 32, 320  # in one pool

@@ -7,9 +7,9 @@ import numpy as np
 from kernelucb import _checks
 from kernelucb._arms import ArmSet, Played
 from kernelucb._types import Floats, Ints, Matrix, State
-from kernelucb.fitting.actions import PerActionLearner
 from kernelucb.fitting.fit import FixedSettings, for_tables
-from kernelucb.fitting.learner import JointLearner
+from kernelucb.fitting.learner import Learner
+from kernelucb.fitting.observations import Rows
 from kernelucb.kernels._base import as_kernel
 from kernelucb.policies.policy import Policy
 from kernelucb.ridge.actions import split_by_action
@@ -42,7 +42,9 @@ class BoundedUCB(Policy, saved_as="bounded_ucb"):
         recipe = for_tables(
             n_arms if self._action else 1, FixedSettings(rest, self.gamma, self.eta)
         )
-        self._recipe = recipe._replace(exact_rows=exact_rows or recipe.exact_rows)
+        self._recipe = recipe._replace(
+            exact_rows=exact_rows or recipe.exact_rows, arms_are_rows=not parts
+        )
         self._restore({})
 
     def observe(self, contexts: Matrix, rewards: Floats) -> None:
@@ -54,29 +56,24 @@ class BoundedUCB(Policy, saved_as="bounded_ucb"):
     def expansion(self) -> tuple[Matrix, Floats]:
         """The contexts zᵢ and the weights αᵢ with which a mean is Σ αᵢ·k(zᵢ, x)."""
         self._recover()
-        return self._learner.expansion()
+        return self._learner.regression.expansion()
 
     def choose(self, arms: ArmSet) -> int:
         if self._learner.fit is None:
             self._journal.call(self, "_learn_many", (arms.contexts[:0], np.empty(0)), 0)
-        if isinstance(self._learner, JointLearner):
-            return self._best(self._learner.scores_of(arms, 1))
         contexts = arms.contexts
-        return self._best(self._learner.scores(contexts[:1], self._groups(contexts), 1))
+        context = contexts[:1] if self._action else arms
+        return self._best(self._learner.offer(context, self._actions(contexts)).scores(1))
 
     def learn(self, context: Matrix, reward: float, played: Played) -> None:
-        self._learner.add(played, int(self._groups(context)[0]), reward)
-        self._refresh()
+        self._learner.learn(context, int(self._actions(context)[0]), reward, origin=played)
+        self._learner.keep_up()
 
     def _learn_many(self, contexts: Matrix, rewards: Floats) -> None:
-        self._learner.add_many(contexts, self._groups(contexts), rewards)
-        self._refresh()
+        self._learner.learn_many(Rows.single(contexts, self._actions(contexts), rewards))
+        self._learner.keep_up()
 
-    def _refresh(self) -> None:
-        if self._learner.is_stale:
-            self._learner.refresh()
-
-    def _groups(self, contexts: Matrix) -> Ints:
+    def _actions(self, contexts: Matrix) -> Ints:
         if self._action is None:
             return np.zeros(contexts.shape[0], int)
         actions = self._action._cut(contexts)
@@ -88,7 +85,6 @@ class BoundedUCB(Policy, saved_as="bounded_ucb"):
         return self._learner.state()
 
     def _restore(self, state: State) -> None:
-        kind = PerActionLearner if self._action else JointLearner
-        self._learner: PerActionLearner | JointLearner = kind(self._recipe)
+        self._learner = Learner(self._recipe, np.zeros((self.n_arms, 0)))
         if state:
             self._learner.restore(state)

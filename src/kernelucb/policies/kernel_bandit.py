@@ -1,79 +1,70 @@
 """A contextual bandit over named actions, with nothing to tune."""
 
-from collections.abc import Mapping, Sized
+import warnings
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from kernelucb import _checks
 from kernelucb._arms import Played
 from kernelucb._records import (
-    NAME,
     Schema,
-    category_code,
     checked_name,
     is_table,
     records_of,
     widened,
 )
 from kernelucb._types import Floats, Frozen, Ints, Matrix, State
-from kernelucb.fitting.actions import TIE, ActionLearner, PairLearner, PerActionLearner
+from kernelucb.fitting.exploration import TIE
 from kernelucb.fitting.fit import Recipe
-from kernelucb.fitting.observations import Frame
-from kernelucb.policies.bookkeeping import Choice
+from kernelucb.fitting.learner import Learner
+from kernelucb.fitting.observations import Frame, Rows
+from kernelucb.policies.bookkeeping import FEWEST_MISSING, Choice, seem_unreported
 from kernelucb.policies.policy import Policy
-from kernelucb.policies.randomisation import Explore, Ranking, share_or_adaptive
-from kernelucb.ridge.base import with_room
+from kernelucb.policies.randomisation import Explore, drawn_list, share_or_adaptive
 
 
 class Actions:
-    """Actions are only ever added, so an index stands for the same one for good."""
+    """An index stands for the same action for good. Attributes are replaced, and never changed."""
 
-    def __init__(self) -> None:
-        self.names: list[Any] = []
-        self._indices: dict[Any, int] = {}
-        self._features: Floats = np.zeros((0, 0))
-        self._seen: set[bytes] = set()
-
-    def __len__(self) -> int:
-        return len(self.names)
-
-    @property
-    def features(self) -> Floats:
-        """A row for each action, in the columns of the schema."""
-        return self._features[: len(self)]
+    def __init__(self, names: Any = (), features: Any = None, on_offer: Any = ()) -> None:
+        self.names = tuple(names)
+        self.features: Floats = np.zeros((0, 0)) if features is None else features
+        self.on_offer: Ints = np.array(on_offer, int)  # in ascending order
+        self._indices = {name: at for at, name in enumerate(self.names)}
 
     def read(self, actions: Any, schema: Schema) -> tuple[list[Any], Floats, Schema]:
         """The names and the features of new actions, and the schema with any new columns."""
         names, records = names_and_records(actions)
-        names, taken = [checked_name(name, "an action's name") for name in names], set()
+        names = [checked_name(name, "an action's name") for name in names]
+        taken = {name for name in names if self._indices.get(name, -1) in self.on_offer}
         for name in names:
-            if name in taken or name in self._indices:
+            if name in taken:
                 raise ValueError(f"actions: the name {name!r} is taken; each action needs its own")
             taken.add(name)
-        if not self.names and any(map(_has_features, records)):
-            schema = Schema([NAME])
         features, wider = schema.read(records, "action", lambda at: f"actions[{names[at]!r}]")
-        if wider is not schema and schema.columns[:1] != (NAME,):
+        if self.names and wider is not schema and not self.features.shape[1]:
             advice = "give names only, or make a new bandit whose first actions have features"
             raise ValueError(f"actions has features, but this bandit's actions have none; {advice}")
-        return names, features if schema.columns[:1] == (NAME,) else features[:, :0], wider
+        has_features = self.features.shape[1] or wider is not schema
+        return names, features if has_features else features[:, :0], wider
 
-    def add(self, names: list[Any], features: Floats) -> None:
-        width, first = max(features.shape[1], self._features.shape[1]), len(self)
-        self._features = with_room(widened(self._features, width), first + len(names))
-        self._features[first : first + len(names)] = widened(features, width)
-        for at, name in enumerate(names, first):
-            self._indices[name] = at
-            if width:
-                row = self._features[at]
-                filled = np.flatnonzero(~np.isnan(row[1:]))
-                key = filled.tobytes() + row[1:][filled].tobytes()
-                row[0] = category_code(repr(name)) if key in self._seen else np.nan
-                self._seen.add(key)
-        self.names += names
+    def add(self, names: list[Any], features: Floats) -> bool:
+        """Return whether a retired action has come back with other features."""
+        known = len(self.names)
+        self.names += tuple(name for name in names if name not in self._indices)
+        self._indices |= {name: at for at, name in enumerate(self.names[known:], known)}
+        width = max(features.shape[1], self.features.shape[1])
+        before = widened(self.features, width)
+        after = np.vstack([before, np.full((len(self.names) - known, width), np.nan)])
+        rows = self.indices(names, "actions")
+        features = widened(features, width)
+        after[rows] = np.where(np.isnan(features), after[rows], features)
+        self.features = after
+        self.on_offer = np.union1d(self.on_offer, rows)
+        return not np.array_equal(before, after[:known], equal_nan=True)
 
     def indices(self, names: Any, argument: str) -> Ints:
         if isinstance(names, str) or not np.iterable(names):
@@ -91,12 +82,7 @@ class Actions:
         return np.array(indices, int)
 
     def state(self) -> State:
-        """Rows of the buffer are written once, so the state can share them."""
-        return Frozen(names=tuple(self.names), features=self.features)
-
-
-def _has_features(record: Any) -> bool:
-    return sparse.issparse(record) or (isinstance(record, Sized) and len(record) > 0)
+        return Frozen(names=self.names, features=self.features, on_offer=self.on_offer)
 
 
 def names_and_records(actions: Any) -> tuple[list[Any], list[Any]]:
@@ -165,7 +151,8 @@ class KernelBandit(Policy, saved_as="kernel_bandit"):
 
     _recipe = Recipe()
     _schema: Schema
-    _learner: ActionLearner
+    _learner: Learner
+    _has_warned = False
 
     def __init__(
         self,
@@ -180,13 +167,15 @@ class KernelBandit(Policy, saved_as="kernel_bandit"):
         names, features, schema = Actions().read(actions, Schema())
         if not names:
             raise ValueError("actions is empty; give at least one")
-        self._start(names, features, schema)
+        self._schema = schema
+        self._actions = Actions(names, features, range(len(names)))
+        self._learner = Learner(self._recipe, features, self.half_life)
 
     @property
     def actions(self) -> tuple[Any, ...]:
-        """The actions' names, in the order in which they were added."""
+        """The actions' names, in the order in which they were added. Retired ones stay listed."""
         self._recover()
-        return tuple(self._actions.names)
+        return self._actions.names
 
     def select(self, context: Any = None, among: Any = None) -> ActionChoice:
         """Choose an action. It never refits, and learns nothing until `update`.
@@ -236,13 +225,14 @@ class KernelBandit(Policy, saved_as="kernel_bandit"):
         row, schema = self._read(context)
         eligible = self._eligible(among)
         k = min(_checks.whole(k, "k"), len(eligible))
+        self._warn_of_missing_rewards()
         choices = []
         with self._undoable():
             if schema is not self._schema:
                 self._journal.call(self, "_adopt", (schema,), rewards=0)
-            for at, chance in self._draw(row, eligible, k):
+            for place, (at, chance) in enumerate(self._draw(row, eligible, k)):
                 choices.append(self._choice(int(eligible[at]), self._pending.made, None, chance))
-                self._pending.add(choices[-1], Played(row, choices[-1].arm))
+                self._pending.add(choices[-1], Played(row, choices[-1].arm, level=place))
         return choices
 
     def add_actions(self, actions: Any) -> None:
@@ -252,7 +242,8 @@ class KernelBandit(Policy, saved_as="kernel_bandit"):
         ----------
         actions : list of names, mapping from names to features, or DataFrame indexed by name
             They can have features only if the first actions did. One that differs from the others
-            in a feature that had not varied brings a refit.
+            in a feature that had not varied brings a refit. A retired action returns with its
+            rewards, and takes any new features.
 
         Examples
         --------
@@ -265,6 +256,25 @@ class KernelBandit(Policy, saved_as="kernel_bandit"):
         new = self._actions.read(actions, self._schema)
         with self._undoable():
             self._journal.call(self, "_add_actions", new, rewards=0)
+
+    def retire_actions(self, actions: Any) -> None:
+        """Stop offering these actions. Their rewards still count, and may still be given.
+
+        Parameters
+        ----------
+        actions : list of names
+
+        Examples
+        --------
+        >>> bandit = KernelBandit(["billing", "returns"])
+        >>> bandit.retire_actions(["billing"])
+        >>> bandit.select().action
+        'returns'
+        """
+        self._recover()
+        retired = self._actions.indices(actions, "actions")
+        with self._undoable():
+            self._journal.call(self, "_retire_actions", (retired,), rewards=0)
 
     def observe(self, contexts: Any, actions: Any, rewards: Any) -> None:
         """Learn from rewards that no choice of this bandit led to, such as an earlier log.
@@ -319,7 +329,7 @@ class KernelBandit(Policy, saved_as="kernel_bandit"):
         array([20., 80.])
         """
         self._recover()
-        row, every = self._read(context)[0], self._eligible(None)
+        row, every = self._read(context)[0], np.arange(len(self._actions.names))
         with self._undoable():  # it may change the caches
             return self._learner.predict(row, every)
 
@@ -330,7 +340,6 @@ class KernelBandit(Policy, saved_as="kernel_bandit"):
         A weight is the column's share of the change in the fitted means, when one column at a time
         is shuffled. They add up to 1, or are all 0 before any column has varied. An array's columns
         are 0, 1, 2, … An action's feature that has a context column's name is ("action", name).
-        "(name)" stands for what tells apart actions with equal features.
         """
         self._recover()
         columns = self._schema.columns
@@ -340,15 +349,35 @@ class KernelBandit(Policy, saved_as="kernel_bandit"):
         found: dict[Any, float] = {}
         for at, (owner, name, _) in enumerate(columns):
             key = (owner, name) if owner == "action" and name in in_context else name
-            if columns[at] != NAME or shares[at]:
-                found[key] = found.get(key, 0.0) + shares[at]
+            found[key] = found.get(key, 0.0) + shares[at]
         return found
 
     def _draw(self, row: Floats, eligible: Ints, k: int) -> list[tuple[int, float]]:
         """The places among the eligible actions of k choices, with their probabilities."""
-        learner, n_exact = self._learner, len(eligible) if self.explore == "adaptive" else k
-        scores = learner.scores(row, eligible, n_exact) if learner.fit else np.zeros(len(eligible))
-        return Ranking(scores, TIE, self.rng).drawn(k, self.explore, learner.remembered)
+        learner = self._learner
+        scores = np.zeros(len(eligible))
+        if learner.fit:
+            n_exact = len(eligible) if self.explore == "adaptive" else k
+            scores = learner.offer(row, eligible).scores(n_exact)
+        return drawn_list(scores, TIE, k, self.explore, learner.remembered, lambda: self.rng)
+
+    def _warn_of_missing_rewards(self) -> None:
+        """It cannot tell a late reward from an absent one, so it can only say what it sees."""
+        pending = self._pending
+        if (
+            self._has_warned
+            or len(pending.waiting) < FEWEST_MISSING
+            or pending.made % FEWEST_MISSING
+        ):
+            return
+        missing = pending.passed_over()
+        if seem_unreported(missing, pending.made - len(pending.waiting), not self._learner.fit):
+            self._has_warned = True
+            problem = (
+                f"{missing:,} earlier choices have had no reward, and teach the bandit nothing"
+            )
+            advice = "if no reward means no click, call update(choice, 0) for each"
+            warnings.warn(f"{problem}; {advice}", stacklevel=4)
 
     def _read(self, context: Any) -> tuple[Any, Schema]:
         if isinstance(context, Frame):  # a row of a user's table, which is typed already
@@ -360,20 +389,24 @@ class KernelBandit(Policy, saved_as="kernel_bandit"):
         return self._schema.read([context], "context", "context".format)
 
     def _eligible(self, among: Any) -> Ints:
-        if among is None:
-            return np.arange(len(self._actions))
-        eligible = np.unique(self._actions.indices(among, "among"))
+        eligible = self._actions.on_offer
+        if among is not None:
+            named = self._actions.indices(among, "among")
+            if not len(named):
+                raise ValueError("among is empty; give at least one action, or None for all")
+            eligible = np.intersect1d(eligible, named)
         if not len(eligible):
-            raise ValueError("among is empty; give at least one action, or None for all")
+            which = "actions" if among is None else "the actions in among"
+            raise ValueError(f"all {which} are retired; offer one with add_actions")
         return eligible
 
     def learn(self, context: Matrix, reward: float, played: Played) -> None:
-        self._learner.learn(context, played.row, reward)
+        self._learner.learn(context, played.row, reward, played.level or 0)
         self._learner.keep_up(self._schema.is_category)
 
     def _learn_many(self, schema: Schema, rows: Floats, actions: Ints, rewards: Floats) -> None:
         self._adopt(schema)
-        self._learner.learn_many(rows, actions, rewards)
+        self._learner.learn_many(Rows.single(rows, actions, rewards))
         self._learner.keep_up(schema.is_category)
 
     def _adopt(self, schema: Schema) -> None:
@@ -384,23 +417,18 @@ class KernelBandit(Policy, saved_as="kernel_bandit"):
 
     def _add_actions(self, names: list[Any], features: Floats, schema: Schema) -> None:
         self._schema = schema
-        self._actions.add(names, features)
-        if isinstance(self._learner, PairLearner):
-            self._learner.set_features(self._actions.features)
-        first_and_new = self._actions.features[[0, *range(-len(names), 0)]]
-        if self._learner.ignores_differences(first_and_new):
+        if self._actions.add(names, features):
             self._learner.refit_within(0)
-            self._learner.keep_up(schema.is_category)
+        self._learner.set_features(self._actions.features)
+        self._learner.keep_up(schema.is_category)
 
-    def _start(self, names: list[Any], features: Floats, schema: Schema) -> None:
-        self._actions = Actions()
-        kind = PairLearner if features.shape[1] else PerActionLearner
-        self._learner = kind(self._recipe, self.half_life)
-        self._add_actions(names, features, schema)
+    def _retire_actions(self, retired: Ints) -> None:
+        self._actions.on_offer = np.setdiff1d(self._actions.on_offer, retired)
 
     def _choice(self, arm: int, serial: int, level: int | None, *chance: Any) -> ActionChoice:
+        """A pending choice keeps its place in a list as the `level` of what it played."""
         name = self._actions.names[arm]
-        return ActionChoice(arm, serial, level, self._pending.identity, chance[0], name)
+        return ActionChoice(arm, serial, None, self._pending.identity, chance[0], name)
 
     def _settings(self) -> State:
         """The actions are in the state, with their features."""
@@ -412,6 +440,8 @@ class KernelBandit(Policy, saved_as="kernel_bandit"):
         return learnt | {"schema": Frozen(columns=self._schema.columns)}
 
     def _restore(self, state: State) -> None:
-        actions, schema = state["actions"], Schema(state["schema"]["columns"])
-        self._start(list(actions["names"]), actions["features"], schema)
+        self._schema = Schema(state["schema"]["columns"])
+        self._actions = Actions(**state["actions"])
+        self._learner = Learner(self._recipe, self._actions.features, self.half_life)
         self._learner.restore(state["model"])
+        self._learner.keep_up(self._schema.is_category)  # a file of an earlier release has no fit

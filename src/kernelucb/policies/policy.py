@@ -22,7 +22,7 @@ from kernelucb.kernels._specs import to_spec
 from kernelucb.policies.bookkeeping import Choice, Forecast, Journal, Offers, PendingChoices
 from kernelucb.ridge.approximate import Nystrom
 
-FORMAT, VERSION = "kernelucb policy", 4
+FORMAT, VERSION = "kernelucb policy", 5
 # The library's policies, by the two names that a file has for each. These never change.
 STABLE_NAMES: dict[tuple[str, str], type["Policy"]] = {}
 
@@ -273,7 +273,7 @@ class Policy:
             "columns": self._offers.columns,
             "rng": self._generator and self._generator.bit_generator.state,
             "pending": [
-                [made.arm, made.id, made.level, played.context, played.row, made.probability]
+                [made.arm, made.id, played.level, played.context, played.row, made.probability]
                 for made, played in pending.waiting.values()
             ],
             "learnt": self._state(),

@@ -1,6 +1,7 @@
 """Random choices whose probabilities are known exactly, so that their log can judge a policy."""
 
 import math
+from collections.abc import Callable
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -35,7 +36,29 @@ def draw(chances: Floats, rng: np.random.Generator) -> int:
     return int(ends.searchsorted(rng.random() * ends[-1], "right"))
 
 
-class Ranking:
+def drawn_list(
+    scores: Floats,
+    tolerance: float,
+    k: int,
+    explore: Explore,
+    rewards: float,
+    rng: Callable[[], np.random.Generator],
+) -> list[tuple[int, float]]:
+    """k arms with their probabilities, for a learner that remembers so many rewards.
+
+    The generator is asked for only if there is something to draw.
+    """
+    if k == 1 and not explore:
+        best = int(scores.argmax())
+        if np.count_nonzero(scores >= scores.item(best) - tolerance) == 1:
+            return [(best, 1.0)]
+    ranking = _Ranking(scores, tolerance, rng())
+    if explore == "adaptive":
+        return ranking.by_inverse_gaps(k, _ADAPTIVE_RATE * math.sqrt(len(scores) * rewards))
+    return ranking.top_or_uniform(k, explore)
+
+
+class _Ranking:
     """Arms from the highest score down, with equal ones in a random order.
 
     Its methods draw a list of k arms. Each arm comes with the probability that it had of standing
@@ -50,12 +73,6 @@ class Ranking:
         if self._ties[-1] + 1 < len(scores):
             tie_of_arm = self._ties[np.argsort(self._order)]
             self._order = np.lexsort((rng.random(len(scores)), tie_of_arm))
-
-    def drawn(self, k: int, explore: Explore, rewards: float) -> list[tuple[int, float]]:
-        """A list in either manner, for a learner that remembers so many rewards."""
-        if explore == "adaptive":
-            return self.by_inverse_gaps(k, _ADAPTIVE_RATE * math.sqrt(len(self._order) * rewards))
-        return self.top_or_uniform(k, explore)
 
     def top_or_uniform(self, k: int, share: float) -> list[tuple[int, float]]:
         """The top k or, with the probability `share`, a uniformly random list."""

@@ -10,9 +10,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from kernelucb._types import Floats, Ints
-from kernelucb.fitting.actions import FRESH_FITS, TIE, ActionLearner, Ranked, narrowing, self_tuning
+from kernelucb.fitting.exploration import TIE, Awaited, Offer, Ranked
+from kernelucb.fitting.fit import FRESH_FITS
+from kernelucb.fitting.learner import self_tuning
 from kernelucb.fitting.observations import Frame
-from kernelucb.policies.randomisation import Explore, Ranking
+from kernelucb.policies.randomisation import Explore, drawn_list
 from kernelucb.recommender import records
 from kernelucb.recommender.contexts import Context, ContextColumns
 from kernelucb.recommender.feature_cache import current_features
@@ -57,6 +59,10 @@ class Engine:
     makes a new one. A new engine starts from the model that the state has cached, and fits another
     if that is due. With `may_lag` it skips a fit that would take long, and with `anew` it always
     fits. After `half_life`, which is a time or a number of later rewards, a reward counts half.
+
+    `default` is the reward that decisions get when their wait is over, if there is a wait. Good news
+    comes before that, and would make a new item seem far too good. So a decision already counts as
+    a default in the item's mean once a later decision has its reward.
     """
 
     model: Model
@@ -69,11 +75,14 @@ class Engine:
         self,
         state: StateFile,
         half_life: HalfLife = None,
+        default: float | None = None,
         may_lag: bool = False,
         anew: bool = False,
     ) -> None:
         self._path = state.path
         self._half_life = half_life
+        self._default = default
+        self._most_pending = _PENDING if default is None else math.inf
         self._basis = ""  # the hash from `_read_items`
         self._is_whole = True  # false while a Ctrl-C would leave the engine half changed
         is_cached = self._load(state, earlier=None)
@@ -130,7 +139,7 @@ class Engine:
         self, context: Frame, k: int, among: Ints, also_pending: Floats | None = None
     ) -> list[Ranked]:
         """Up to k items to show together, best first. The context is one row of `model.frame`."""
-        found = self._narrowed(also_pending).top(context, among, min(k, len(among)))
+        found = self._offer(context, among, also_pending).top(min(k, len(among)))
         self._is_whole = True
         return found
 
@@ -145,19 +154,20 @@ class Engine:
     ) -> list[tuple[Ranked, float]]:
         """A random list, with each item's propensity at its place."""
         k = min(k, len(among))
-        learner = self._narrowed(also_pending)
-        top = [] if explore == "adaptive" else learner.top(context, among, k)
-        best = [each.action for each in top]
+        offer = self._offer(context, among, also_pending)
         if explore == "adaptive":
-            order = among
-            scores = learner.scores(context, among, len(among))
+            top = []
+            order = np.arange(len(among))
+            scores = offer.scores(len(among))
         else:  # only the order matters, and only that of the top k
-            order = np.concatenate([best, among[~np.isin(among, best, kind="sort")]])
+            top = offer.top(k)
+            best = among.searchsorted([each.action for each in top])
+            order = np.append(best, np.delete(np.arange(len(among)), best))
             scores = -np.arange(len(order), dtype=float)
-        picks = Ranking(scores, TIE, rng).drawn(k, explore, learner.remembered)
+        picks = drawn_list(scores, TIE, k, explore, self.model.learner.remembered, lambda: rng)
         shown = order[[at for at, _ in picks]]
-        if shown.tolist() != best:
-            top = learner.ranked(context, shown, len(among))
+        if among[shown].tolist() != [each.action for each in top]:
+            top = offer.ranked(shown)
         self._is_whole = True
         return [(ranked, chance) for ranked, (_, chance) in zip(top, picks, strict=True)]
 
@@ -175,7 +185,9 @@ class Engine:
                 numbers = self.numbers
                 if self._read_items(state) != self._basis or not self._starts_with(numbers):
                     return None
-            self._read_pending(state, max(old.decision, counters.decision - _PENDING))
+                if len(numbers) < len(self.items):
+                    self.model.learner.set_features(self._features(state))
+            self._read_pending(state, max(old.decision, counters.decision - self._most_pending))
             unread = int(counters.serial - max(self.model.serial, 0))
             self.backlog = unread if unread > _BACKLOG else 0
             new = []
@@ -186,15 +198,18 @@ class Engine:
         self._is_whole = True
         return new
 
-    def _narrowed(self, also_pending: Floats | None) -> ActionLearner:
-        """The learner, ready to score. That changes its caches, so the engine is not whole."""
+    def _offer(self, context: Frame, among: Ints, also_pending: Floats | None) -> Offer:
+        """Scoring changes the learner's caches, so the engine is not whole until that is done."""
         self._is_whole = False
-        learner = self.model.learner
-        learner.narrowing = None
-        if self._pending or also_pending is not None:
-            awaited = self._awaited if also_pending is None else self._awaited + also_pending
-            learner.narrowing = narrowing(self.model.known.clip(max=learner.remembered), awaited)
-        return learner
+        if not self._pending and also_pending is None:
+            return self.model.learner.offer(context, among)
+        silent = np.zeros(len(self.items))
+        if self._default is not None:
+            later = takewhile(lambda id: id > self._last_answered, reversed(self._pending))
+            items = [self._pending[id] for id in later]
+            silent = self._awaited - np.bincount(items, minlength=len(silent))
+        counts = self._awaited if also_pending is None else self._awaited + also_pending
+        return self.model.learner.offer(context, among, Awaited(counts, silent, self._default or 0))
 
     def _load(self, state: StateFile, earlier: Model | None) -> bool:
         """Read the state, and return whether the model came from its cache.
@@ -208,7 +223,7 @@ class Engine:
         with state.transaction():
             self._counters = counters = self._read_counters(state)
             self._basis = self._read_items(state)
-            self._read_pending(state, counters.decision - _PENDING)
+            self._read_pending(state, counters.decision - self._most_pending)
             self.columns = records.context_columns(state)
             policy = saved_policy(state)
             cached = None if earlier else load_model(state, self._half_life, self._basis)
@@ -218,11 +233,9 @@ class Engine:
             stored = records.stored_rewards(state, self.places, after)
         if not self.items:
             self.among(None)  # which raises
-        # Read second, so that there is a row for every item even if some are being added.
-        features = current_features(state).frame[: len(self.items)]
         self.model = Model(
             policy.learner if policy else self_tuning,
-            features,
+            self._features(state),
             ContextColumns() if policy and policy.ignores_contexts else self.columns,
             self._half_life,
         )
@@ -238,10 +251,14 @@ class Engine:
         self._learn(state, stored)
         return True
 
+    def _features(self, state: StateFile) -> Frame:
+        """They are read after the items, so every item has a row even if some are being added."""
+        return current_features(state).frame[: len(self.items)]
+
     def _fit(self, state: StateFile, stored: list[StoredReward], earlier: Model | None) -> None:
         """Fit the model to all rewards, and cache it unless the next reward will bring a refit."""
         contexts = records.contexts_of(state, self.columns, stored)
-        fitted = self.model.fit(stored, contexts, len(self.items), earlier)
+        fitted = self.model.fit(stored, contexts, earlier)
         if self.model.learner.rewards >= self.model.learner.recipe.fresh_fits:
             fitted |= {"numbers": np.array(self.numbers), "corrections": self._corrections_learnt}
             id = store_model(state, self._half_life, self._basis, fitted)
@@ -250,9 +267,9 @@ class Engine:
 
     def _learn(self, state: StateFile, new: list[StoredReward]) -> None:
         """Learn these rewards. They are no longer awaited, and nor are those of old decisions."""
-        if new or len(self.model.known) < len(self.items):
-            self.model.learn(new, records.contexts_of(state, self.columns, new), len(self.items))
-        too_old = takewhile(lambda id: id <= self.last_decision - _PENDING, self._pending)
+        if new:
+            self.model.learn(new, records.contexts_of(state, self.columns, new))
+        too_old = takewhile(lambda id: id <= self.last_decision - self._most_pending, self._pending)
         for id in [*too_old, *(each.decision for each in new)]:
             if id in self._pending:
                 self._awaited[self._pending.pop(id)] -= 1
@@ -290,7 +307,9 @@ class Engine:
         basis = self._counters.edits, settings, state.digest() if are_linked else None
         return hashlib.sha256(repr(basis).encode()).hexdigest()
 
-    def _read_pending(self, state: StateFile, after: int) -> None:
+    def _read_pending(self, state: StateFile, after: float) -> None:
+        if self._default is not None:
+            self._last_answered = records.last_answered(state)
         for id, number in records.pending(state, after):
             if number in self.places:
                 self._pending[id] = self.places[number]
@@ -346,6 +365,6 @@ def suggestions(
         notes.append(f"Not used yet, as the model has learnt no reward with them: {listed(new)}")
     if not rewards.any():
         notes.append("No rewards yet, so these are only chosen to differ from each other.")
-    if not engine.model.learner.is_exact:
+    if not engine.model.learner.regression.is_exact:
         notes.append("The state has so many rewards that the model is approximate. All are used.")
     return found, list(dict.fromkeys(notes))

@@ -8,6 +8,7 @@ import threading
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from kernelucb.recommender.engine import Engine
@@ -21,9 +22,9 @@ _PATIENCE = 100  # defaults, for which `choose` leaves a refit to the next `rewa
 class LiveEngine:
     """The connection and the current engine that a program's threads share."""
 
-    def __init__(self, path: Path, half_life: HalfLife) -> None:
+    def __init__(self, path: Path, half_life: HalfLife, default: float | None) -> None:
         self._path = path
-        self._half_life = half_life
+        self._new_engine = partial(Engine, half_life=half_life, default=default)
         self._lock = threading.Lock()  # held while the connection or the engine is in use
         self._renewing = threading.Lock()  # held while a new engine is being made
         self._file: object = None  # the process and the file that the connection belongs to
@@ -59,13 +60,13 @@ class LiveEngine:
         engine = self._engine
         new = engine.follow(state) if engine else None
         if engine is None or new is None:
-            return self._replaced(Engine(state, self._half_life, may_lag=True), state)
+            return self._replaced(self._new_engine(state, may_lag=True), state)
         if not engine.is_due:
             return engine
         only_defaults = bool(new) and all(each.is_default for each in new)
         knows_little = max(engine.backlog, len(new)) > engine.model.rewards - len(new)
         if not only_defaults and (engine.is_small or knows_little):
-            return self._replaced(Engine(state, self._half_life), state)
+            return self._replaced(self._new_engine(state), state)
         self._overdue += len(new) if only_defaults else _PATIENCE
         if self._overdue >= _PATIENCE:
             self._start_renewal()
@@ -94,7 +95,7 @@ class LiveEngine:
         if anew or not self._renewing.locked():
             with self._renewing:
                 with open_state(self._path) as own:
-                    engine = Engine(own, self._half_life, anew=anew)
+                    engine = self._new_engine(own, anew=anew)
                 with self.state() as state:
                     self._replaced(engine, state)
 
@@ -111,7 +112,7 @@ class LiveEngine:
 
     def _replaced(self, engine: Engine, state: StateFile) -> Engine:
         while engine.follow(state) is None:
-            engine = Engine(state, self._half_life)
+            engine = self._new_engine(state)
         self._engine = engine
         self._overdue = 0
         return engine

@@ -10,17 +10,17 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from datetime import timedelta
 from functools import partial
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from kernelucb import _checks, _files
 from kernelucb._records import MOST_COLUMNS
-from kernelucb._types import Floats, Ints, State
-from kernelucb.fitting.actions import ActionLearner, PairLearner, PerActionLearner, recipe_for
-from kernelucb.fitting.encoding import FrameEncoding, plain_encoding
-from kernelucb.fitting.fit import ContextTimesAction, FixedSettings
-from kernelucb.fitting.observations import Frame
+from kernelucb._types import Floats, State
+from kernelucb.fitting.encoding import Encoding, plain_encoding
+from kernelucb.fitting.fit import ContextTimesAction, FixedSettings, recipe_for
+from kernelucb.fitting.learner import Learner
+from kernelucb.fitting.observations import Frame, Rows
 from kernelucb.kernels._derived import item_kernel
 from kernelucb.kernels._specs import from_spec
 from kernelucb.recommender.contexts import (
@@ -36,7 +36,7 @@ from kernelucb.recommender.state_file import StateFile
 HalfLife: TypeAlias = float | timedelta | None
 KernelSpec: TypeAlias = dict[str, Any]  # a kernel as plain data
 # Given the items' features, whether there are contexts, and any half-life in rewards.
-_MakeLearner: TypeAlias = Callable[[Frame, bool, float | None], ActionLearner]
+_MakeLearner: TypeAlias = Callable[[Frame, bool, float | None], Learner]
 
 CONSTANT = {"kind": "constant", "value": 1.0}
 LATEST_MODEL = "SELECT ifnull(max(id), 0) FROM models WHERE half_life = ? AND part = 0"
@@ -45,7 +45,7 @@ _OTHER_CLASSES = 7  # at most so many get a reward of 0 from one label, and stan
 _AGEING = 0.1  # the share of a half-life in time, after which the rewards are weighted anew
 _FEW = 500  # rewards, up to which a new column or category brings a refit at once
 
-_CACHE_VERSION = 1  # raise this whenever a change to the code gives the same rewards another model
+_CACHE_VERSION = 2  # raise this whenever a change to the code gives the same rewards another model
 _PART = 2**21  # bytes in one transaction, so that no other writer waits for the whole model
 _PAUSE = 0.02  # seconds between two parts, in which another writer can take its turn
 _KEPT = 3  # models, each for another half-life
@@ -86,7 +86,7 @@ class SavedPolicy:
     def ignores_contexts(self) -> bool:
         return self.context_kernel == CONSTANT
 
-    def learner(self, items: Frame, has_contexts: bool, half_life: float | None) -> ActionLearner:
+    def learner(self, items: Frame, has_contexts: bool, half_life: float | None) -> Learner:
         """KernelBandit's learner, with these settings in the place of fitted ones."""
         count = items.shape[0]
         kernel = from_spec(self.context_kernel)
@@ -98,11 +98,7 @@ class SavedPolicy:
         given = FixedSettings(kernel, self.gamma, self.eta, self.offset, self.scale)
         recipe = recipe_for(count, 1 if is_shared else count, has_contexts)
         recipe = recipe._replace(given=given, exact_rows=self.landmarks or recipe.exact_rows)
-        if not is_shared:
-            return PerActionLearner(recipe, half_life)
-        learner = PairLearner(recipe, half_life)
-        learner.set_features(Frame.of_column(range(count)))
-        return learner
+        return Learner(recipe, items, half_life)
 
 
 @dataclass(frozen=True)
@@ -123,31 +119,24 @@ def saved_policy(state: StateFile) -> SavedPolicy | None:
     return state.setting("policy", SavedPolicy)
 
 
-class _TrainingRows(NamedTuple):
-    """`sources` are places among the stored rewards."""
-
-    sources: Ints
-    items: Ints
-    rewards: Floats
-    weights: Floats
-
-
-def _training_rows(stored: list[StoredReward], weights: Floats, n_items: int) -> _TrainingRows:
+def _training_rows(
+    stored: list[StoredReward], contexts: Frame, weights: Floats, n_items: int
+) -> Rows:
     """A row for each reward. A label has more, with rewards of 0 for other items in rotation."""
-    items = np.array([each.item for each in stored], int)
-    rewards = np.array([each.reward for each in stored], float)
-    own = _TrainingRows(np.arange(len(stored)), items, rewards, weights)
+    items, rewards, places = np.reshape([(e.item, e.reward, e.place) for e in stored], (-1, 3)).T
+    rows = Rows.single(contexts, items, rewards, places, weights)
     labels = np.flatnonzero([each.is_label for each in stored])
     count = min(n_items - 1, _OTHER_CLASSES)
     if not (len(labels) and count):
-        return own
+        return rows
     serials = np.array([stored[at].serial for at in labels])
     steps = 1 + (count * serials[:, None] + np.arange(count)) % (n_items - 1)
-    others = (items[labels, None] + steps).ravel() % n_items
+    others = (rows.actions[labels, None] + steps).ravel() % n_items
     sources = np.repeat(labels, count)
-    zeros = sources, others, np.zeros(len(others)), weights[sources] * (n_items - 1) / count
-    order = np.argsort(np.concatenate([own.sources, sources]), kind="stable")
-    return _TrainingRows._make(np.concatenate(pair)[order] for pair in zip(own, zeros, strict=True))
+    counts = weights[sources] * (n_items - 1) / count
+    zeros = Rows.single(contexts[sources], others, np.zeros(len(others)), counts=counts)
+    order = np.argsort(np.append(np.arange(len(stored)), sources), kind="stable")
+    return Rows.joined([rows, zeros]).take(order)
 
 
 class Model:
@@ -156,7 +145,7 @@ class Model:
     `columns` are the state's own. If those are open, it learns its rules from the contexts.
     """
 
-    learner: ActionLearner
+    learner: Learner
 
     def __init__(
         self, make: _MakeLearner, features: Frame, columns: ContextColumns, half_life: HalfLife
@@ -168,13 +157,11 @@ class Model:
         self.columns = columns
         self.serial = -math.inf  # of the last reward that it has learnt
         self.rewards = 0  # a label counts as one
-        self.known: Floats = np.zeros(0)  # for each item, the rows that it has learnt from
 
     def fit(
         self,
         stored: list[StoredReward],
         contexts: list[Context],
-        n_items: int,
         earlier: "Model | None",
     ) -> State:
         """Learn all of a state's rewards, and return what `resume` takes.
@@ -184,13 +171,13 @@ class Model:
         if self._is_open:
             self.columns = learn_columns(contexts)
         self._new_learner()
-        self.learn(stored, contexts, n_items)
+        self.learn(stored, contexts)
         if earlier and earlier.columns == self.columns:
             new = sum(each.serial > earlier.serial for each in stored)
             self.learner.follow(earlier.learner, new)
-        self.learner.rebuild()
+        self.learner.refresh()
         rules = {name: asdict(rule) for name, rule in self.columns.rules.items()}
-        own = {name: getattr(self, name) for name in ("_made_at", "serial", "rewards", "known")}
+        own = {name: getattr(self, name) for name in ("_made_at", "serial", "rewards")}
         return {"own": own, "rules": rules, "learner": self.learner.drop_rows()}
 
     def resume(self, fitted: State) -> None:
@@ -215,17 +202,14 @@ class Model:
             contexts = [conformed(context, self.columns) for context in contexts]
         return self.columns.frame(contexts)
 
-    def learn(self, stored: list[StoredReward], contexts: list[Context], n_items: int) -> None:
+    def learn(self, stored: list[StoredReward], contexts: list[Context]) -> None:
         learner = self.learner
         frame = self.frame(contexts)
-        rows = _training_rows(stored, self._weights(stored), n_items)
-        if learner.fit and len(rows.sources) == 1:
-            learner.learn(frame, stored[0].item, stored[0].reward)
+        if learner.fit and len(stored) == 1 and not stored[0].is_label:
+            learner.learn(frame, stored[0].item, stored[0].reward, stored[0].place)
         else:
-            learner.learn_many(frame[rows.sources], rows.items, rows.rewards, rows.weights)
-        known = np.bincount(rows.items, rows.weights, n_items).astype(float)
-        known[: len(self.known)] += self.known
-        self.known = known
+            n_items = learner.features.shape[0]
+            learner.learn_many(_training_rows(stored, frame, self._weights(stored), n_items))
         self.rewards += len(stored)
         if stored:
             self.serial = stored[-1].serial
@@ -239,9 +223,11 @@ class Model:
         self.learner = self._make(bool(self.columns.rules), in_rewards)
 
     def _has_new_category(self, frame: Frame) -> bool:
-        if not (self.learner.fit and isinstance(self.learner.fit.encoding, FrameEncoding)):
-            return False
-        return self.learner.fit.encoding.table.lacks_a_category(frame.cells, frame.is_category)
+        encoding = self.learner.fit and self.learner.fit.contexts
+        table = encoding and encoding.parts[0]
+        return isinstance(table, Encoding) and table.lacks_a_category(
+            frame.cells, frame.is_category
+        )
 
     def _has_new_column(self, context: Context) -> bool:
         new = context.keys() - self.columns.rules.keys()

@@ -13,7 +13,7 @@ import pandas as pd
 
 from kernelucb import _checks
 from kernelucb._types import Ints
-from kernelucb.fitting.actions import Ranked
+from kernelucb.fitting.exploration import Ranked
 from kernelucb.policies.randomisation import Explore, share_or_adaptive
 from kernelucb.recommender import export, records
 from kernelucb.recommender.additions import add_items, create_state
@@ -290,7 +290,7 @@ class Recommender:
             _checks.positive(half_life / timedelta(1), "half_life")
         elif half_life is not None:
             half_life = _checks.positive(half_life, "half_life")
-        self._live = LiveEngine(self._path, half_life)
+        self._live = LiveEngine(self._path, half_life, self._defaults.default)
         self._noted: set[Any] = set()  # the columns that are used, or of which it has warned
 
     def _engine_for(self, state: StateFile, names: list[Any]) -> tuple[Engine, list[str]]:

@@ -7,13 +7,13 @@ from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
 from kernelucb import _checks
+from kernelucb.policies.bookkeeping import FEWEST_MISSING, seem_unreported
 from kernelucb.recommender.contexts import Context, ContextColumns, learn_columns
 from kernelucb.recommender.state_file import StateFile
 from kernelucb.tables.table import Table
 
 _RECENT = 1000  # contexts, which show the kinds of the columns
-_EVERY = 50  # decisions between two looks for missing rewards
-_WINDOW = 2000  # decisions that one such look covers
+_WINDOW = 2000  # decisions that one look for missing rewards covers
 _IDLE = 0.1  # the share of a wait in time, after which defaults are given before a choice
 _UNREWARDED = "NOT EXISTS (SELECT 1 FROM rewards WHERE decision = decisions.id)"
 
@@ -37,6 +37,7 @@ class StoredReward(NamedTuple):
     is_label: bool
     decision: int | None
     is_default: bool
+    place: int  # in a list, from 0
     time: float
 
 
@@ -115,6 +116,7 @@ def add_rewards(state: StateFile, rewards: Sequence[Reward]) -> None:
 def stored_rewards(state: StateFile, places: dict[int, int], after: float) -> list[StoredReward]:
     """Return the rewards with a serial number above `after`, oldest first, within a transaction."""
     query = """SELECT serial, context, is_label, decision, is_default,
+        ifnull((SELECT max(place - 1, 0) FROM decisions WHERE id = decision), 0),
         (julianday(recorded) - 2440587.5) * 86400 FROM rewards WHERE serial > ? ORDER BY serial"""
     rows = zip(state.rewards(after, places), state.connection.execute(query, [after]), strict=True)
     found = [StoredReward(*pair, *others) for pair, others in rows]
@@ -180,7 +182,14 @@ def reward_decisions(state: StateFile, rewards: dict[int, float], correct: bool)
     return corrected
 
 
-def pending(state: StateFile, after: int) -> list[tuple[int, int]]:
+def last_answered(state: StateFile) -> int:
+    """The id of the latest decision that was given a reward, or 0."""
+    query = """SELECT decision FROM rewards WHERE decision IS NOT NULL AND NOT is_default
+        ORDER BY decision DESC LIMIT 1"""
+    return int(state.value(query) or 0)
+
+
+def pending(state: StateFile, after: float) -> list[tuple[int, int]]:
     """The later decisions that have no reward: their ids, and their items' numbers."""
     query = f"SELECT id, item FROM decisions WHERE id > ? AND {_UNREWARDED} ORDER BY id"
     return state.connection.execute(query, [after]).fetchall()
@@ -200,7 +209,9 @@ class DefaultRewards:
         elif wait is not None:
             wait = _checks.whole(wait, "wait", 0, 2**62)
         self._wait: int | timedelta | None = wait
-        self._default = _checks.finite(default_reward or 0.0, "default_reward")
+        self.default = (
+            None if wait is None else _checks.finite(default_reward or 0, "default_reward")
+        )
         self._settled = 0  # all decisions up to this one are known to have a reward
         self._looked_at = 0.0
         self._has_warned = False
@@ -228,7 +239,7 @@ class DefaultRewards:
             # The new decisions have had no chance of a reward yet.
             through = min(self._last_overdue(state, new.stop - 1, now), new.start - 1)
             if through > self._settled:
-                state.connection.execute(insert, (self._default, self._settled, through))
+                state.connection.execute(insert, (self.default, self._settled, through))
         self._settled = max(self._settled, through)
         self._looked_at = now
         return new
@@ -239,7 +250,7 @@ class DefaultRewards:
         A decision counts as passed over if a later one has its reward. Otherwise that may be late.
         """
         earlier = new.start - 1
-        is_time_to_look = earlier // _EVERY != (new.stop - 1) // _EVERY
+        is_time_to_look = earlier // FEWEST_MISSING != (new.stop - 1) // FEWEST_MISSING
         if self._wait is not None or self._has_warned or not is_time_to_look:
             return []
         query = """SELECT reward FROM decisions LEFT JOIN rewards ON decision = decisions.id
@@ -250,9 +261,8 @@ class DefaultRewards:
         while given and values[-1] is None:
             values.pop()
         missing = len(values) - len(given)
-        only_clicks = len(given) >= 5 and len(set(given)) == 1 and missing >= _EVERY
-        mostly_missing = missing >= max(4 * len(given), 4 * _EVERY if given else _WINDOW)
-        if not (only_clicks or mostly_missing):
+        is_too_early = not given and missing < _WINDOW
+        if is_too_early or not seem_unreported(missing, len(given), len(set(given)) == 1):
             return []
         self._has_warned = True
         return [

@@ -7,13 +7,13 @@ serves the learner, which picks the landmarks at each refit.
 
 import math
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import blas, lapack
 
 from kernelucb import _checks
-from kernelucb._arms import ArmSet, Played, cutoff, take
+from kernelucb._arms import ArmSet, Played
 from kernelucb._types import Floats, Ints, Matrix, State
 from kernelucb.kernels._base import Kernel
 from kernelucb.ridge.base import Joint, Ridge, blocks
@@ -25,9 +25,9 @@ _JITTER = 1e-10  # the noise of a span's posterior: so little that L⁻¹k is th
 # For landmarks.
 _PILOT = 300  # rows, at most, of the regression whose errors pick the others
 _NEGLIGIBLE = 0.03  # a candidate is left out if the span misses this share of noise and of signal
-_BLOCK, _BATCH = 2000, 64  # rows that enter the factor together: of many, and of single ones
+_BLOCK, _BATCH = 2000, 128  # rows that are learnt together: at the start, and later
 
-_Projected: TypeAlias = tuple[Floats, float, Floats]  # φ, the variance that it misses, and R⁻ᵀφ
+_Projected: TypeAlias = tuple[Floats, Floats, float]  # k, the covariance times k, and the variance
 
 
 @dataclass(frozen=True)
@@ -122,148 +122,107 @@ class LandmarkRidge:
     context's reward. With every context a landmark, it is exact. An observation or a width costs
     O(m²) for m landmarks, and a mean O(m).
 
-    A context's features are φ = L⁻¹k, where LLᵀ is the landmarks' Gram matrix, and the regression
-    on them is a QR factor R. Single rewards wait to enter R together, which is much quicker.
-    Meanwhile they update the posterior of Rθ, whose covariance is γ(I − VᵀV), with a row of V each.
-
-    Its methods mean the same as those of `DualRidge`.
+    The function is Σ αᵢ·k(zᵢ, x) over the landmarks zᵢ. This keeps the mean and the covariance of
+    α, and each reward is a step of Kalman's filter. Its methods mean the same as those of
+    `DualRidge`. Of the covariance, only the upper triangle is valid.
     """
 
     def __init__(self, kernel: Kernel, gamma: float, state: State) -> None:
-        size = state["landmarks"].shape[0]
         self._kernel = kernel
         self._gamma = gamma
         self._span = _span_of(kernel, state["landmarks"])
-        self._root = SquareRoot(0, gamma)
-        self._root.triangle = lapack.dtpttr(size + 1, state["triangle"])[0]
-        self._vectors = np.empty((_BATCH, size))  # V
-        self._waiting: list[Floats] = []  # weighted features, each followed by its reward
-        self._weights: Floats | None = None  # α, until the next reward
-        self._leading_covariance: Floats | None = None  # of the first quarter of θ, once needed
-        self._settle()
+        self._weights: Floats = np.array(state["weights"])
+        self._covariance = lapack.dtpttr(len(self._weights), state["covariance"])[0]
 
     @classmethod
-    def among(cls, kernel: Kernel, gamma: float, candidates: Matrix) -> "LandmarkRidge":
-        """Pivoted Cholesky keeps the candidates that add to the span. Noisy rewards need few."""
+    def of(
+        cls, kernel: Kernel, gamma: float, size: int, contexts: Matrix, counts: Floats, sums: Floats
+    ) -> "LandmarkRidge":
+        """The regression on these rows, with at most `size` of them as landmarks.
+
+        Pivoted Cholesky keeps the candidates that add to the span. Noisy rewards need few.
+        """
+        candidates = contexts[informative_rows(kernel, gamma, contexts, counts, sums, size)]
         gram = kernel._matrix(candidates, candidates)
         signal = gram.diagonal().mean() - gram.mean()  # the prior variance among the candidates
-        tolerance = max(_NEGLIGIBLE * min(gamma, signal), 1e-8 * gram.diagonal().max())
+        tolerance = max(_NEGLIGIBLE * min(gamma, signal), 1e-6 * gram.diagonal().max())
         _, pivots, size, _ = lapack.dpstrf(gram.T, tolerance, overwrite_a=True)
-        empty = _packed(SquareRoot(size, gamma).triangle)
-        return cls(kernel, gamma, {"landmarks": candidates[pivots[:size] - 1], "triangle": empty})
+        landmarks = candidates[pivots[:size] - 1]
+        span = _span_of(kernel, landmarks)
+        # A context's features are L⁻¹k, where LLᵀ is the landmarks' Gram matrix.
+        precision = np.eye(size)
+        moments = np.zeros(size)
+        for start in range(0, len(counts), _BLOCK):
+            rows = slice(start, start + _BLOCK)
+            features, _, missed, _ = span.project(contexts[rows])
+            deviations = np.sqrt(gamma / counts[rows] + missed)
+            features /= deviations
+            precision += features @ features.T
+            moments += features @ (sums[rows] / counts[rows] / deviations)
+        root = lapack.dtrtri(lapack.dpotrf(precision.T, overwrite_a=True)[0], overwrite_c=True)[0]
+        projected = moments @ root
+        root = span.factor.solve(root, transposed=True)
+        state = {"weights": root @ projected, "covariance": _packed(root @ root.T)}
+        return cls(kernel, gamma, state | {"landmarks": landmarks})
 
     def add(self, played: Played, reward: float, column: _Projected | None = None) -> None:
-        features, missed, whitened = column or self._project(played.context)
-        weight = 1 / math.sqrt(1 + missed / self._gamma)
-        earlier = self._vectors[: len(self._waiting)]
-        row = weight * whitened
-        covariance = row - (earlier @ row) @ earlier
-        pivot = math.sqrt(1 + row @ covariance)
-        self._mean += covariance * ((weight * reward - row @ self._mean) / pivot**2)
-        self._vectors[len(self._waiting)] = covariance / pivot
-        self._weights = None
-        self._waiting.append(weight * np.append(features, reward))
-        if len(self._waiting) == len(self._vectors):
-            self._settle()
+        if column is None:
+            values = self._span.cross(played.context)[:, 0]
+            column = self.variance(values, float(self._kernel._diag(played.context)[0]))[1]
+        values, gain, variance = column
+        self._weights = self._weights + gain * (
+            (reward - values @ self._weights) / (variance + self._gamma)
+        )
+        blas.dsyr(-1 / (variance + self._gamma), gain, a=self._covariance, overwrite_a=True)
 
     def add_counted(self, contexts: Matrix, counts: Floats, sums: Floats) -> None:
         """A row's mean reward has the noise γ/count + what the span misses."""
-        for start in range(0, len(counts), _BLOCK):
-            rows = slice(start, start + _BLOCK)
-            features, _, missed, _ = self._span.project(contexts[rows])
-            weights = 1 / np.sqrt(1 / counts[rows] + missed / self._gamma)
-            self._root.add((features * weights).T, weights * sums[rows] / counts[rows])
-        self._settle()
+        for start in range(0, len(counts), _BATCH):
+            rows = slice(start, start + _BATCH)
+            values, gains, missed = self._projected(contexts[rows])
+            covariance = values.T @ gains + np.diag(self._gamma / counts[rows] + missed)
+            errors = sums[rows] / counts[rows] - self._weights @ values
+            inverse_root = np.linalg.inv(np.linalg.cholesky(covariance))
+            gains = gains @ inverse_root.T
+            self._weights = self._weights + gains @ (inverse_root @ errors)
+            blas.dsyrk(-1.0, gains, 1.0, self._covariance, overwrite_c=True)
 
     def predict(self, arms: ArmSet) -> tuple[Floats, Floats]:
         contexts = arms.contexts
-        mean, width = np.empty((2, len(arms)))
-        for block in blocks(len(arms), len(self._mean)):
-            features, _, missed, _ = self._span.project(contexts[block])
-            whitened = self._root.whiten(features.T)
-            mean[block] = self._mean @ whitened
-            width[block] = np.sqrt(self._variance(missed, whitened) / self._gamma)
-        return mean, width
+        mean, variance = np.empty((2, len(arms)))
+        for block in blocks(len(arms), len(self._weights)):
+            values, gains, missed = self._projected(contexts[block])
+            mean[block] = self._weights @ values
+            variance[block] = missed + np.vecdot(values.T, gains.T).clip(min=0.0)
+        return mean, np.sqrt(variance / self._gamma)
 
     def joint(self, arms: ArmSet) -> Joint:
         """The posterior of these arms. What the span misses of them keeps its prior covariance."""
         contexts = arms.contexts
+        values, gains, _ = self._projected(contexts)
         features = self._span.project(contexts).solved
-        whitened = self._root.whiten(features.T)
-        learnt = self._vectors[: len(self._waiting)] @ whitened
         covariance = self._kernel._matrix(contexts, contexts) - features.T @ features
-        covariance += self._gamma * (whitened.T @ whitened - learnt.T @ learnt)
-        return Joint(self._mean @ whitened, covariance.diagonal().clip(min=0.0), covariance)
-
-    def scores(self, arms: ArmSet, eta: Any, k: int = 1) -> Floats:
-        """Widths are computed from the highest bound down, while an arm could be in the top k.
-
-        Each arm may have an η of its own.
-        """
-        eta = np.broadcast_to(eta, len(arms))
-        contexts = arms.contexts
-        (landmarks, weights) = self.expansion()
-        bounds: Floats = eta * np.sqrt(self._kernel._diag(contexts) / self._gamma)
-        for block in blocks(len(arms), len(weights)):
-            bounds[block] += self._kernel._matrix(contexts[block], landmarks) @ weights
-        waiting = np.argsort(-bounds, kind="stable")
-        top = np.empty(0)
-        count = max(8, k)
-        while len(waiting):
-            chosen, waiting = waiting[:count], waiting[count:]
-            count *= 4
-            mean, width = self.predict(take(arms, chosen))
-            bounds[chosen] = mean + eta[chosen] * width
-            top = np.sort(np.append(top, bounds[chosen]))[-k:]
-            waiting = waiting[bounds[waiting] >= cutoff(float(top[0]))]
-        return bounds
+        covariance += values.T @ gains
+        return Joint(self._weights @ values, covariance.diagonal().clip(min=0.0), covariance)
 
     def expansion(self) -> tuple[Matrix, Floats]:
-        if self._weights is None:
-            theta = lapack.dtrtrs(self._root.triangle[:, :-1], self._mean)[0]
-            self._weights = self._span.factor.solve(theta, transposed=True)
         return self._span.history.contexts, self._weights
 
     def variance(self, values: Floats, prior: float) -> tuple[float, _Projected]:
         features = self._span.factor.solve(values.copy())
-        missed = max(prior - float(features @ features), 0.0)
-        whitened = self._root.whiten(features)
-        return float(self._variance(missed, whitened)), (features, missed, whitened)
-
-    def variance_bound(self, values: Floats, prior: float) -> float:
-        """The function is its projection on the first quarter of the landmarks, plus a rest. The
-        standard deviation of that sum is at most the posterior one of the first plus the prior one
-        of the second. Later rewards only lower the first, so its covariance is computed once.
-        """
-        size = len(values) // 4
-        if self._leading_covariance is None:
-            whitened = self._root.whiten(np.eye(size, len(values)))
-            self._leading_covariance = self._gamma * whitened.T @ whitened
-        features = self._span.factor.solve(values[:size].copy())
-        projection = float(features @ self._leading_covariance @ features)
-        rest = prior - float(features @ features)
-        return min(prior, (math.sqrt(max(projection, 0.0)) + math.sqrt(max(rest, 0.0))) ** 2)
+        gain = blas.dsymv(1.0, self._covariance, values)
+        variance = max(prior - float(features @ features), 0.0) + max(float(values @ gain), 0.0)
+        return variance, (values, gain, variance)
 
     def state(self) -> State:
-        self._settle()
-        return {"landmarks": self._span.history.contexts, "triangle": _packed(self._root.triangle)}
+        landmarks, weights = self.expansion()
+        return {"landmarks": landmarks, "weights": weights, "covariance": _packed(self._covariance)}
 
-    def _project(self, context: Matrix) -> _Projected:
-        values = self._span.cross(context)[:, 0]
-        return self.variance(values, float(self._kernel._diag(context)[0]))[1]
-
-    def _variance(self, missed: Any, whitened: Floats) -> Any:
-        learnt = self._vectors[: len(self._waiting)] @ whitened
-        squares = (whitened * whitened).sum(axis=0) - (learnt * learnt).sum(axis=0)
-        return missed + self._gamma * np.maximum(squares, 0.0)
-
-    def _settle(self) -> None:
-        if self._waiting:
-            rows = np.array(self._waiting)
-            self._waiting = []
-            self._root.add(rows[:, :-1], rows[:, -1])
-        self._mean = self._root.triangle[:-1, -1].copy()
-        self._weights = None
+    def _projected(self, contexts: Matrix) -> tuple[Floats, Floats, Floats]:
+        """A column k for each context, the covariance times those, and what the span misses."""
+        values = self._span.cross(contexts)
+        missed = self._span.complete(values.copy("F"), self._kernel._diag(contexts)).variance
+        return values, blas.dsymm(1.0, self._covariance, values), missed
 
 
 def _span_of(kernel: Kernel, contexts: Matrix) -> Posterior:

@@ -89,16 +89,9 @@ class DualRidge(ExactForm):
 
     def variance(self, values: Floats, prior: float) -> tuple[float, Solve]:
         """γ·σ̂² at a context with these k(zᵢ, x) and this k(x, x), and the solve for `add`."""
-        column = self._column(self.posterior.factor.size, values, prior)
-        return column[1], column
-
-    def variance_bound(self, values: Floats, prior: float) -> float:
-        """An upper bound at a sixteenth of the cost: the variance given a quarter of the rows."""
-        return self._column(self.posterior.factor.size // 4, values, prior)[1]
-
-    def _column(self, rows: int, values: Floats, prior: float) -> Solve:
-        solved = self.posterior.factor.solve(values.take(self.posterior.sources[:rows]))
-        return solved, max(prior - float(solved @ solved), 0.0), prior
+        solved = self.posterior.factor.solve(values.take(self.posterior.sources))
+        variance = max(prior - float(solved @ solved), 0.0)
+        return variance, (solved, variance, prior)
 
     def joint(self, contexts: Matrix) -> Joint:
         return self.posterior.joint(contexts)

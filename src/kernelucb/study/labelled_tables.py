@@ -1,4 +1,4 @@
-"""The contests on labelled tables: who can play, and where a table comes from."""
+"""The contests on labelled tables and on people's feedback: who can play, and on which files."""
 
 import math
 from pathlib import Path
@@ -127,3 +127,40 @@ def _read_as_saved(file: Path) -> pd.DataFrame:
             columns[name] = column.values if is_number else table.text(name)
     columns[LABEL] = [cell or None for cell in unified(table.text(label), label, [])]
     return pd.DataFrame(columns, list(table.row_numbers))
+
+
+PEOPLE_LABELS = {
+    name: LABELS[name] for name in ("kernel_bandit", "lin_ucb", "kernel_ucb", "vowpal_wabbit")
+}
+PEOPLE_LABELS["thompson_sampling"] = "Thompson sampling, tuned"
+PEOPLE_DOWNLOADS = "data/downloads/people"
+PEOPLE_TASKS = "headline_test headline_test_with_context front_page back_catalogue jokes_8 jokes_90"
+
+
+class Published(NamedTuple):
+    """A file of people's feedback on GitHub. A folder may instead hold it as `name`.csv.gz."""
+
+    name: str
+    path: str  # from the repository's owner on
+    sha256: str
+
+
+UPWORTHY = Published(
+    "upworthy",
+    "elilk2/Upworthy-Analysis-Project/5ff635b171053909b1d63617732924f206b0945b/data/processed/"
+    "upworthy_clean.parquet",
+    "91d1d583e267dbd9b4bb3641eb764245e61013deea99a651bdd129376df24782",
+)
+JESTER = Published(
+    "jester",
+    "negi-soumya/eigentaste/0877aa8b2b16531cc806a77bae606ad2b8ee5122/jester-data-1.zip",
+    "4adf783a1e03bd3be063315cb6e0a064fe63e983fd289d01b8e401a8e6c41e5f",
+)
+
+
+def people_file(source: Published, folder: str) -> Path:
+    names = f"{source.name}.csv.gz", Path(source.path).name
+    found = next(filter(Path.is_file, (Path(folder, name) for name in names)), None)
+    if found is None:
+        raise ValueError(f"config.people_dir: {folder} has no {names[0]} or {names[1]}")
+    return found

@@ -7,8 +7,9 @@ import numpy as np
 
 from kernelucb._arms import ArmSet
 from kernelucb._types import Floats, Ints
+from kernelucb.policies.randomisation import draw
 from kernelucb.study.simulation.tuning import Grid
-from kernelucb_workflow.contest import Rounds, TablePolicy, row_and_class
+from kernelucb_workflow.contest import Rounds, TablePolicy
 
 _MOST_PAIRED = 80  # features in a typical row. The pairs of more would take too long.
 
@@ -23,7 +24,9 @@ class VowpalWabbit(TablePolicy):
         "rate": [0.3, 1.5, 8.0],
     }
 
-    def __init__(self, rounds: Rounds, seed: int, scale: float, pairs: bool, rate: float) -> None:
+    def __init__(
+        self, rounds: Rounds, seed: int, scale: float, rate: float, pairs: bool = False
+    ) -> None:
         super().__init__(rounds, seed)
         from vowpalwabbit import Workspace
 
@@ -36,14 +39,15 @@ class VowpalWabbit(TablePolicy):
         self._actions = [f"|a class{at}" for at in range(self.classes)]
 
     def choose(self, arms: ArmSet) -> int:
-        self._chances = np.array(self._workspace.predict([self._rows[self.row], *self._actions]))
-        return int(self.rng.choice(self.classes, p=self._chances / self._chances.sum()))
+        self._lines = [self._rows[self.row], *self._actions[self.offered(arms)]]
+        chances = np.array(self._workspace.predict(self._lines))
+        self._arm = draw(chances, self.rng)
+        self._chance = chances[self._arm]
+        return self._arm
 
     def learn(self, context: Floats, reward: float) -> None:
-        row, played = row_and_class(context)
-        lines = [self._rows[row], *self._actions]
-        lines[played + 1] = f"0:{-reward}:{self._chances[played]} {lines[played + 1]}"
-        self._workspace.learn(lines)
+        self._lines[self._arm + 1] = f"0:{-reward}:{self._chance} {self._lines[self._arm + 1]}"
+        self._workspace.learn(self._lines)
 
 
 def as_text(features: Floats) -> str:
@@ -151,7 +155,7 @@ class BoostedTrees(TablePolicy):
         return self.best(np.array([each.score(self.row, self._bonus) for each in self._ensembles]))
 
     def learn(self, context: Floats, reward: float) -> None:
-        row, played = row_and_class(context)
+        row, played = self.played(context)
         self._ensembles[played].add(row, reward)
 
 
@@ -210,7 +214,7 @@ class Neural(TablePolicy):
         return self.best(self._layers[1] @ hidden + self._bonus * width)
 
     def learn(self, context: Floats, reward: float) -> None:
-        row, played = row_and_class(context)
+        row, played = self.played(context)
         self._gradient_sums[played] += self._squares
         self._guesses[row], self._rewards[row] = played, reward - _PRIOR
         batch = self.rng.integers(row + 1, size=_BATCH)

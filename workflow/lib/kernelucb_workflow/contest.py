@@ -1,22 +1,23 @@
-"""A labelled table as a bandit, as in Neural Thompson Sampling (Zhang et al., 2021).
+"""Contests between policies over named actions, and the one on labelled tables.
 
-Each round shows one row, and each class is an action.
+That one is as in Neural Thompson Sampling (Zhang et al., 2021): each round shows one row, and each
+class is an action.
 """
 
 import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from importlib.util import find_spec
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from kernelucb._arms import ArmSet, Pool, view
 from kernelucb._records import Schema, records_of
-from kernelucb._types import Floats, Ints, State
+from kernelucb._types import Floats, State
 from kernelucb.fitting.encoding import fit_encoding
 from kernelucb.fitting.fit import Recipe
 from kernelucb.kernels import RBF, Kernel, Linear
@@ -30,17 +31,23 @@ from kernelucb.study.simulation.tuning import Grid, grid_points, race
 
 CLICK_RATES = 0.1, 0.4  # of a wrong class and of the right one, under noisy clicks
 _SPAN = 250  # rounds that are announced together, which saves time and changes no choice
-_STAGES = (0.2, [0], 3), (0.5, [1, 2, 3], 1)  # a share of the horizon, seeds, and the points kept
 _LEAST_TUNING = 1000  # rounds, if the horizon is as long
 
 
 @dataclass(frozen=True)
 class Rounds:
-    """Everything random is drawn beforehand, so that all policies meet the same rounds."""
+    """Everything random is drawn beforehand, so that all policies meet the same rounds.
 
-    rows: pd.DataFrame
-    labels: Ints
-    rewards: Floats  # rounds × classes
+    `means` and `rewards` have a row for each round, and a column for each action on offer.
+    """
+
+    rows: pd.DataFrame  # the contexts
+    means: Floats
+    rewards: Any
+    every: int | None = None  # rounds, after which the oldest action gives way to a new one
+    unit: float = 1.0  # in which the policies are told the rewards
+    prior_mean: float = 0.0  # of a baseline's regression
+    has_ranks: bool = True  # whether the baselines' encoding has them
 
     @classmethod
     def draw(
@@ -50,14 +57,25 @@ class Rounds:
         codes, classes = pd.factorize(labels, sort=True)
         order, numbers = rng.permutation(len(codes))[:horizon], rng.permutation(len(classes))
         right = numbers[codes[order]]
-        paid = right[:, None] == np.arange(len(classes))
+        paid = is_right = right[:, None] == np.arange(len(classes))
         if noisy:
-            paid = rng.random((len(order), 1)) < np.take(CLICK_RATES, paid.astype(int))
-        return cls(table.iloc[order], right, paid.astype(float))
+            paid = rng.random((len(order), 1)) < np.take(CLICK_RATES, is_right.astype(int))
+        return cls(table.iloc[order], is_right.astype(float), paid.astype(float), prior_mean=0.5)
+
+    def on_offer(self, t: int) -> range:
+        oldest = t // self.every if self.every else 0
+        return range(oldest, oldest + self.means.shape[1])
+
+    @property
+    def n_actions(self) -> int:
+        """Of all the rounds."""
+        return self.on_offer(len(self.means) - 1).stop
 
     @cached_property
     def records(self) -> list[Any]:
         """The rows as they are: arrays if all cells are numbers, and otherwise mappings."""
+        if not self.rows.shape[1]:
+            return [None] * len(self.rows)
         if all(dtype.kind in "iuf" for dtype in self.rows.dtypes):
             return list(self.rows.to_numpy(float))
         return records_of(self.rows, "the table")
@@ -69,23 +87,26 @@ class Rounds:
         It is fitted to all of them at once, which KernelBandit itself may not do.
         """
         rows, schema = Schema().read(self.records, "context", "round {}".format)
-        encoded: Floats = fit_encoding(rows, None, schema.is_category, ranks=True).of(rows)
+        encoded: Floats = fit_encoding(rows, None, schema.is_category, self.has_ranks).of(rows)
         return encoded
 
     @cached_property
     def episode(self) -> Episode:
-        """An arm is a pair: the round's number and a class."""
-        count, classes = self.rewards.shape
-        pairs = ArmSet(np.indices((count, classes)).reshape(2, -1).T)
-        offers = list(map(pairs.subset, np.arange(len(pairs)).reshape(count, classes)))
-        return Episode(count, offers.__getitem__, self.rewards.item, None)
+        """An arm's context is its action's number."""
+        actions = ArmSet(np.arange(self.n_actions)[:, None])
+        offers = list(map(cache(actions.subset), map(self.on_offer, range(len(self.means)))))
+        return Episode(
+            len(offers), offers.__getitem__, self.rewards.item, self.means, (0, self.unit)
+        )
 
-    def mistakes_of(self, policy: Policy) -> tuple[int, float]:
-        """The rounds in which it plays a wrong class, and its CPU seconds."""
+    def result_of(self, policy: Policy) -> State:
+        """Its regret in means, its rewards and its CPU seconds. A wrong class is a regret of 1."""
         episode = self.episode
         started = time.process_time()
         trace = play(policy, episode)
-        return int((trace.arm != self.labels).sum()), time.process_time() - started
+        seconds = round(time.process_time() - started, 3)
+        totals = {"regret": trace.pseudo_regret.sum(), "reward": trace.reward.sum()}
+        return {"rounds": episode.rounds} | totals | {"cpu_seconds": seconds}
 
 
 class TablePolicy(Policy):
@@ -99,7 +120,10 @@ class TablePolicy(Policy):
 
     def __init__(self, rounds: Rounds, seed: int) -> None:
         super().__init__(seed)
-        self.classes = rounds.rewards.shape[1]
+        if not find_spec(self.module):
+            advice = 'put KERNELUCB_EXTRA=benchmark before ./run, or pip install ".[benchmark]"'
+            raise ValueError(f"a policy needs the package {self.module}; {advice}")
+        self.classes = rounds.n_actions
 
     @property
     def row(self) -> int:
@@ -110,10 +134,14 @@ class TablePolicy(Policy):
         """The highest score, with exact ties broken at random."""
         return self._best(scores, tolerance=0.0)
 
+    def offered(self, arms: ArmSet) -> slice:
+        """The numbers of the actions on offer."""
+        oldest = arms._row(0)
+        return slice(oldest, oldest + len(arms))
 
-def row_and_class(context: Floats) -> list[int]:
-    """What a played arm stands for."""
-    return list(map(int, context[0].tolist()))
+    def played(self, context: Floats) -> tuple[int, int]:
+        """In `learn`, the number of the row that was shown, and the action."""
+        return self.row - 1, int(context.item())
 
 
 class TableBandit(TablePolicy):
@@ -122,27 +150,34 @@ class TableBandit(TablePolicy):
     def __init__(self, rounds: Rounds, seed: int, recipe: Recipe | None = None) -> None:
         super().__init__(rounds, seed)
         variant = type("Variant", (KernelBandit,), {"_recipe": recipe or Recipe()})
-        self._bandit: KernelBandit = variant(range(self.classes), seed)
+        self._on_offer = rounds.on_offer(0)
+        self._bandit: KernelBandit = variant(self._on_offer, seed)
+        self._rounds = rounds
         self._records = rounds.records
 
     def choose(self, arms: ArmSet) -> int:
+        if arms._row(0) > self._on_offer.start:
+            self._bandit.retire_actions(self._on_offer[:1])
+            self._on_offer = self._rounds.on_offer(self.row)
+            self._bandit.add_actions(self._on_offer[-1:])
         self._latest = self._bandit.select(self._records[self.row])
-        return self._latest.arm
+        return self._latest.arm - self._on_offer.start
 
     def learn(self, context: Floats, reward: float) -> None:
         self._bandit.update(self._latest, reward)
 
 
 class _RidgePerClass(TablePolicy):
-    """A regressor for each class, with prior mean ½. The `bonus` is in standard deviations."""
+    """A regressor for each class. The `bonus` is in standard deviations."""
 
     def __init__(
         self, rounds: Rounds, seed: int, kernel: Kernel, gamma: float, bonus: float
     ) -> None:
         super().__init__(rounds, seed)
         self._ridges = [ExactRidge(kernel, gamma) for _ in range(self.classes)]
+        self._prior_mean = rounds.prior_mean
         self._eta = bonus * math.sqrt(gamma)
-        starts = range(0, len(rounds.labels), _SPAN)
+        starts = range(0, len(rounds.rows), _SPAN)
         pools = [Pool(rounds.encoded[at : at + _SPAN], False, announced=True) for at in starts]
         self._rows = [view(pool, np.array([row])) for pool in pools for row in range(pool.size)]
 
@@ -151,8 +186,8 @@ class _RidgePerClass(TablePolicy):
         return self.best(np.concatenate([ridge.scores(row, self._eta) for ridge in self._ridges]))
 
     def learn(self, context: Floats, reward: float) -> None:
-        row, played = row_and_class(context)
-        self._ridges[played].add(self._rows[row]._played(0), reward - 0.5)
+        row, played = self.played(context)
+        self._ridges[played].add(self._rows[row]._played(0), reward - self._prior_mean)
 
 
 class TableKernelUCB(_RidgePerClass):
@@ -177,23 +212,25 @@ class TableLinUCB(_RidgePerClass):
         super().__init__(rounds, seed, Linear() + 1.0, **settings)
 
 
-class Contest:
-    """A table, with rewards that are right or wrong or, if `noisy`, clicks."""
+class Stage(NamedTuple):
+    """Of a tuning: the settings play this share of the horizon on these seeds, and some are kept."""
 
-    def __init__(self, table: str, folder: str | None, horizon: int, noisy: bool) -> None:
-        self._name, self._horizon, self._noisy = table, horizon, noisy
-        self._features, self._labels, self._source = load(table, folder)
+    share: float
+    seeds: list[int]
+    kept: int
 
-    def runs(self, policy: str, seeds: int) -> list[State]:
-        """A row for each seed, for a policy that a config can name."""
-        player = PLAYERS[policy]
-        cls = find(player.kind)
-        if not find_spec(cls.module):
-            advice = 'put KERNELUCB_EXTRA=benchmark before ./run, or pip install ".[benchmark]"'
-            raise ValueError(f"the policy {policy} needs the package {cls.module}; {advice}")
-        make = partial(cls, recipe=player.recipe) if player.recipe else cls
-        names = {"table": self._name, "policy": policy}
-        return [names | row for row in self.runs_of(make, cls.grid, seeds)]
+
+class Trials:
+    """Runs on rounds that `draw` makes, from a generator and a horizon."""
+
+    def __init__(
+        self,
+        name: str,
+        draw: Callable[[np.random.Generator, int], Rounds],
+        horizon: int,
+        stages: list[Stage],
+    ) -> None:
+        self._name, self._draw_rounds, self._horizon, self._stages = name, draw, horizon, stages
 
     def runs_of(self, make: Callable[..., Policy], grid: Grid, seeds: int) -> list[State]:
         """Tune a policy on seeds that are never reported, and return a row for each seed."""
@@ -201,33 +238,50 @@ class Contest:
         words = ", ".join(f"{key} {value}" for key, value in settings.items())
         for seed in range(seeds):
             rounds, own_seed = self._draw(seed, self._horizon, tuning=False)
-            mistakes, seconds = rounds.mistakes_of(make(rounds, own_seed, **settings))
-            row: State = {"seed": seed, "rounds": len(rounds.labels), "mistakes": mistakes}
-            row |= {"cpu_seconds": round(seconds, 3), "source": self._source, "settings": words}
-            rows.append(row)
+            result = rounds.result_of(make(rounds, own_seed, **settings))
+            rows.append({"seed": seed} | result | {"settings": words})
         return rows
 
     def _tuned(self, make: Callable[..., Policy], grid: Grid) -> State:
-        """All of the grid plays one short run. The best three play three longer ones, which decide.
-
-        One would not do: a greedy setting is often best on one seed and ruinous on the next. Clicks
-        say little, so under noise all runs have the whole horizon.
-        """
-
-        def mistakes(share: float, points: list[State], seed: int) -> list[float]:
-            length = self._horizon if self._noisy else round(share * self._horizon)
-            length = min(self._horizon, max(length, _LEAST_TUNING))
+        def regrets(share: float, points: list[State], seed: int) -> list[float]:
+            length = min(self._horizon, max(round(share * self._horizon), _LEAST_TUNING))
             rounds, own_seed = self._draw(seed, length, tuning=True)
-            return [rounds.mistakes_of(make(rounds, own_seed, **point))[0] for point in points]
+            return [rounds.result_of(make(rounds, own_seed, **each))["regret"] for each in points]
 
         points = grid_points(grid)
-        for share, seeds, kept in _STAGES:
+        for share, seeds, kept in self._stages:
             if len(points) > kept:
-                points, _ = race(points, partial(mistakes, share), seeds, kept)
+                points, _ = race(points, partial(regrets, share), seeds, kept)
         return points[0]
 
     def _draw(self, seed: int, horizon: int, tuning: bool) -> tuple[Rounds, int]:
         """This seed's rounds, and the seed of the policy that plays them."""
-        rng = stream("table", tuning, self._name, seed)
-        rounds = Rounds.draw(self._features, self._labels, horizon, self._noisy, rng)
+        rounds = self._draw_rounds(stream("table", tuning, self._name, seed), horizon)
         return rounds, seed_for("player", tuning, self._name, seed)
+
+
+class Contest(Trials):
+    """A table, with rewards that are right or wrong or, if `noisy`, clicks.
+
+    All of a grid plays one short run. The best three play three longer ones, which decide. One would
+    not do: a greedy setting is often best on one seed and ruinous on the next. Clicks say little, so
+    under noise all runs have the whole horizon.
+    """
+
+    def __init__(self, table: str, folder: str | None, horizon: int, noisy: bool) -> None:
+        features, labels, self._source = load(table, folder)
+
+        def draw(rng: np.random.Generator, length: int) -> Rounds:
+            return Rounds.draw(features, labels, length, noisy, rng)
+
+        short, longer = (1.0, 1.0) if noisy else (0.2, 0.5)
+        super().__init__(table, draw, horizon, [Stage(short, [0], 3), Stage(longer, [1, 2, 3], 1)])
+
+    def runs(self, policy: str, seeds: int) -> list[State]:
+        """A row for each seed, for a policy that a config can name."""
+        player = PLAYERS[policy]
+        cls = find(player.kind)
+        make = partial(cls, recipe=player.recipe) if player.recipe else cls
+        names = {"table": self._name, "policy": policy, "source": self._source}
+        rows = self.runs_of(make, cls.grid, seeds)
+        return [names | row | {"mistakes": round(row["regret"])} for row in rows]

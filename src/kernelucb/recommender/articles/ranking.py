@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from kernelucb.fitting.actions import self_tuning
-from kernelucb.fitting.observations import Frame
+from kernelucb.fitting.learner import self_tuning
+from kernelucb.fitting.observations import Frame, Rows
 from kernelucb.recommender import feature_cache
 from kernelucb.recommender.articles import store
 from kernelucb.recommender.articles.store import Article
@@ -51,7 +51,7 @@ class UnreadArticles:
         rewarded = np.array([rows.setdefault(pair, len(rows)) for pair in pairs], int)
         rewards = np.array([reward for _, reward in history], float)
         self._learner = self_tuning(_features(state, list(rows)), has_contexts=False)
-        self._learner.learn_many(Frame.empty(len(rewards)), rewarded, rewards)
+        self._learner.learn_many(Rows.single(Frame.empty(len(rewards)), rewarded, rewards))
 
     def __len__(self) -> int:
         return len(self._offered)
@@ -62,7 +62,7 @@ class UnreadArticles:
             return []
         self._learner.keep_up()
         offered = np.array(list(self._offered.values()))
-        best = self._learner.top(Frame.empty(1), offered, min(count, len(self)))
+        best = self._learner.offer(Frame.empty(1), offered).top(min(count, len(self)))
         return [
             RankedArticle(self._unread[row], self._items[self._feeds[row]].title, mean, width)
             for row, mean, width in best

@@ -103,22 +103,26 @@ def read_manifest(path: str | Path) -> list[ListedFile]:
 
 def download(entries: list[ListedFile], base_url: str, folder: Path) -> None:
     """Fetch the files that are missing or wrong. One that fails its checksum is not kept."""
+    for entry in entries:
+        url = f"{base_url.rstrip('/')}/{entry.file}"
+        fetch_checked(url, entry.sha256, folder / entry.file, "newsfeeds_dir")
+
+
+def fetch_checked(url: str, sha256: str, file: Path, option: str) -> None:
+    """Download a file, unless it is there. `option` is the config's key for a folder that has it."""
     import pooch
 
-    base_url = base_url.rstrip("/") + "/"
-    checksums = {entry.file: f"sha256:{entry.sha256}" for entry in entries}
-    files = pooch.Pooch(folder, base_url, checksums, retry_if_failed=_RETRIES)
-    for entry in entries:
-        url = base_url + entry.file
-        try:
-            files.fetch(entry.file)
-        except OSError as error:  # every error of `requests` is one
-            raise OSError(
-                f"could not download {url} ({type(error).__name__}); check the network, or get "
-                "the files another way and pass --config newsfeeds_dir=FOLDER"
-            ) from error
-        except ValueError as error:
-            raise ValueError(f"{url} does not match its pinned checksum; try again") from error
+    known = {file.name: f"sha256:{sha256}"}
+    files = pooch.Pooch(file.parent, "", known, {file.name: url}, retry_if_failed=_RETRIES)
+    try:
+        files.fetch(file.name)
+    except OSError as error:  # every error of `requests` is one
+        raise OSError(
+            f"could not download {url} ({type(error).__name__}); check the network, or get "
+            f"the files another way and pass --config {option}=FOLDER"
+        ) from error
+    except ValueError as error:
+        raise ValueError(f"{url} does not match its pinned checksum; try again") from error
 
 
 def read_posts(folder: Path, entries: list[ListedFile]) -> Any:

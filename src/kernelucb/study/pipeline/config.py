@@ -18,7 +18,7 @@ from kernelucb.kernels import RBF, Linear
 from kernelucb.study import settings
 from kernelucb.study.analysis.wording import check_maths, symbol
 from kernelucb.study.datasets.kind import DatasetKind, dataset_kind
-from kernelucb.study.labelled_tables import PLAYERS
+from kernelucb.study.labelled_tables import PEOPLE_LABELS, PEOPLE_TASKS, PLAYERS
 from kernelucb.study.policies import policy_kind
 from kernelucb.study.settings import (
     NUMBER,
@@ -265,6 +265,21 @@ class TableContest(Checked):
         return self
 
 
+class PeopleContest(Checked):
+    """Tasks on people's feedback, played for a share of their horizons."""
+
+    tasks: DistinctNames
+    policies: Annotated[DistinctNames, _SOME]
+    share: Annotated[float, Field(ge=0.001, le=1), NUMBER]
+    seeds: Annotated[int, Field(ge=2, le=1000), NUMBER]
+
+    @pydantic.model_validator(mode="after")
+    def _names_are_known(self) -> Self:
+        require_known(self.tasks, PEOPLE_TASKS.split(), "the task {} is unknown")
+        require_known(self.policies, PEOPLE_LABELS, "the policy {} is unknown")
+        return self
+
+
 class Config(Checked):
     """A run's settings. docs/configuration.md explains each key."""
 
@@ -291,6 +306,10 @@ class Config(Checked):
     noisy_tables: TableContest
     ablation: TableContest
     real_tables_dir: settings.Location | None = None
+    small_people: PeopleContest
+    people: PeopleContest
+    people_dir: settings.Location | None = None
+    people_url: Text
     # Once its datasets are added it is left out, so that a resolved config can be read again.
     newsfeeds_dir: settings.Location | None = Field(default=None, exclude=True)
     newsfeeds_readers: DistinctNames
@@ -331,6 +350,7 @@ def resolve(overrides: State, root: Path, files: Sequence[Path] = ()) -> Config:
         merged["tuning"] = {key: default["tuning"][key] for key in ("seeds", "gamma")}
     if "datasets" in overrides:  # a config with its own data plays only the tables that it names
         merged["small_tables"] = default["small_tables"] | {"tables": []}
+        merged["small_people"] = default["small_people"] | {"tasks": []}
     for key, value in overrides.items():
         both = isinstance(value, dict) and isinstance(merged.get(key), dict)
         merged[key] = merged[key] | value if both else value

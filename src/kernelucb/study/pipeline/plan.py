@@ -15,7 +15,14 @@ from kernelucb.ridge.base import DEFAULT_BUDGET
 from kernelucb.ridge.pools import LARGEST_POOL
 from kernelucb.study.datasets.kind import Size
 from kernelucb.study.datasets.user_tables import TableKind
-from kernelucb.study.labelled_tables import PLAYERS, file_of
+from kernelucb.study.labelled_tables import (
+    JESTER,
+    PEOPLE_DOWNLOADS,
+    PLAYERS,
+    UPWORTHY,
+    file_of,
+    people_file,
+)
 from kernelucb.study.pipeline.config import resolve
 from kernelucb.study.pipeline.fingerprint import Source, file_hash, fingerprint
 from kernelucb.study.pipeline.run_specs import Bound, Runs, Setting, Simulate, Sweep, Tune
@@ -246,6 +253,17 @@ class Plan:
         given |= {"horizon": own.horizon, "seeds": own.seeds, "noisy": contest == "noisy_tables"}
         code = PLAYERS[policy].kind.partition(":")[0]
         return self.job("runs.play_table", code, reads=[file] if file else [], **given)
+
+    def play_task(self, contest: str, task: str, policy: str) -> str:
+        """`contest` is a key of the config. The small one's data is generated."""
+        own, folder = getattr(self.config, contest), self.config.people_dir
+        files = [people_file(source, folder) for source in (UPWORTHY, JESTER) if folder]
+        if contest == "small_people":
+            folder, files = None, []
+        elif not folder:
+            folder = PEOPLE_DOWNLOADS
+        given: State = {"task": task, "policy": policy, "folder": folder}
+        return self.job("runs.play_task", reads=files, share=own.share, seeds=own.seeds, **given)
 
     def notebook(self, name: str) -> str:
         file = self.root / "notebooks" / f"{name}.ipynb"

@@ -2,10 +2,9 @@
 
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from kernelucb._arms import ArmSet
-from kernelucb.fitting.actions import fitted
+from kernelucb.fitting.learner import fitted
+from kernelucb.fitting.observations import Rows
 from kernelucb.policies.bookkeeping import Choice
 from kernelucb.policies.kernel_bandit import KernelBandit
 from kernelucb.study.game import RawOffer
@@ -51,6 +50,7 @@ class OnArms:
         if not isinstance(first, RawOffer):
             return self._make(range(len(first)), **self._settings)
         bandit = self._make(range(first.items.shape[0]), **self._settings)
-        nothing = first.context[:0], np.zeros(0, int), np.zeros(0)
-        bandit._learner = fitted(first.items, *nothing, bandit.half_life)
+        bandit._learner = fitted(
+            first.items, Rows.single(first.context[:0], [], []), bandit.half_life
+        )
         return bandit

@@ -13,7 +13,7 @@ from kernelucb._arms import ArmSet
 from kernelucb._types import Floats, State
 from kernelucb.study.analysis.statistics import mean_interval
 from kernelucb_workflow.baselines import VowpalWabbit
-from kernelucb_workflow.contest import Contest, Rounds, TableKernelUCB, TablePolicy, row_and_class
+from kernelucb_workflow.contest import Contest, Rounds, TableKernelUCB, TablePolicy
 
 _IMAGES, _SEEDS = 1797, 10
 
@@ -40,7 +40,7 @@ class GaussianProcesses(TablePolicy):
         return self.best(np.array([np.sum(mean + self._bonus * sd) for mean, sd in moments]))
 
     def learn(self, context: Floats, reward: float) -> None:
-        row, played = row_and_class(context)
+        row, played = self.played(context)
         self._seen[played].append((self._images[row], reward - 0.5))
         self._models[played].fit(*map(np.array, zip(*self._seen[played], strict=True)))
 
@@ -54,7 +54,7 @@ class MABWiser(TablePolicy):
         from mabwiser.mab import MAB, LearningPolicy
 
         super().__init__(rounds, seed)
-        self._images = np.column_stack([rounds.encoded, np.ones(len(rounds.labels))])
+        self._images = np.column_stack([rounds.encoded, np.ones(len(rounds.rows))])
         self._bandit = MAB(list(range(self.classes)), LearningPolicy.LinUCB(**settings), seed=seed)
         # It must be fitted before it predicts. A row of zeros changes no estimate.
         self._bandit.fit([0], [0.0], 0 * self._images[:1])
@@ -63,7 +63,7 @@ class MABWiser(TablePolicy):
         return int(self._bandit.predict(self._images[[self.row]]))
 
     def learn(self, context: Floats, reward: float) -> None:
-        row, played = row_and_class(context)
+        row, played = self.played(context)
         self._bandit.partial_fit([played], [reward], self._images[[row]])
 
 

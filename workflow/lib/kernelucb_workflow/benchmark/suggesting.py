@@ -10,10 +10,10 @@ from pathlib import Path
 from string import ascii_lowercase
 
 import numpy as np
+from kernelucb.fitting.actions import PairLearner
 from scipy import linalg
 
 from kernelucb._types import Floats, Ints, State
-from kernelucb.fitting.actions import PairLearner
 from kernelucb.recommender.engine import Engine
 from kernelucb.recommender.state_file import open_state
 from kernelucb.study.game import stream
