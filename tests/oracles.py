@@ -74,11 +74,32 @@ def mixture(constant, linear_part, rough, smooth):
     return kernel
 
 
-def fitted_process(fit, contexts, rewards, probes, weights=1.0):
+def model_of(fit, are_separate=False):
+    """The prior covariance under a fit, between two (contexts, actions, features) as they came."""
+    constant, linear_part, rough, smooth, _, level, *odds = np.exp(fit.logarithms[:8])
+    of_level, of_own, of_shared = fit.factors
+
+    def coordinates(contexts, features):
+        parts = fit.contexts.of(contexts), fit.features.of(features)
+        return np.hstack([part.toarray() if hasattr(part, "toarray") else part for part in parts])
+
+    def kernel(one, other):
+        X, Z = coordinates(one[0], one[2]), coordinates(other[0], other[2])
+        same = np.equal.outer(one[1], other[1])
+        terms = mixture(0, linear_part, 0, 0)(X, Z), mixture(0, 0, rough, smooth)(X, Z)
+        if are_separate:
+            return same * (constant + level + sum(terms))
+        weighted = zip(terms, odds, strict=True)
+        varying = sum(term * (of_shared + of_own * o * same) / (1 + o) for term, o in weighted)
+        return constant + of_level * level * same + varying
+
+    return kernel
+
+
+def fitted_process(fit, played, rewards, probes, weights=1.0, are_separate=False):
     """The posterior mean and deviation under a fit's settings, with noise ÷ `weights`."""
-    *variances, noise = np.exp(fit.logarithms[:5])
-    kernel, (low, high, level, spread) = mixture(*variances), fit.scale
-    X, P = fit.encoding.of(contexts), fit.encoding.of(probes)
-    solved = np.linalg.solve(kernel(X, X) + noise / weights * np.eye(len(X)), k := kernel(X, P))
-    variance = kernel(P, P).diagonal() - (k * solved).sum(axis=0)
+    kernel, (low, high, level, spread) = model_of(fit, are_separate), fit.scale
+    noise = np.exp(fit.logarithms[4]) / weights * np.eye(len(rewards))
+    solved = np.linalg.solve(kernel(played, played) + noise, k := kernel(played, probes))
+    variance = kernel(probes, probes).diagonal() - (k * solved).sum(axis=0)
     return level + solved.T @ (np.clip(rewards, low, high) - level), spread * np.sqrt(variance)

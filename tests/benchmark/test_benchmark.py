@@ -42,14 +42,14 @@ def test_each_library_learns_the_digits(name):
         key: values[-1 if name == "Vowpal Wabbit" else 0] for key, values in player.grid.items()
     }
     rounds = digits(400)
-    mistakes, _ = rounds.mistakes_of(player(rounds, 2**100, **settings))
+    mistakes = rounds.result_of(player(rounds, 2**100, **settings))["regret"]
     assert mistakes < 270  # guessing makes about 360
 
 
 def test_scikit_learn_has_our_model_and_so_makes_our_mistakes():
     rounds = digits(120)
     ours, theirs = (
-        rounds.mistakes_of(libraries.LIBRARIES[name](rounds, 0, 0.7, gamma=0.2, bonus=0.7))[0]
+        rounds.result_of(libraries.LIBRARIES[name](rounds, 0, 0.7, gamma=0.2, bonus=0.7))["regret"]
         for name in ("kernelucb", "scikit-learn")
     )
     assert ours == theirs

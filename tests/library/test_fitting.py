@@ -10,7 +10,7 @@ from scipy import optimize, stats
 
 from kernelucb import ArmSet
 from kernelucb.fitting.encoding import fit_encoding
-from kernelucb.fitting.likelihood import Block, Likelihood, Sample
+from kernelucb.fitting.likelihood import Block, Likelihood, Sample, Setting
 from kernelucb.fitting.observations import Rows, reward_scale
 from kernelucb.kernels import RBF
 from kernelucb.ridge.approximate import LandmarkRidge, informative_rows
@@ -22,24 +22,28 @@ def test_the_likelihood_is_that_of_every_reward_and_the_steps_reach_its_top(sing
     rng, blocks, every, squares = np.random.default_rng(0), [], [], 0.0
     for size in (25, 12):
         X, rows = rng.normal(size=(size, 3)) / 3, np.append(range(size), rng.integers(size, size=8))
-        y, counts = np.sin(5 * X[rows, 0]) + rng.normal(0, 0.4, len(rows)), np.bincount(rows)
+        actions = rng.integers(3, size=size)
+        y = np.sin(5 * X[rows, 0] + actions[rows]) + rng.normal(0, 0.4, len(rows))
+        counts, same = np.bincount(rows), np.equal.outer(actions, actions)
         products = [X[:, singles:] @ X[:, singles:].T] if singles < 3 else []
-        blocks.append(
-            Block(X[:, :singles], products, counts, means := np.bincount(rows, y) / counts)
-        )
-        every.append((X[rows], y))
+        means = np.bincount(rows, y) / counts
+        blocks.append(Block(X[:, :singles], products, same, counts, means))
+        every.append((X[rows], same[np.ix_(rows, rows)], y))
         squares += ((y - means[rows]) ** 2).sum()
     kinds, sets = np.array([0, 0, 2])[:singles], int(singles < 3)
-    likelihood = Likelihood(Sample(blocks, 16, squares), kinds, sets, 0.3, mixture=True)
+    setting = Setting(0.3, 1.0, 1.0, has_own_part=True, is_mixture=True)
+    likelihood = Likelihood(Sample(blocks, 16, squares), kinds, sets, setting)
     prior = stats.multivariate_normal(likelihood.prior, np.linalg.inv(likelihood.precision))
 
     def direct(point):
-        kernel, noise, roots = mixture(*np.exp(point[:4])), np.exp(point[4]), np.exp(point[5:] / 2)
-        roots = roots[np.minimum(range(3), singles)]
-        grams = ((kernel(X * roots, X * roots) + noise * np.eye(len(y)), y) for X, y in every)
-        return sum(stats.multivariate_normal(cov=K).logpdf(y) for K, y in grams) + prior.logpdf(
-            point
-        )
+        constant, linear, rough, smooth, noise, level, *odds = np.exp(point[:8])
+        roots, total = np.exp(point[8:] / 2)[np.minimum(range(3), singles)], prior.logpdf(point)
+        for X, same, y in every:
+            K = constant + level * same + noise * np.eye(len(y))
+            for terms, own in zip([(linear, 0, 0), (0, rough, smooth)], odds, strict=True):
+                K += mixture(0, *terms)(X * roots, X * roots) * (1 + own * same) / (1 + own)
+            total += stats.multivariate_normal(cov=K).logpdf(y)
+        return total
 
     start, other = likelihood.prior, likelihood.prior + rng.normal(size=len(likelihood.prior))
     value, solved = likelihood.evaluate(other)
@@ -48,10 +52,30 @@ def test_the_likelihood_is_that_of_every_reward_and_the_steps_reach_its_top(sing
     assert_allclose(gradient, optimize.approx_fprime(other, direct, 1e-7), atol=1e-4)
     top = -optimize.minimize(lambda point: -direct(point), start).fun
     assert direct(likelihood.most_probable(start)) > top - 0.5
-    y = np.concatenate([y for _, y in every])
-    only_noise = stats.norm(0, np.sqrt(np.mean(y**2))).logpdf(y).sum()
-    gain = direct(other) - prior.logpdf(other) - only_noise
-    assert likelihood.signal_gain(other) == pytest.approx(gain)
+
+
+@pytest.mark.parametrize("deviation", [0.03, 0.6])
+def test_the_validated_noise_is_the_one_that_predicts_left_out_rewards_best(deviation):
+    rng = np.random.default_rng(0)
+    X, counts = rng.normal(size=(40, 1)), rng.integers(1, 3, 40).astype(float)
+    y = np.sin(2 * X[:, 0]) + rng.normal(0, deviation, 40)
+    block = Block(X, [], np.ones((40, 40), bool), counts, y)
+    likelihood = Likelihood(
+        Sample([block], 0, 0), np.zeros(1, int), 0, Setting(0, 1, 1, True, True)
+    )
+    point = np.log([1, 0.1, 0.5, 1, 0.01, 0.2, 1, 1, 2])
+
+    def error(share):
+        K = mixture(1.2, 0.1, 0.5 * (1 - share), 1 - share)(X * 2**0.5, X * 2**0.5)
+        K += np.diag((0.01 + 1.5 * share) / counts)
+        rests = ~np.eye(40, dtype=bool)
+        means = [K[at, r] @ np.linalg.solve(K[np.ix_(r, r)], y[r]) for at, r in enumerate(rests)]
+        return counts @ (y - means) ** 2
+
+    best = min([0, 0.1, 0.4, 0.85], key=error)
+    assert (best > 0) == (deviation > 0.1)
+    validated = np.exp(likelihood.with_validated_noise(point))
+    assert validated[3:5] == pytest.approx([1 - best, 0.01 + 1.5 * best])
 
 
 def fitc(kernel, gamma, landmarks, X, counts, means, probes):
@@ -72,44 +96,25 @@ def test_landmarks_follow_the_equations_of_fitc(seed, singles, gamma):
     rng = np.random.default_rng(seed)
     X, y, probes = rng.random((40 + singles, 3)), rng.normal(size=40 + singles), rng.random((50, 3))
     counts = np.append(rng.uniform(0.1, 5, 40), np.ones(singles))
-    ridge, arms = LandmarkRidge.among(RBF(0.3), gamma, X[:20]), ArmSet(X)
-    ridge.add_counted(X[:40], counts[:40], (counts * y)[:40])
+    ridge = LandmarkRidge.of(RBF(0.3), gamma, 20, X[:30], counts[:30], (counts * y)[:30])
+    ridge.add_counted(X[30:40], counts[30:40], (counts * y)[30:40])
     for row in range(40, len(y)):
-        ridge.add(arms._played(row), y[row])
+        ridge.add(ArmSet(X)._played(row), y[row])
     landmarks, weights = ridge.expansion()
     mean, covariance = fitc(rbf(0.3), gamma, landmarks, X, counts, y, probes)
     width = np.sqrt(covariance.diagonal() / gamma)
     assert_allclose(ridge.joint(ArmSet(probes)).covariance, covariance, atol=1e-5)
-    top = np.sort(ridge.scores(ArmSet(probes), 0.3, k=12))[-12:]
-    assert_allclose(top, np.sort(mean + 0.3 * width)[-12:], atol=1e-5)
     assert_allclose(ridge.predict(ArmSet(probes)), (mean, width), atol=1e-5)
     assert_allclose(rbf(0.3)(probes, landmarks) @ weights, mean, atol=1e-5)
-    assert ridge.scores(ArmSet(probes), 0.3).argmax() == (mean + 0.3 * width).argmax()
     copy = LandmarkRidge(RBF(0.3), gamma, ridge.state())
     assert_allclose(copy.predict(ArmSet(probes)), (mean, width), atol=1e-5)
-
-
-@settings(max_examples=15)
-@given(st.integers(0, 999), st.integers(1, 60), st.floats(0.01, 1))
-def test_the_landmarks_cheap_bound_stays_above_the_variance(seed, size, gamma):
-    rng = np.random.default_rng(seed)
-    X, y, probes = rng.random((200, 2)), rng.normal(size=200), rng.random((30, 2))
-    ridge = LandmarkRidge.among(RBF(0.3), gamma, X[:size])
-    landmarks = ridge.expansion()[0]
-    for start, end in [(0, 150), (150, 200)]:
-        ridge.add_counted(X[start:end], np.ones(end - start), y[start:end])
-        exact = fitc(rbf(0.3), gamma, landmarks, X[:end], np.ones(end), y[:end], probes)[1]
-        bounds = np.array([ridge.variance_bound(row, 1.0) for row in rbf(0.3)(probes, landmarks)])
-        assert (bounds >= exact.diagonal() - 1e-6).all()
-    assert len(landmarks) < 8 or bounds.min() < 0.9
 
 
 def test_with_every_context_a_landmark_the_regression_is_exact():
     rng, dense = np.random.default_rng(0), Dense(rbf(0.2), 0.01)
     X, probes = rng.random((15, 4)), rng.random((9, 4))
     dense.contexts, dense.rewards = list(X), rng.normal(size=15).tolist()
-    ridge = LandmarkRidge.among(RBF(0.2), 0.01, np.vstack([X, X]))
-    ridge.add_counted(X, np.ones(15), np.array(dense.rewards))
+    ridge = LandmarkRidge.of(RBF(0.2), 0.01, 30, X, np.ones(15), np.array(dense.rewards))
     assert len(ridge.expansion()[0]) == 15
     assert_allclose(ridge.predict(ArmSet(probes)), dense.predict(probes), atol=1e-6)
 
@@ -132,7 +137,7 @@ def test_merging_repeats_keeps_each_contexts_count_mean_and_deviation(pairs):
     contexts, rewards = np.array(pairs).T
     merged = rows_of(rewards, contexts[:, None]).without_repeats()
     assert merged.contexts[:, 0].tolist() == list(dict.fromkeys(contexts))
-    for context, _, count, mean, deviation in zip(*merged, strict=True):
+    for context, _, _, count, mean, deviation in zip(*merged, strict=True):
         own = rewards[contexts == context]
         assert_allclose([count, mean, deviation], [len(own), own.mean(), own.std()], atol=1e-9)
 

@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from kernelucb.fitting.actions import PairLearner
 from numpy.testing import assert_allclose
-from oracles import mixture
+from oracles import model_of
 from scipy import sparse
 
 from kernelucb.fitting.fit import Recipe
-from kernelucb.fitting.observations import Frame
+from kernelucb.fitting.learner import Learner
+from kernelucb.fitting.observations import Frame, Rows
 
 NO_CONTEXT = Frame.empty(1)
 
@@ -24,30 +24,33 @@ def catalogue(rng, size=70):
 
 
 def trained(items, tried, rewards, **recipe):
-    learner = PairLearner(Recipe(fresh_fits=200, **recipe))
-    learner.set_features(items)
-    learner.learn_many(Frame.empty(len(tried)), np.array(tried, int), np.array(rewards, float))
+    learner = Learner(Recipe(fresh_fits=200, **recipe), items)
+    learner.learn_many(Rows.single(Frame.empty(len(tried)), tried, rewards))
     learner.keep_up()
     return learner
 
 
+def top(learner, among, count):
+    return learner.offer(NO_CONTEXT, among).top(count)
+
+
 def dense_picks(learner, among, tried, rewards, count):
-    """Each pick is solved for afresh, with those before it added to the rows."""
-    fit, bonus = learner.fit, learner.bonus(len(among))
-    *variances, noise = np.exp(fit.logarithms[:5])
-    coordinates = sparse.csr_array(fit.encoding.of(learner.features)).toarray()
-    gram, (low, high, level, spread) = mixture(*variances)(coordinates, coordinates), fit.scale
+    """Each pick's posterior is solved for afresh, with those before it added to the rows."""
+    fit, offer = learner.fit, learner.offer(NO_CONTEXT, among)
+    every = Frame.empty(70), range(70), learner.features
+    gram, (low, high, level, spread) = model_of(fit)(every, every), fit.scale
 
     def weights(rows):
-        return np.linalg.solve(gram[np.ix_(rows, rows)] + noise * np.eye(len(rows)), gram[rows])
+        return np.linalg.solve(gram[np.ix_(rows, rows)] + fit.noise * np.eye(len(rows)), gram[rows])
 
-    mean = level + (rewards.clip(low, high) - level) @ weights(tried)
-    rows, left, picks = [*tried], [*among], []
+    mean = (level + (rewards.clip(low, high) - level) @ weights(tried))[among]
+    rows, left, picks = [*tried], [*range(len(among))], []
     for _ in range(count):
-        width = bonus * spread * np.sqrt(gram.diagonal() - (weights(rows) * gram[rows]).sum(0))
+        variance = gram.diagonal() - (weights(rows) * gram[rows]).sum(0)
+        width = spread * offer._bonuses(slice(None), variance[among])
         best = max(left, key=(mean + width).__getitem__)
-        picks.append((best, mean[best], width[best]))
-        rows.append(best)
+        picks.append((among[best], mean[best], width[best]))
+        rows.append(among[best])
         left.remove(best)
     return picks
 
@@ -59,7 +62,7 @@ def test_a_list_is_the_dense_solution_pick_by_pick(seed, count, n_rewards):
     tried, rewards = rng.integers(70, size=n_rewards), rng.normal(size=n_rewards)
     learner = trained(items, tried, rewards + items.cells[tried, 0])
     expected = dense_picks(learner, among, tried, rewards + items.cells[tried, 0], count)
-    assert_allclose(learner.top(NO_CONTEXT, among, count), expected, atol=1e-6)
+    assert_allclose(top(learner, among, count), expected, atol=1e-6)
 
 
 def test_with_landmarks_a_list_starts_at_the_top_score_and_then_narrows():
@@ -67,14 +70,11 @@ def test_with_landmarks_a_list_starts_at_the_top_score_and_then_narrows():
     tried, among = rng.permutation(400)[:300], np.arange(400)
     rewards = np.sin(2 * items.cells[tried, 0]) + rng.normal(0, 0.3, 300)
     learner = trained(items, tried, rewards, exact_rows=150)
-    (mean, deviation), picks = learner.predict(NO_CONTEXT, among), learner.top(NO_CONTEXT, among, 5)
-    (actions, means, bonuses), alone = (
-        map(list, zip(*picks, strict=True)),
-        learner.bonus(400) * deviation,
-    )
-    assert not learner.is_exact
+    actions, means, bonuses = map(list, zip(*top(learner, among, 5), strict=True))
+    _, mean, alone = np.transpose(learner.offer(NO_CONTEXT, among).ranked(among))
+    assert not learner.regression.is_exact
     assert (actions[0], bonuses[0]) == ((mean + alone).argmax(), pytest.approx(alone[actions[0]]))
-    assert_allclose(means, mean[actions])
+    assert_allclose(means, learner.predict(NO_CONTEXT, among)[0][actions])
     assert (bonuses[1:] < alone[actions[1:]]).all()
 
 
@@ -90,8 +90,8 @@ def test_the_block_that_matters_gets_the_higher_weight(part):
 def test_the_scale_of_the_rewards_changes_only_the_units(scale, shift):
     items = catalogue(rng := np.random.default_rng(0))
     tried, rewards, every = rng.integers(70, size=90), rng.normal(size=90), np.arange(70)
-    plain = np.array(trained(items, tried, rewards).top(NO_CONTEXT, every, 8))
-    scaled = trained(items, tried, scale * rewards + shift).top(NO_CONTEXT, every, 8)
+    plain = np.array(top(trained(items, tried, rewards), every, 8))
+    scaled = top(trained(items, tried, scale * rewards + shift), every, 8)
     assert_allclose(scaled, plain * [1, scale, scale] + [0, shift, 0], 1e-6)
 
 
@@ -111,5 +111,5 @@ def test_after_many_equal_rewards_the_first_that_differs_counts():
 
 def test_without_rewards_a_list_spreads_over_near_copies():
     items = Frame.empty(20).with_block(sparse.csr_array(np.repeat(np.eye(4), 5, axis=0)))
-    picks = trained(items, [], []).top(NO_CONTEXT, np.arange(20), 4)
+    picks = top(trained(items, [], []), np.arange(20), 4)
     assert [pick.action for pick in picks] == [0, 5, 10, 15]  # ties go to the earliest item

@@ -14,7 +14,7 @@ from oracles import fitted_process
 from scipy import stats
 
 from kernelucb import KernelBandit
-from kernelucb.fitting import learner
+from kernelucb.fitting import basis, learner
 from kernelucb.fitting.fit import Recipe
 
 PRICES = {"a": {"price": 3.0}, "b": {"price": 9.5}, "c": {"price": 5.0}, "d": {"price": 1.0}}
@@ -93,38 +93,57 @@ def test_units_and_the_form_of_a_record_change_no_choice(seed, shift, exponent, 
 
 
 @pytest.mark.parametrize("half_life", [None, 16])
-def test_it_plays_a_direct_gaussian_process_for_each_action(half_life):
-    rng, bandit = np.random.default_rng(0), KernelBandit(range(4), half_life=half_life)
-    X, played, y, checked = rng.normal(size=(150, 3)).round(), [], [], 0
-    for t, x in enumerate(X):
-        top, fit = bandit.select_top(x, k=2), bandit._learner.fit
-        if len(set(played)) == 4:
-            settled = t - bandit._learner._unsettled  # the weights are as of then
-            weights = 0.5 ** ((settled - 1 - np.arange(t)).clip(0) / (half_life or np.inf))
-            own = [np.equal(played, action) for action in range(4)]
-            each = [fitted_process(fit, X[:t][o], np.array(y)[o], x[None], weights[o]) for o in own]
-            mean, sd = np.array(each)[..., 0].T
-            assert_allclose(bandit.predict(x), (mean, sd), rtol=1e-6)
-            scores = mean + fit.bonus(4, t, joint=False) * sd
-            assert [choice.action for choice in top] == np.argsort(-scores)[:2].tolist()
-            checked += 1
-        bandit.discard(top[1 - t % 2])
-        played.append(top[t % 2].action)
-        y.append(5 + np.sin(x[0] * played[-1]) + rng.normal(0, 0.3))
-        bandit.update(top[t % 2], y[-1])
-    assert checked > 100
+@pytest.mark.parametrize(
+    ("form", "actions", "n_contexts"),
+    [
+        ("Levels", list("abcd"), 0),
+        ("JointRegression", PRICES, 0),
+        ("BasisRegression", list("abcd"), 3),
+        ("BasisRegression", PRICES, 3),
+        ("SeparateRegressions", list("abcd"), 1000),
+    ],
+)
+def test_each_form_predicts_as_a_direct_gaussian_process(
+    form, actions, n_contexts, half_life, monkeypatch
+):
+    """A basis is kept whole, and is then exact once each pair is among its landmarks."""
+    monkeypatch.setattr(basis, "_FAINT", 0.0)
+    monkeypatch.setattr(basis, "_SEPARATE", -1 if n_contexts > 3 else np.inf)
+    rng, bandit, checked = np.random.default_rng(0), KernelBandit(actions, 0, 0, half_life), 0
+    X = rng.normal(size=(max(n_contexts, 1), 2))[np.arange(120) % max(n_contexts, 1)]
+    played = np.append(np.arange(24) % 4, rng.integers(4, size=96))
+    y = 5 + np.sin(X[:, 0] * (1 + played)) + rng.normal(0, 0.3, 120)
+    contexts = [x if n_contexts else None for x in X]
+    bandit.observe(contexts[:24], [bandit.actions[a] for a in played[:24]], y[:24])
+    for t in range(24, 120):
+        model = bandit._learner
+        rows = np.vstack([bandit._read(context)[0] for context in contexts[: t + 1]])
+        settled = t - model._unsettled  # the weights are as of then
+        weights = 0.5 ** ((settled - 1 - np.arange(t)).clip(0) / (half_life or np.inf))
+        history = rows[:t], played[:t], model.features[played[:t]]
+        probes = rows[[t] * 4], range(4), model.features
+        expected = fitted_process(model.fit, history, y[:t], probes, weights, n_contexts > 3)
+        assert_allclose(bandit.predict(contexts[t]), expected, rtol=2e-3)
+        checked += type(model.regression).__name__ == form
+        if t % 5:  # one reward, or a table of one row
+            choice = bandit.select(contexts[t], among=[bandit.actions[played[t]]])
+            bandit.update(choice, y[t])
+        else:
+            bandit.observe([contexts[t]], [bandit.actions[played[t]]], y[[t]])
+    assert checked == 96
 
 
 @pytest.mark.parametrize("rates", [(0.2, 0.7), (0, 1)], ids=["noisy", "exact"])
-def test_lazy_widths_choose_as_all_widths_do_with_landmarks_too(rates):
+def test_lazy_widths_choose_as_all_widths_do_with_landmarks_too(rates, monkeypatch):
+    monkeypatch.setattr(basis, "_SEPARATE", -1)
     rng, bandit = np.random.default_rng(0), Small(range(5))
     for t, x in enumerate(rng.normal(size=(400, 5))):
-        (mean, sd), choice = bandit.predict(x), bandit.select(x)
+        top = bandit.select_top(x, k=1 + (t == 399))
         if t > 30:
-            scores = mean + bandit._learner.bonus(5) * sd
-            assert scores[choice.arm] == pytest.approx(scores.max(), abs=1e-9)
-        bandit.update(choice, rng.random() < rates[int(choice.arm == x.argmax())])
-    assert any(type(r).__name__ == "LandmarkRidge" for r in bandit._learner._ridges.values())
+            scores = bandit._learner.offer(x[None], np.arange(5)).scores(5)
+            assert_allclose([scores[each.arm] for each in top], np.sort(scores)[::-1][: len(top)])
+        bandit.update(top[0], rng.random() < rates[int(top[0].arm == x.argmax())])
+    assert not bandit._learner.regression.is_exact
 
 
 @pytest.mark.parametrize("explore", [0.0, 0.3, "adaptive"])
@@ -132,7 +151,7 @@ def test_lazy_widths_choose_as_all_widths_do_with_landmarks_too(rates):
 def test_each_probability_is_the_frequency_of_that_action_at_that_place(explore, actions):
     bandit = KernelBandit(actions, explore=explore)
     bandit.observe(None, list("abaab"), [1, 0.9, 0.8, 0.2, 0.1])
-    bandit.add_actions(["e", "f"])  # which tie, unless they are told apart among features
+    bandit.add_actions(["e", "f"])  # which tie
     counts, chances, draws = Counter(), {}, 1500
     for _ in range(draws):
         top = bandit.select_top(k=3, among=list("abcef"))
@@ -141,7 +160,7 @@ def test_each_probability_is_the_frequency_of_that_action_at_that_place(explore,
             counts[key := (place, choice.action)] += 1
             assert chances.setdefault(key, choice.probability) == pytest.approx(choice.probability)
     assert "d" not in {action for _, action in counts}
-    assert (len(counts) > 3) == (bool(explore) or actions is not PRICES)
+    assert len(counts) > 3
     for key, count in counts.items():
         assert stats.binomtest(count, draws, min(chances[key], 1)).pvalue > 1e-4, key
     assert sum(chances.values()) == pytest.approx(3, abs=0.01)

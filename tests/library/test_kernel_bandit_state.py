@@ -11,7 +11,7 @@ from interrupts import interrupt
 from kernelucb import KernelBandit, load
 from kernelucb.fitting.fit import Recipe
 
-FIXTURES = Path(__file__).parents[1] / "fixtures/policies_v4"
+FIXTURES = Path(__file__).parents[1] / "fixtures/policies_v5"
 FEATURES = {name: {"price": price, "kind": "xy"[price > 2]} for price, name in enumerate("abcd")}
 BANDITS = {
     "bandit_names": lambda: KernelBandit(["a", 2, "$array"], seed=1, explore=0.2),
@@ -58,7 +58,29 @@ def test_a_loaded_bandit_makes_the_same_later_choices(name, rounds, tmp_path):
 
 
 @pytest.mark.parametrize("name", BANDITS)
-def test_files_of_version_4_resume(name):
+def test_files_of_version_4_open_with_every_reward(name):
+    """Each was saved after `play(bandit, 0, 40)`. A reward follows from its action and round."""
+    bandit = load(FIXTURES.with_name("policies_v4") / f"{name}.npz")
+    rows = bandit._learner.settled
+    assert bandit.actions == BANDITS[name]().actions
+    assert (bandit._learner.rewards, [choice.id for choice in bandit.pending]) == (38, [38, 39])
+    assert len(set(rows.actions)) > 2
+    names = [column.name for column in bandit._schema.columns]
+    for action, hour, reward in zip(
+        rows.actions, rows.contexts[:, names.index("hour")], rows.means, strict=True
+    ):
+        rounds = [t for t in range(38) if (7 * t % 24 == hour if t % 7 else np.isnan(hour))]
+        possible = [np.sin(action * (t % 3) + 7 * t % 24 / 9) for t in rounds]
+        assert min(possible) - 1e-9 <= reward <= max(possible) + 1e-9
+    if bandit.half_life is None:
+        assert rows.counts.sum() == 38
+    play(bandit, 40, 70)
+    assert bandit._learner.rewards == 68
+    assert set(bandit.importances) - {"price", "kind"} == {"hour", "city", "late"}
+
+
+@pytest.mark.parametrize("name", BANDITS)
+def test_files_of_version_5_resume(name):
     """Each was saved after `play(bandit, 0, 40)`."""
     play(twin := BANDITS[name](), 0, 40)
     assert play(load(FIXTURES / f"{name}.npz"), 40, 70) == pytest.approx(play(twin, 40, 70))
@@ -76,6 +98,7 @@ def test_a_call_is_all_or_nothing(name, tmp_path):
         "update": lambda bandit: bandit.update(bandit.pending[0], 0.9),
         "observe": lambda bandit: bandit.observe([{"other": 1}, {}], [first] * 2, [0.5, -0.5]),
         "add_actions": lambda bandit: bandit.add_actions(["y", "z"]),
+        "retire_actions": lambda bandit: bandit.retire_actions(bandit.actions[:2]),
         "predict": lambda bandit: bandit.predict(context(1)),
         "save": lambda bandit: bandit.save(tmp_path / "p"),
     }

@@ -32,7 +32,9 @@ from kernelucb.policies.uniform import Uniform
 
 FIXTURES = Path(__file__).parents[1] / "fixtures/policies_v1"
 EVERY_FORMAT = sorted(FIXTURES.parent.glob("policies_v*/*.npz"))
-EARLIER_FITTER = FIXTURES.parent / "policies_v3/auto.npz"  # its choices were made otherwise
+# Their choices were made otherwise.
+EARLIER_FITTERS = [FIXTURES.parent / f"policies_v{version}/auto.npz" for version in (3, 4)]
+EARLIER_FITTER = EARLIER_FITTERS[0]
 X = np.modf(np.outer(np.arange(1, 13), [0.7548776662, 0.5698402910]))[0]
 POLICIES = {
     "kernel_ucb": lambda: KernelUCB(RBF(0.5) + 2 * Polynomial().on([1]) * Delta(), seed=3),
@@ -96,7 +98,7 @@ def test_a_loaded_policy_makes_the_same_later_choices(name, form, rounds, tmp_pa
 
 @pytest.mark.parametrize(
     "path",
-    [path for path in EVERY_FORMAT if path.stem in POLICIES and path != EARLIER_FITTER],
+    [path for path in EVERY_FORMAT if path.stem in POLICIES and path not in EARLIER_FITTERS],
     ids=lambda p: f"{p.parent.name}-{p.stem}",
 )
 def test_files_of_every_format_still_resume(path):
@@ -130,6 +132,15 @@ def test_auto_kernel_ucb_of_version_3_keeps_every_reward(tmp_path):
     assert len(play(loaded, X, 30)) == 30
 
 
+def test_auto_kernel_ucb_of_version_4_keeps_every_reward():
+    loaded = load(EARLIER_FITTERS[1])
+    rows = loaded._learner._decayed()
+    assert (rows.counts.sum(), [choice.id for choice in loaded.pending]) == (38, [38, 39])
+    possible = np.sin(5 * rows.contexts.sum(axis=1)[:, None] + np.arange(3))
+    assert np.isclose(possible, rows.means[:, None]).any(axis=1).all()
+    assert len(play(loaded, X, 30)) == 30
+
+
 @pytest.mark.parametrize("approximation", [None, Nystrom()])
 def test_a_foreign_kernel_is_passed_again(approximation, tmp_path):
     policy = KernelUCB(RBF() + sk.WhiteKernel(0.1), approximation=approximation)
@@ -149,9 +160,9 @@ def test_damaged_and_newer_files_are_refused(tmp_path):
         path.write_bytes(damaged)
         with pytest.raises(ValueError, match="truncated, damaged or not"):
             load(path)
-    header = json.dumps({"kind": "kernelucb policy", "version": 5}).encode()
+    header = json.dumps({"kind": "kernelucb policy", "version": 6}).encode()
     np.savez(path, header=np.frombuffer(header, np.uint8))
-    with pytest.raises(ValueError, match=r"format version 5.*upgrade"):
+    with pytest.raises(ValueError, match=r"format version 6.*upgrade"):
         load(path)
 
 

@@ -14,7 +14,7 @@ import pytest
 from feeds import sql
 from workflows import ROOT
 
-from kernelucb.fitting import learner
+from kernelucb.fitting import basis, learner
 from kernelucb.recommender import model
 from kernelucb.service import Recommender
 
@@ -142,7 +142,8 @@ def test_a_corrected_reward_leaves_no_trace(shell, trained, tmp_path):
     trained.reward(made["id"], 1)
     assert means(trained)["a"] > means(twin)["a"] + 0.2
     trained.reward(made["id"], 0, correct=True)
-    assert means(trained) == pytest.approx(means(twin)) == means(Recommender(shell.state))
+    assert means(trained) == pytest.approx(means(twin), abs=1e-3)  # it has new landmarks
+    assert means(trained) == pytest.approx(means(Recommender(shell.state)))
 
 
 def test_a_reward_that_is_deleted_and_given_again_is_seen(shell, trained):
@@ -157,7 +158,8 @@ def test_a_reward_that_is_deleted_and_given_again_is_seen(shell, trained):
 
 @pytest.mark.parametrize("features", [False, True])
 def test_opening_makes_no_fit_and_gives_the_running_model(shell, fits, monkeypatch, features):
-    """Past 1,000 rewards an action, so the cache holds landmarks, here in several parts."""
+    """Past 1,000 rewards an action, so the cache holds landmarks or a basis, in several parts."""
+    monkeypatch.setattr(basis, "_SEPARATE", -1)
     monkeypatch.setattr(model, "_PART", 2**15)
     monkeypatch.setattr(model, "_PAUSE", 0)
     actions = {"a": {"price": 1}, "c": {"price": 2}} if features else ["a", "c"]
@@ -167,7 +169,7 @@ def test_opening_makes_no_fit_and_gives_the_running_model(shell, fits, monkeypat
         running.reward(made["id"], clicks(made, rng))
     fits.clear()
     assert means(Recommender(shell.state)) == pytest.approx(means(running))
-    assert (fits, shell.suggest() and "approximate" in shell.err) == ([], True)
+    assert (fits, shell.suggest() and "approximate" in shell.err) == ([], not features)
     sql(shell, "DELETE FROM models WHERE part = 1")
     assert means(Recommender(shell.state)) == pytest.approx(means(running), abs=0.05)
     assert len(fits) == 1

@@ -5,11 +5,11 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from kernelucb.fitting.actions import fitted
 from numpy.testing import assert_allclose
 
 from kernelucb.compare.saving import save
-from kernelucb.fitting.observations import Frame
+from kernelucb.fitting.learner import fitted
+from kernelucb.fitting.observations import Frame, Rows
 from kernelucb.recommender.engine import Engine
 from kernelucb.recommender.state_file import open_state
 from kernelucb.study.pipeline.config import dataset_entry
@@ -162,7 +162,7 @@ def test_kernel_bandit_is_measured_as_it_is_deployed(shell, kind):
     if "labels" in data:
         rows, actions = rows.repeat(3), np.tile(range(3), 30)
         rewards = 1.0 * (data["labels"][rows] == actions)
-    learner = fitted(items, contexts[rows], actions, rewards)
+    learner = fitted(items, Rows.single(contexts[rows], actions, rewards))
     expected = learner.means(contexts[:1], np.arange(len(data["names"])))[0]
     first = [] if kind == "item_table" else ["--context", shell.file(table[:1].to_csv(index=False))]
     found = shell.suggest("-n", 30, *first)

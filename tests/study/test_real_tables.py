@@ -35,8 +35,8 @@ def test_each_row_is_played_once_and_only_its_class_pays():
     table, labels = pd.DataFrame({"row": range(50)}), np.array(list("abcde") * 10)
     rounds = Rounds.draw(table, labels, 1000, False, np.random.default_rng(0))
     assert sorted(rounds.rows["row"]) == list(range(50)) != list(rounds.rows["row"])
-    assert len(set(zip(labels[rounds.rows["row"]], rounds.labels, strict=True))) == 5
-    assert rounds.rewards.tolist() == np.eye(5)[rounds.labels].tolist()
+    assert len(set(zip(labels[rounds.rows["row"]], rounds.means.argmax(axis=1), strict=True))) == 5
+    assert rounds.rewards.tolist() == np.eye(5)[rounds.means.argmax(axis=1)].tolist()
 
 
 def test_noisy_clicks_have_their_rates_and_a_mistake_is_still_a_wrong_class():
@@ -44,10 +44,10 @@ def test_noisy_clicks_have_their_rates_and_a_mistake_is_still_a_wrong_class():
         choose, learn = lambda *_: 0, lambda *_: None
 
     rounds = rounds_of("digits", 1797, noisy=True)
-    right = np.eye(10, dtype=bool)[rounds.labels]
+    right = np.eye(10, dtype=bool)[rounds.means.argmax(axis=1)]
     assert rounds.rewards[right].mean() == pytest.approx(0.4, abs=0.03)
     assert rounds.rewards[~right].mean() == pytest.approx(0.1, abs=0.02)
-    assert rounds.mistakes_of(First(rounds, 0))[0] == (rounds.labels != 0).sum()
+    assert rounds.result_of(First(rounds, 0))["regret"] == (rounds.means.argmax(axis=1) != 0).sum()
 
 
 @pytest.mark.parametrize("name", PLAYERS)
@@ -55,7 +55,7 @@ def test_each_policy_learns(name):
     player, rounds = PLAYERS[name], rounds_of("breast_cancer", 400)
     pytest.importorskip((cls := find(player.kind)).module)
     settings = {"recipe": player.recipe} if player.recipe else grid_points(cls.grid)[0]
-    mistakes, _ = rounds.mistakes_of(cls(rounds, 0, **settings))
+    mistakes = rounds.result_of(cls(rounds, 0, **settings))["regret"]
     assert mistakes < 70  # the commoner class alone makes about 150
 
 
@@ -80,7 +80,7 @@ def test_the_kernel_baseline_chooses_as_a_dense_solve_for_each_class():
 
 def test_the_networks_gradients_are_those_of_its_loss():
     rounds, batch = rounds_of("wine", 30), np.arange(30)
-    rounds.mistakes_of(player := Neural(rounds, 0, 0.01, 0.0, 1.0))
+    rounds.result_of(player := Neural(rounds, 0, 0.01, 0.0, 1.0))
     layers, rng = [layer.astype(float) for layer in player._layers], np.random.default_rng(0)
 
     def loss(first, second):
@@ -98,7 +98,7 @@ def test_tuning_finds_the_best_setting_on_rounds_that_are_never_reported():
     class Cheat(TablePolicy):
         def __init__(self, rounds, seed, skill):
             super().__init__(rounds, seed)
-            self.skill, self.labels = skill, rounds.labels
+            self.skill, self.labels = skill, rounds.means.argmax(axis=1)
             seen.append(tuple(rounds.rows.index[:20]))
 
         def choose(self, arms):
@@ -109,7 +109,7 @@ def test_tuning_finds_the_best_setting_on_rounds_that_are_never_reported():
 
     grid = {"skill": [0.2, 0.5, 1.0, 0.0, 0.7]}
     rows = Contest("wine", None, 100, False).runs_of(Cheat, grid, seeds=2)
-    assert [(row["settings"], row["mistakes"]) for row in rows] == [("skill 1.0", 0)] * 2
+    assert [(row["settings"], row["regret"]) for row in rows] == [("skill 1.0", 0)] * 2
     assert (len(seen), len(set(seen))) == (5 + 3 * 3 + 2, 6)
 
 

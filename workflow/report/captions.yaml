@@ -62,6 +62,8 @@ cost_real_tables: >-
 tables:
   small_tables: each run on scikit-learn's labelled tables, with its mistakes and its CPU time
   small_tables_summary: mistakes on those tables, and their ratio to the first policy's, paired by seed
+  small_people: each run on the generated version of the tasks on people's feedback
+  small_people_summary: regret on those tasks, and its paired difference from the first policy's
   ranking: each policy's regret over the best one's and the reference's, across datasets
   cost: each policy's CPU time a run, and that over the reference's
   regret_curves: the regret of the paper's policies at the horizon, with 95% intervals

@@ -110,5 +110,10 @@ def minutes_for_table(wildcards):
     return minutes(0.01 * contest.horizon * (contest.seeds + 4))
 
 
+def minutes_for_task(contest):
+    """At five minutes a whole run, with tuning as long as twenty runs."""
+    return minutes(300 * contest.share * (contest.seeds + 20))
+
+
 def caption(name):
     return str(plan.root / "workflow" / "report" / f"{name}.rst")

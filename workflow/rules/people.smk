@@ -36,7 +36,7 @@ use rule job as play_task with:
         job=lambda w: plan.play_task(**w),
     resources:
         mem_mb=BASE_MB + 500,
-        runtime=lambda w: minutes(300 * getattr(plan.config, w.contest).share * (getattr(plan.config, w.contest).seeds + 12)),
+        runtime=lambda w: minutes_for_task(getattr(plan.config, w.contest)),
 
 
 use rule job as people_table with:

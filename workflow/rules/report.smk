@@ -42,7 +42,7 @@ if ARTICLE:
     use rule job as article with:
         input:
             # Nothing that holds a measured time, so that every run gives the same bytes.
-            [file for file in TABLES + FIGURES if not Path(file).name.startswith(("cost", "small_tables"))],
+            [file for file in TABLES + FIGURES if not Path(file).name.startswith(("cost", "small_"))],
             CLAIMS,
             # The target real_tables takes hours and a download, so its committed results are shown.
             [str(plan.root / "reference" / name) for name in COMMITTED],

@@ -36,7 +36,7 @@ def replicate(arguments: argparse.Namespace) -> None:
 
 def claim(arguments: argparse.Namespace) -> int:
     """Print one claim's verdict and evidence, or compute one of its rows again."""
-    from kernelucb.study.report.claim_trail import ClaimTrail
+    from kernelucb.study.report.results import ClaimTrail
 
     trail = ClaimTrail(arguments.id, arguments.results)
     if arguments.replay is not None:

@@ -20,18 +20,17 @@ from kernelucb.kernels._standard import inner_products, squared_norms
 from kernelucb.ridge.approximate import evenly_spread
 from kernelucb.ridge.base import with_room
 
-_LANDMARKS, _DOUBLINGS = 180, 3  # rows that span a basis, and the sizes that features may get
-_CHEAP = 40  # functions, which cost so little that they are kept if they matter at all
-_FAINT = 0.01
-_SEPARATE = 0.7  # the share of the noise that the own basis may miss
-_GROWTH = 0.1  # new rows, as a share of the old, until a basis on all rows is made anew
-_REMEMBERED = 200  # contexts whose expansion is kept
-_RESOLVED = 1.0  # any other function is kept if the rewards weigh so much beside its prior
-_NEGLIGIBLE = 0.03  # the share of the noise that a basis may miss
-_WORK = 3e5  # numbers that one round may read, in the actions' own parts
+_LANDMARKS = 180  # rows that span a basis
+_SIZES = _LANDMARKS, 400, 800  # landmarks, which a basis with features tries in turn
+_NEGLIGIBLE = 0.03  # the share of the noise that such a basis may miss
+_SEPARATE = 0.7  # noises that the own basis may lose, times the odds of the own part
+# A function is kept if the rewards weigh so much beside its prior. The first few cost little.
+_RESOLVED, _FAINT, _CHEAP = 1.0, 0.01, 40
+_WORK = 1.2e5  # numbers that one round may read, in the actions' own parts
 _SHARED_WORK = 2e7  # multiply-adds of one round, in the shared part
-_OF_LEVELS, _OF_FUNCTIONS = 0.5, 8.0  # the variances of the logarithms of `Fit.factors`
 _LEAST_SIZE = 8  # functions, which are allowed however many the actions are
+_OF_LEVELS, _OF_FUNCTIONS = 0.5, 8.0  # the variances of the logarithms of `Fit.factors`
+_REMEMBERED = 200  # contexts whose expansion is kept
 _BLOCK = 2000  # rows that are expanded together
 
 
@@ -93,6 +92,7 @@ class _Basis(NamedTuple):
 
     @property
     def lost(self) -> float:
+        """About the variance that the landmarks miss: twice that of the weaker half of them."""
         return 2 * float(self.eigenvalues[len(self.norms) // 2 :].sum())
 
     def at(self, kernel: Mixture, products: Floats, norms: Floats) -> tuple[Floats, Floats]:
@@ -126,21 +126,15 @@ def _basis(kernel: Mixture, rows: Rows, features: Matrix | None, size: int) -> _
     kept = np.flatnonzero(values > 1e-9 * values.max(initial=0.0))[::-1]
     projection = vectors[:, kept] / np.sqrt(values[kept])
     eigenvalues = values[kept] / len(values)
-    return _Basis(
-        chosen.contexts,
-        chosen.actions,
-        norms,
-        projection,
-        eigenvalues,
-        float(gram.sum()) / (gram.size or 1),
-        white,
-    )
+    level = float(gram.sum()) / (gram.size or 1)
+    return _Basis(chosen.contexts, chosen.actions, norms, projection, eigenvalues, level, white)
 
 
 def bases_for(fitted: Fit, rows: Rows, features: Matrix) -> tuple[_Basis, _Basis] | None:
     """The own and the shared basis, or None if the actions are better learnt separately.
 
-    That is so if they have no features, share little, and each has more to learn than a basis holds.
+    That is so if they have no features, share little, and each has more to learn than a basis
+    holds.
     """
     of_own, of_shared = fitted.parts()
     n_actions = features.shape[0]
@@ -152,7 +146,7 @@ def bases_for(fitted: Fit, rows: Rows, features: Matrix) -> tuple[_Basis, _Basis
     if fitted.features.is_empty and own.lost * odds > _SEPARATE * fitted.noise:
         return None
     most_shared = math.sqrt(_SHARED_WORK / n_actions)
-    for size in _LANDMARKS * 2 ** np.arange(1 if fitted.features.is_empty else _DOUBLINGS):
+    for size in _SIZES[:1] if fitted.features.is_empty else _SIZES:
         shared = _basis(of_shared, rows, None if fitted.features.is_empty else features, size)
         if shared.white < _NEGLIGIBLE * fitted.noise or size > 2 * most_shared:
             break
@@ -193,29 +187,28 @@ class BasisRegression(Regression):
         self._feature_products = np.zeros((0, len(self._shared.norms)))  # with the landmarks
         self._feature_norms = np.zeros(0)
         self._unseen = np.zeros(0)  # what the shared basis misses of each action's features
+        self._levels = np.zeros(0)  # the prior variance of each action's own level
         self._expansions: dict[Any, tuple[Floats, ...]] = {}  # of the latest contexts
-        size = len(self._shared.norms)
-        self._room = _GROWTH * size if size < _LANDMARKS else math.inf
 
     def set_actions(self, features: Matrix) -> None:
         new = np.arange(len(self._own_parts), features.shape[0])
         size = self._own_parts.shape[1]
         self._unseen = np.append(self._unseen, np.zeros(len(new)))
+        levels = np.full(len(new), self._fitted.level)
         if self._has_features:
             products = inner_products(features[new], features[self._shared.actions])
             self._feature_products = np.vstack([self._feature_products, products])
             self._feature_norms = np.append(self._feature_norms, squared_norms(features[new]))
             self._unseen[new] = self._expanded(self._some_context(), new)[3]
+            levels += self._unseen[new] + self._of_own.linear * self._feature_norms[new]
+        self._levels = np.append(self._levels, levels)
         parts = np.zeros((len(new), *self._own_parts.shape[1:]))
         parts[:, :, -size:] = np.eye(size)
-        parts[:, 0, -size] = self._fitted.level + self._unseen[new]
+        parts[:, 0, -size] = levels
         self._own_parts = np.concatenate([self._own_parts, parts])
 
     def add(self, context: Matrix, action: int, value: float, origin: Played | None) -> None:
         own, shared, missed = self._expansion(context, np.array([action]))
-        if missed[0] > _NEGLIGIBLE * self._noise:
-            self._room -= 1
-            self.is_full = self._room < 0
         part = self._own_parts[action]
         size = len(self._weights)
         row = own @ part
@@ -236,7 +229,7 @@ class BasisRegression(Regression):
         for start in range(0, len(order), _BLOCK):
             block = rows.take(order[start : start + _BLOCK])
             own, shared, missed = self._expanded(block.contexts, block.actions)[:3]
-            deviations = np.sqrt(self._noise / block.counts + missed)[:, None]
+            deviations = np.sqrt((self._noise + missed) / block.counts)[:, None]
             own = own / deviations
             targets = np.column_stack([shared, block.means]) / deviations
             for action, at in block.by_action():
@@ -274,7 +267,7 @@ class BasisRegression(Regression):
         slopes, given_weights = self._own_parts[:, :, :size], self._own_parts[:, :, size + 1 :]
         means = self._own_parts[:, :, size] - slopes @ self._weights
         variances = given_weights.diagonal(0, 1, 2) + np.vecdot(slopes @ self._covariance, slopes)
-        levels = self._fitted.level + self._unseen
+        levels = self._levels
         return [
             _factor(means[:, 0] / np.sqrt(levels), variances[:, 0] / levels, _OF_LEVELS),
             _factor(means[:, 1:], variances[:, 1:], _OF_FUNCTIONS),
@@ -290,7 +283,7 @@ class BasisRegression(Regression):
         self._weights, self._covariance = state["weights"].copy(), state["covariance"].copy()
 
     def _given_weights(self, context: Matrix, among: Ints) -> tuple[Floats, ...]:
-        """Each action's mean, its slope R in w, its variance if w were known, and what is missed."""
+        """Each action's mean, its slope R in w, its variance given w, and what is missed."""
         own, shared, missed = self._expansion(context, among)
         size = len(self._weights)
         is_most = 2 * len(among) > len(self._own_parts)

@@ -2,18 +2,21 @@
 
 An action's *level* is the part of its reward that does not depend on the context. What a trial
 shows about the level pays in every later round, and what it shows about one context pays little.
-So the level's uncertainty counts z times, and the rest counts once. With
+So the bonus is √(variance + z² × the level's variance). With
 
     k  the rewards that the knowledge of the level is worth, which is the noise over its variance,
     H  the rounds that are left to profit, for which the rounds so far stand in, and
     N  the number of actions on offer,
 
-z² is ln(1 + H/k) + 2 ln(1 + 20·H/(N·k²)). The first term is that of a Gittins index. The second
-keeps an action from being judged on a few rewards, where there are rounds enough for all.
+z² is 3 + ½·ln(1 + H/k) + 2·ln(1 + 20·H/(N·k²)). The second term grows with H as a Gittins index
+does. The third keeps an action from being judged on a few rewards, where there are rounds enough
+for all. In the first few dozen rounds, z² is scaled down. Where contexts come back, what is learnt
+about them pays again too, and the 3 applies to the whole variance.
 
 Rewards are seldom normal. So the noise is taken to be that of a variable between two bounds,
 dispersion × (mean − bottom) × (top − mean). That is exact for clicks, and nearly constant if the
-bounds are far away. All rewards here are in standard units.
+bounds are far away. A mean near the bottom is skewed upwards, which adds to its bonus. All rewards
+here are in standard units.
 """
 
 import copy
@@ -34,8 +37,9 @@ TIE = 1e-10  # scores this close, in standard deviations of the rewards, are tie
 _ALL = slice(None)
 _CANDIDATES = 50  # actions that `Offer.top` looks at, for each place in a list
 
-_LEAST, _FULL_AT = 3.0, 30.0  # the constant in z², and the H at which half of it counts
-_PATIENCE = 20.0  # the constant in the second term of z²
+_LEAST = 3.0  # the constant term of z²
+_SHORT = 30.0  # the H at which half of z² counts
+_PATIENCE = 20.0  # the constant in the third term of z²
 _SKEW = 0.5  # the weight of the term for skewed rewards, as in Wilson's interval
 _POOLED = 4.0  # rewards, which the dispersion of all actions counts as in that of each
 _FREE_DOUBLINGS = 4  # of the rounds an action, after which each doubling brings it a trial
@@ -65,15 +69,17 @@ class Tallies:
         first = rows.places == 0
         squares = rows.means**2 + rows.deviations**2
         weights = [rows.counts * each for each in (1.0, first, rows.means, squares)]
-        self.table = np.column_stack([np.bincount(rows.actions, w, n_actions) for w in weights])
+        self.table: Floats = np.zeros((n_actions, 4))  # counts, those at first place, sums, squares
+        np.add.at(self.table, rows.actions, np.column_stack(weights))
         self.has_places = not first.all()
         self.lowest = float(rows.means.min(initial=0.0))
         self.highest = float(rows.means.max(initial=0.0))
-        self.has_floor = bool(rows.counts[rows.means == self.lowest].sum() > 1)
+        n_values = len(np.unique(rows.means))
+        self.has_floor = n_values > 1 and bool(rows.counts[rows.means == self.lowest].sum() > 1)
         best = rows.take(np.flatnonzero(rows.means == self.highest))
-        # Two arms share the highest reward by chance in a symmetric problem, if rewards take many values.
-        needed = np.clip(len(np.unique(rows.means)), 2, 3)
-        self.has_ceiling = bool(len(np.unique(first_rows(best.contexts, best.actions))) >= needed)
+        n_best = len(np.unique(first_rows(best.contexts, best.actions)))
+        # Among many values, two arms may share the highest just because a problem is symmetric.
+        self.has_ceiling = n_values > 1 and n_best >= min(n_values, 3)
         self._noise = noise
         self._set_bounds()
 
@@ -124,7 +130,7 @@ class Tallies:
         self._possible = (possible - self.bottom * self.top) / rewards  # by one reward
         self._pooled = min(1.0, self._noise / self._possible)
         self._unexplained = min(1.0, self._noise * rewards / (within + 1))  # by the contexts
-        self.dispersions: Floats = self._dispersions(*self.table.T)
+        self.dispersions = self._dispersions(*self.table.T)
 
     def _squares(self, counts: Any, sums: Any, squares: Any) -> tuple[Any, Any]:
         """The squares around an action's mean, and the most that the bounds allow."""
@@ -132,6 +138,7 @@ class Tallies:
         return squares - sums * mean, counts * (mean - self.bottom) * (self.top - mean)
 
     def _dispersions(self, counts: Any, firsts: Any, sums: Any, squares: Any) -> Any:
+        """An action's noise as a share of the most that the bounds allow. It is 1 for clicks."""
         within, possible = self._squares(counts, sums, squares)
         pooled = _POOLED * self._possible
         return (self._unexplained * within + self._pooled * pooled) / (possible + pooled)
@@ -236,8 +243,8 @@ class Offer:
         """Count the silent decisions as default rewards, and narrow the bonus for all awaited ones.
 
         They will shrink a width by about 1/√(1 + q), where q = awaited/(known + 1). The factor
-        1/(1 + q/2) is the same for a small q, and then falls faster: once most of what will be known
-        is on its way, one more trial before it comes is only a risk.
+        1/(1 + q/2) is the same for a small q, and then falls faster: once most of what will be
+        known is on its way, one more trial before it comes is only a risk.
         """
         known = self._tallies.counts[self._among]
         self._narrowing = 1 / (1 + awaited.counts[self._among] / (2 * known + 2))
@@ -250,39 +257,46 @@ class Offer:
         """Of the actions at these positions, if they have this variance."""
         fitted = self._fitted
         if isinstance(fitted, Fit):
-            bonuses = self._recipe.bonus * self._worth_of_a_trial(positions, variance, is_first)
+            bonuses = self._worth_of_a_trial(positions, variance, fitted.returning, is_first)
+            bonuses *= self._recipe.bonus
         else:
             bonuses = fitted.eta * np.sqrt(variance / fitted.noise)
         return bonuses if self._narrowing is None else bonuses * self._narrowing[positions]
 
-    def _worth_of_a_trial(self, positions: Any, variance: Floats, is_first: bool) -> Floats:
+    def _worth_of_a_trial(
+        self, positions: Any, variance: Floats, returning: float, is_first: bool
+    ) -> Floats:
         """The bonus of this module's docstring. With `is_first`, it is for a list's first place.
 
         Rewards at lower places say little about the first, which is seen more. They count for no
         more than the prior does, or the first place would keep whatever got there first.
         """
         tallies = self._tallies
+        noise = self._regression.noise
         actions = self._among[positions]
-        mean = self._mean[positions]
         if self._regression.has_contexts:
-            worth = self._prior_worth + tallies.counts[actions]
+            worth = self._prior_worth + tallies.counts[actions]  # k
         else:
-            worth = self._regression.noise / (variance + 1e-300)
+            worth = noise / (variance + 1e-300)
         if is_first:
             worth = np.minimum(worth, 2 * self._prior_worth + tallies.firsts[actions])
-        rounds = self._horizon / len(self._among)
-        after = worth + 1
-        z_squared = 0.5 * np.log1p(self._horizon / after)
-        z_squared += 2 * np.log1p(_PATIENCE * rounds / np.maximum(after, self._prior_worth) ** 2)
-        z_squared *= tallies.dispersions[actions]
-        room = np.maximum(tallies.top - mean, 1e-100)
-        above = np.maximum(mean - tallies.bottom, 0.0)
-        least = _LEAST * self._regression.noise * self._horizon / (self._horizon + _FULL_AT)
-        bonus = np.sqrt(variance + (least + z_squared * room * above) / worth)
-        bonus += _SKEW * z_squared * np.maximum(room - above, 0.0) / after
+        rounds_each = self._horizon / len(self._among)
+        after_one = worth + 1
+        judged_on = np.maximum(after_one, self._prior_worth)
+        share = self._horizon**2 / (self._horizon**2 + _SHORT**2)  # of z² that counts
+        z_squared = 0.5 * np.log1p(self._horizon / after_one)
+        z_squared += 2 * np.log1p(_PATIENCE * rounds_each / judged_on**2)
+        z_squared *= share * tallies.dispersions[actions]
+
+        mean = self._mean[positions]
+        to_top = np.maximum(tallies.top - mean, 1e-100)
+        to_bottom = np.maximum(mean - tallies.bottom, 0.0)
+        of_level = share * _LEAST * (1 - returning) * noise + z_squared * to_top * to_bottom
+        bonus = np.sqrt((1 + share * _LEAST * returning) * variance + of_level / worth)
+        bonus += _SKEW * z_squared * np.maximum(to_top - to_bottom, 0.0) / after_one
         if tallies.has_ceiling:  # or an untried action would outbid one that always pays
-            bonus *= room / np.hypot(bonus, room)
-        trials = math.log2(rounds + 1) - _FREE_DOUBLINGS
+            bonus *= to_top / np.hypot(bonus, to_top)
+        trials = math.log2(rounds_each + 1) - _FREE_DOUBLINGS
         if trials > self._prior_worth:  # without noise, nothing else finds an action that improves
             bonus += (worth < trials) * (tallies.top - tallies.bottom)
         return np.asarray(bonus)

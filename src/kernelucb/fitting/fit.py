@@ -43,7 +43,7 @@ from kernelucb.ridge.base import blocks
 _ALL_FACTORS = 2.5e7  # numbers in the factors of all the actions' regressions
 # For items without contexts.
 FRESH_FITS = 200  # so few ratings are quick to fit, and then their order does not matter
-_MOST_EXACT, _MOST_WORK = 4000, 2.5e11  # rewarded items, and all items × their square
+_MOST_EXACT, _MOST_WORK = 6000, 6e11  # rewarded items, and all items × their square
 
 _BLOCK, _MOST_ROWS = 200, 3000  # in the likelihood: of one block, which costs its cube, and of all
 _MIXED = 0.25  # the share of those rows whose blocks hold all actions alike
@@ -51,7 +51,7 @@ _MOST_WEIGHTS = 1024  # coordinates, up to which each has a weight of its own
 _MOST_OFFERED = 2000  # contexts without a reward that help to set the units
 _FADED = 0.1  # a row whose count has been forgotten down to this is left out of the likelihood
 _PROBES = 10  # played contexts that are looked for among those on offer
-_RATES_SPREAD = 0.8  # of the actions' mean rewards, over their mean, where rewards are rare
+_IF_RARE = 3.2  # so that, where rewards are rare, the actions' means deviate by 0.8 of their mean
 _WITH_FEATURES = 0.1  # a factor on the variance of an action's own level
 _MOST_PLACES = 20  # in a list, after which all places count as the last
 _PLACE_PRIOR = 1.0  # rewards, which the belief that places make no difference is worth
@@ -157,8 +157,8 @@ class Fit(NamedTuple):
     logarithms: Floats  # the unknowns of `likelihood`
     returning: float  # from 0 if contexts are always new, to 1 if the same ones come back
     by_place: Floats  # what each place in a list adds to a reward, beside the first place
-    # Corrections from all the rewards: to the variances of an own level, of the rest of an own part,
-    # and of the shared part.
+    # Corrections from all the rewards: to the variances of an own level, of the rest of an own
+    # part, and of the shared part.
     factors: Sequence[float] = (1.0, 1.0, 1.0)
 
     @property
@@ -262,7 +262,8 @@ def place_effects(fitted: Fit, rows: Rows, means: Floats) -> Floats:
     """What each place adds to a reward, given the regression's `means` for these rows.
 
     The best actions get the first places, so the places' own mean rewards would mislead. This is a
-    regression of the errors on the place and the action, whose levels are then eliminated.
+    regression of the errors on the place and the action, whose levels are then eliminated. No
+    place is taken to be better than the first.
     """
     places = rows.places.clip(max=_MOST_PLACES - 1)
     counts, errors = np.zeros((2, rows.actions.max() + 1, places.max() + 1))
@@ -273,7 +274,7 @@ def place_effects(fitted: Fit, rows: Rows, means: Floats) -> Floats:
     information = np.diag(counts.sum(axis=0) + _PLACE_PRIOR) - shares @ counts
     steps = np.linalg.solve(information, errors.sum(axis=0) - shares @ errors.sum(axis=1))
     earlier = fitted.by_place.take(np.arange(len(steps)), mode="clip")
-    return np.asarray(earlier + fitted.scale.spread * (steps - steps[0]))
+    return np.asarray(np.minimum(earlier + fitted.scale.spread * (steps - steps[0]), 0.0))
 
 
 def fit(
@@ -321,10 +322,9 @@ def _some(rows: Matrix | None) -> Matrix | None:
 
 
 def _setting(rows: Rows, unfitted: Fit, recipe: Recipe) -> Setting:
-    """Where rewards are rare, as clicks are, their means differ far less than they do themselves."""
-    above_lowest = -unfitted.scale.standard(rows.means).min(initial=0.0) or math.inf
-    rarity = min(1.0, (_RATES_SPREAD * above_lowest) ** 2 / 0.2)
-    level = rarity
+    """Where rewards are rare, as clicks are, their means differ far less than the rewards."""
+    mean = -unfitted.scale.standard(rows.means).min(initial=0.0) or math.inf  # above the lowest
+    level = rarity = min(1.0, _IF_RARE * mean**2)
     if recipe.arms_are_rows or not unfitted.features.is_empty:
         level *= _WITH_FEATURES
     if recipe.arms_are_rows:

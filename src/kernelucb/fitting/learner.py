@@ -30,6 +30,7 @@ _GROWTH = 0.5  # new rewards until a refit, as a share of the old
 _SETTLED = 1000  # rewards, beyond which they must double
 _OUTLIERS = 2  # since the last fit, which bring the next one forward
 _MANY = 250  # rewards at once, for which it is quicker to make the regression anew
+_NEW_TO_A_BASIS = 0.2  # a share of the first rewards, whose contexts a basis should span
 _FORGETTING_STEPS = 4  # in a half-life
 _FORGOTTEN = 2.0**-12  # the count below which a row is dropped
 _PROBES = 128  # rows at which the columns' importances are measured
@@ -116,6 +117,8 @@ class Learner:
         if self._fit_is_due or not self.fit:
             return self._fit_is_due
         has_aged = self._unsettled >= self._half_life / _FORGETTING_STEPS
+        if self.rewards < _MANY and isinstance(self.regression, BasisRegression):
+            has_aged |= self._unsettled > _NEW_TO_A_BASIS * self.rewards
         return has_aged or self._is_behind or self.regression.is_full
 
     def keep_up(self, is_category: Any = None) -> None:
@@ -231,7 +234,7 @@ class Learner:
             self._extend(self._recent[0])
 
     def drop_rows(self) -> State:
-        """Just after `refresh`, keep only the fit and what was learnt, and return them for `resume`.
+        """Just after `refresh`, keep only the fit and what was learnt. Return those for `resume`.
 
         Such a learner goes on learning when it is stale, and cannot be refreshed.
         """
@@ -330,7 +333,7 @@ class Learner:
             means = self.regression.means(fitted.encoded(rows.contexts), rows.actions)
             self.fit = fitted = fitted._replace(by_place=place_effects(fitted, rows, means))
             self._rebuild()
-        if isinstance(self.regression, BasisRegression) and len(rows.counts) > _MANY:
+        if isinstance(self.regression, BasisRegression) and self.rewards > _MANY:
             self.fit = fitted._replace(factors=self.regression.variance_factors())
             self._rebuild()
 

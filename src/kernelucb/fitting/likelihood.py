@@ -10,17 +10,17 @@ where z holds the coordinates of the context and of the action's features. The k
 coordinate is multiplied by √wⱼ, and these weights are the metric. A set of coordinates, such as a
 text's words, can share one weight.
 
-The unknowns are the logarithms of the variances and of the weights, and the log-odds of `own`'s shares. They
-have normal priors. The rows come in blocks, which count as independent. Each step is Newton's, with
-the average information of Gilmour, Thompson and Cullis (1995) for the Hessian. That needs only
-matrix products beside one inverse a block, and a few steps suffice.
+The unknowns are the logarithms of the variances and of the weights, and the log-odds of `own`'s
+shares. They have normal priors. The rows come in blocks, which count as independent. Each step is
+Newton's, with the average information of Gilmour, Thompson and Cullis (1995) for the Hessian. That
+needs only matrix products beside one inverse a block, and a few steps suffice.
 """
 
 import math
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import linalg, sparse, special
+from scipy import sparse, special
 from scipy.linalg import lapack
 
 from kernelucb._types import Floats, Ints, Matrix
@@ -35,7 +35,8 @@ _ROUGH_AT_ZERO, _SMOOTH_AT_ZERO = np.exp([-np.sqrt(_SOFTENING), -0.5 * _SOFTENIN
 CONSTANT, LINEAR, ROUGH, SMOOTH, NOISE, LEVEL, OWN_LINEAR, OWN_CURVED, WEIGHTS = range(9)
 
 _STEPS, _LONGEST_STEP, _GOOD_ENOUGH = 4, 1.5, 0.5  # the last is in units of log-probability
-_NOISES, _VALIDATED = 8, 4  # values of the noise that are cross-validated, on so many blocks
+_TO_NOISE = np.array([0, 0.1, 0.4, 0.85])  # the shares that are cross-validated
+_VALIDATED = 4  # on so many blocks
 _REACH = 9.0  # no unknown goes further than this from its prior
 
 # The priors' medians, for contexts that are always new and for those that come back. The latter are
@@ -44,8 +45,9 @@ _REACH = 9.0  # no unknown goes further than this from its prior
 _IF_NEW = np.array([1.0, 0.8, 0.1, 0.6, 0.8, 0.2, 1.0, 1.0, 2.5])
 _IF_RETURNING = np.array([1.0, 0.2, 0.1, 0.6, 0.7, 0.2, 1.0, 1.0, 3.2])
 # The variances of the unknowns before the weights. That of the level is small: after a few rewards
-# the likelihood says that all actions are alike, and a policy that believed it would stop exploring.
-_VARIANCES = np.array([0.5, 2.0, 1.0, 1.0, 0.5, 0.5, 1.0, 1.0])
+# the likelihood says that all actions are alike, and a policy that believed it would stop
+# exploring.
+_VARIANCES = np.array([0.5, 2.0, 1.0, 1.0, 0.5, 0.8, 1.0, 1.0])
 _ALL_SIGNALS = 0.3  # a further variance, which the mixture's three terms share
 _BOTH_SHARES = 3.0  # and one that the two log-odds share
 _LEAST_NOISE = 1e-2
@@ -159,7 +161,7 @@ class Setting(NamedTuple):
 
 
 class Likelihood:
-    """The weights are those of the single coordinates, of these `kinds`, and then of `sets` more."""
+    """The weights are those of the single coordinates, of these `kinds`, and of `sets` more."""
 
     def __init__(self, sample: Sample, kinds: Ints, sets: int, setting: Setting) -> None:
         self._sample = sample
@@ -206,25 +208,24 @@ class Likelihood:
         return point
 
     def with_validated_noise(self, point: Floats) -> Floats:
-        """The same unknowns, but with more noise if that predicts left-out rewards better.
+        """These unknowns, or those that take a share of the curved terms for noise.
 
-        If a few similar contexts have nearly equal rewards, as raters who rate everything alike do,
-        the likelihood takes all the noise for a rough function. The means then fit the noise.
+        It returns the ones that best predict left-out rewards. If a few similar contexts have
+        nearly equal rewards, as people who rate everything alike do, the likelihood takes all the
+        noise for a quickly varying function. The means would then fit the noise.
         """
-        noise = np.exp(point[NOISE])
-        trials = np.geomspace(noise, max(noise, 1.0), _NOISES)
-        errors = np.zeros(_NOISES)
-        blocks = self._sample.blocks[:: -math.ceil(len(self._sample.blocks) / _VALIDATED)]
-        for block, each in zip(blocks, self.evaluate(point, blocks)[1], strict=True):
-            roots = np.sqrt(block.counts)
-            upper = np.triu(each.factor) * roots
-            values, vectors = linalg.eigh(upper.T @ upper, driver="evd")
-            inverses = 1 / (values[:, None] + trials - noise)
-            alphas = vectors @ (((roots * block.means) @ vectors)[:, None] * inverses)
-            errors += ((alphas / (vectors**2 @ inverses)) ** 2).sum(axis=0)
-        validated = point.copy()
-        validated[NOISE] = np.log(trials[errors.round(6).argmin()])
-        return validated
+        every = self._sample.blocks
+        blocks = every[:: -math.ceil(len(every) / _VALIDATED)]
+        trials = np.tile(point, (len(_TO_NOISE), 1))
+        curved = np.exp(point[ROUGH:NOISE]).sum()
+        trials[:, ROUGH:NOISE] += np.log1p(-_TO_NOISE)[:, None]
+        trials[:, NOISE] = np.log(np.exp(point[NOISE]) + _TO_NOISE * curved)
+        errors = np.zeros(len(trials))
+        for at, trial in enumerate(trials):
+            for block, each in zip(blocks, self.evaluate(trial, blocks)[1], strict=True):
+                left_out = each.alpha / lapack.dpotri(each.factor)[0].diagonal()
+                errors[at] += block.counts @ left_out**2
+        return np.asarray(trials[errors.round(6).argmin()])
 
     def evaluate(
         self, point: Floats, blocks: list[Block] | None = None
@@ -256,8 +257,8 @@ class Likelihood:
             gram.flat[:: len(gram) + 1] += noise / counts + 1e-10 * gram.diagonal()
             factor, alpha, _ = lapack.dposv(gram.T, means, overwrite_a=True)
             twice += means @ alpha + 2 * np.log(factor.diagonal()).sum()
-            terms = [products, rough, smooth]
-            solved.append(_Solved(scaled, distances, of_products, *terms, factor, alpha))
+            parts = products, rough, smooth
+            solved.append(_Solved(scaled, distances, of_products, *parts, factor, alpha))
         return -0.5 * float(twice), solved
 
     def derivatives(self, point: Floats, solved: list[_Solved]) -> tuple[Floats, Floats]:

@@ -1,6 +1,7 @@
 """What a learner keeps: its contexts as they came, its rewards by row, and their scale."""
 
 import math
+import operator
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
@@ -58,6 +59,14 @@ class Frame:
     def __getitem__(self, rows: Any) -> "Frame":
         blocks = tuple(block[rows] for block in self.blocks)
         return Frame(self.cells[rows], self.is_category, blocks, self.shares)
+
+    def starts_with(self, other: "Frame") -> bool:
+        """Whether it has the other's columns, and the other's rows as its first."""
+        is_alike = np.array_equal(self.is_category, other.is_category)
+        is_alike &= [each.shape[1] for each in self.blocks] == [
+            each.shape[1] for each in other.blocks
+        ]
+        return is_alike and all(map(operator.eq, row_keys(self), row_keys(other)))
 
     def with_block(self, block: Matrix, share: float = 1.0) -> "Frame":
         return Frame(self.cells, self.is_category, (*self.blocks, block), (*self.shares, share))

@@ -26,7 +26,8 @@ from kernelucb.ridge.dual import DualRidge
 from kernelucb.ridge.exact import ExactRidge
 
 _OVERRUN = 1.25  # times `exact_rows`, at which a regression changes to landmarks without a refit
-_LANDMARK_SHARE = 1.0
+_MOST_LANDMARKS = 3500  # however many rows may be exact, as a landmark costs more than a row
+_MOST_SOLVED = 1e10  # arms × rows², beyond which a first offer's variances are only bounded
 _SMALLEST_SHARE = 0.01  # of the actions, below which an offer does not pay for a pool of them all
 
 
@@ -102,7 +103,7 @@ def _landmarks(kernel: Kernel, noise: float, learnt: State, most: float) -> Land
     if "landmarks" in learnt:
         return LandmarkRidge(kernel, noise, learnt)
     if len(learnt["counts"]) > most:
-        return LandmarkRidge.of(kernel, noise, int(_LANDMARK_SHARE * most), **learnt)
+        return LandmarkRidge.of(kernel, noise, int(min(most, _MOST_LANDMARKS)), **learnt)
     return None
 
 
@@ -122,6 +123,7 @@ class JointRegression(Regression):
         self._recipe = recipe
         self._is_short_lived = is_short_lived  # so that work on a pool would not pay
         self._pools: tuple[tuple[Pool, Pool], ...] = ()  # the last two offered, with their copies
+        self._has_scored = False
         self._distinct = 0.0  # at least the number of distinct points
 
     def set_actions(self, features: Matrix) -> None:
@@ -161,14 +163,18 @@ class JointRegression(Regression):
 
     def estimate(self, context: Matrix, among: Ints) -> Estimate:
         arms = self._arms(context, among)
-        if self.is_exact:
+        # A large pool pays for its variances only if it is offered again, and a command ends first.
+        is_costly = not self._has_scored and len(arms) * self._distinct**2 > _MOST_SOLVED
+        self._has_scored = True
+        if self.is_exact and not is_costly:
             mean, width = self._ridge.predict(arms)
             return Estimate(mean, self.noise * width**2)
         points = arms.contexts
         return Estimate(self._means(points), self._kernel._diag(points), np.ones(len(arms), bool))
 
     def variances(self, context: Matrix, among: Ints) -> Floats:
-        return self.noise * self._ridge.predict(self._arms(context, among))[1] ** 2
+        arms = offered_once(self._arms(context, among).contexts)
+        return self.noise * self._ridge.predict(arms)[1] ** 2
 
     def covariance(self, context: Matrix, among: Ints) -> Floats:
         lower = np.tril(self._ridge.joint(self._arms(context, among)).covariance)
@@ -301,7 +307,7 @@ class SeparateRegressions(Regression):
 
     def variances(self, context: Matrix, among: Ints) -> Floats:
         query = self._last
-        assert query and query.context is context
+        assert query
         return np.array([self._solved(query, action)[0] for action in among.tolist()])
 
     def means(self, contexts: Matrix, actions: Ints) -> Floats:

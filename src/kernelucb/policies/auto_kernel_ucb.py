@@ -19,8 +19,8 @@ class AutoKernelUCB(RegressionPolicy, saved_as="auto_kernel_ucb"):
     """KernelUCB with nothing to set, for arms that come as rows of numbers.
 
     It has `KernelBandit`'s learner, with one exact regression for all arms. It plays at random
-    until two rewards differ, and then the arm with the highest upper confidence bound. Whenever the
-    rewards have grown by half in number, it refits the kernel, its metric and the noise.
+    until two rewards differ, and then the arm with the highest upper confidence bound. Now and then
+    it refits the kernel, its metric and the noise.
 
     Its choices do not change if the rewards are shifted or scaled up or down, or if a feature
     changes its unit. It has no regret bound. A run costs a few times as much as KernelUCB's.
@@ -52,10 +52,10 @@ class AutoKernelUCB(RegressionPolicy, saved_as="auto_kernel_ucb"):
     def choose(self, arms: ArmSet) -> int:
         if self._learner.is_stale:
             self._journal.call(self, "_refresh", (arms.contexts,), rewards=0)
-        scores = np.zeros(len(arms))
+        scores: Floats = np.zeros(len(arms))
         if self._learner.fit:
             scores = self._learner.offer(arms, np.zeros(len(arms), int)).scores(1)
-        return self._best(scores - scores.max() + 1, TIE)
+        return self._best(scores - scores.max() + 1, TIE)  # so that the tolerance is absolute
 
     def _refresh(self, offered: Matrix) -> None:
         self._learner.refresh(offered)

@@ -6,12 +6,12 @@ from typing import Any
 from kernelucb import _checks
 from kernelucb._arms import ArmSet
 from kernelucb.kernels._base import as_kernel
-from kernelucb.policies.regression import RegressionPolicy
+from kernelucb.policies.regression import ONE, SizeAwarePolicy
 from kernelucb.ridge.base import DEFAULT_BUDGET
 from kernelucb.ridge.exact import ExactRidge
 
 
-class GPUCB(RegressionPolicy, saved_as="gp_ucb"):
+class GPUCB(SizeAwarePolicy, saved_as="gp_ucb"):
     """Play the arm with the highest posterior mean + √βₜ·(posterior standard deviation).
 
     In the t-th decision, among N arms, βₜ = 2 ln(N t² π² / 6δ). The cost is KernelUCB's.
@@ -27,7 +27,8 @@ class GPUCB(RegressionPolicy, saved_as="gp_ucb"):
     seed : int, optional
         Breaks ties at random, in place of by the lowest index.
     beta_scale : float
-        Multiplies βₜ. Theory's schedule explores a great deal, so values below 1 are common.
+        Multiplies βₜ. Theory's schedule explores a great deal, so values below 1 are common. By
+        default it is 1, and grows with the largest reward once one has exceeded 2 in size.
     agnostic : (float, float), optional
         (B, Γ) selects βₜ = 2B + 300·Γ·ln³(t/δ), for a reward that is not drawn from the GP. B is at
         least ‖θ*‖², and Γ at least the largest information gain.
@@ -50,11 +51,12 @@ class GPUCB(RegressionPolicy, saved_as="gp_ucb"):
         delta: float = 0.1,
         seed: int | None = None,
         *,
-        beta_scale: float = 1.0,
+        beta_scale: float = ONE,
         agnostic: tuple[float, float] | None = None,
         memory_budget: float = DEFAULT_BUDGET,
     ) -> None:
-        super().__init__(seed)
+        is_default = beta_scale is ONE and agnostic is None
+        super().__init__(seed, kernel, "beta_scale" if is_default else None)
         self.kernel = kernel
         self.noise_variance = _checks.positive(noise_variance, "noise_variance")
         self.delta = _checks.probability(delta, "delta")
@@ -74,7 +76,7 @@ class GPUCB(RegressionPolicy, saved_as="gp_ucb"):
             beta = finite_set_beta(t, len(arms), self.delta)
         else:
             beta = agnostic_beta(t, self.agnostic[0], self.agnostic[1], self.delta)
-        eta = math.sqrt(self.noise_variance * self.beta_scale * beta)
+        eta = math.sqrt(self.noise_variance * self.beta_scale * beta) * max(1.0, self._excess)
         return self._best(self._ridge.scores(arms, eta))
 
 

@@ -117,13 +117,13 @@ class KernelBandit(Policy, saved_as="kernel_bandit"):
     """Picks an action for each context, and learns from rewards in any units. It needs no tuning.
 
     It plays at random until two rewards differ, and from then on the action with the highest upper
-    confidence bound of a Gaussian process. Whenever the rewards have grown by half in number,
-    `update` refits the encoding, the kernel, its metric and the noise. It has no regret bound. A
-    reward far beyond all but three others is taken for an outlier, and clipped.
+    confidence bound of a Gaussian process. That has a part which all actions share, and a part of
+    each action's own. Now and then, `update` refits the encoding, the kernel, its metric and the
+    noise. It has no regret bound. A reward far beyond all but three others counts as an outlier,
+    and is clipped for as long as that holds.
 
-    Actions without features have a regression each, and those with features share one. A regression
-    is exact up to 1,000 distinct contexts, and then has at most so many landmarks. So the time of a
-    round and the memory stop growing.
+    The model is as small as the rewards allow, and its size has a limit. So the time of a round and
+    the memory stop growing.
 
     Parameters
     ----------
@@ -180,8 +180,8 @@ class KernelBandit(Policy, saved_as="kernel_bandit"):
     def select(self, context: Any = None, among: Any = None) -> ActionChoice:
         """Choose an action. It never refits, and learns nothing until `update`.
 
-        It costs O(m·d) for m exact rows and landmarks in all, and a triangular solve for each
-        action that is close to the best.
+        For N actions it costs O(N) without contexts, and O(N·m²) with a basis of m functions. In
+        high dimension it costs a triangular solve for each action that is close to the best.
 
         Parameters
         ----------
@@ -204,6 +204,8 @@ class KernelBandit(Policy, saved_as="kernel_bandit"):
 
     def select_top(self, context: Any = None, k: int = 1, among: Any = None) -> list[ActionChoice]:
         """Choose k different actions, or all if there are fewer. Each takes a reward.
+
+        The bandit allows for lower places being seen less.
 
         Parameters
         ----------
@@ -355,7 +357,7 @@ class KernelBandit(Policy, saved_as="kernel_bandit"):
     def _draw(self, row: Floats, eligible: Ints, k: int) -> list[tuple[int, float]]:
         """The places among the eligible actions of k choices, with their probabilities."""
         learner = self._learner
-        scores = np.zeros(len(eligible))
+        scores: Floats = np.zeros(len(eligible))
         if learner.fit:
             n_exact = len(eligible) if self.explore == "adaptive" else k
             scores = learner.offer(row, eligible).scores(n_exact)

@@ -1,23 +1,23 @@
 """KernelUCB, of Valko, Korda, Munos, Flaounas and Cristianini (2013)."""
 
+import math
 from typing import Any
 
 from kernelucb import _checks
 from kernelucb._arms import ArmSet
 from kernelucb.confidence import _Rule
 from kernelucb.kernels._base import as_kernel
-from kernelucb.policies.regression import RegressionPolicy
+from kernelucb.policies.regression import ONE, SizeAwarePolicy
 from kernelucb.ridge.approximate import Nystrom, NystromRidge
 from kernelucb.ridge.base import DEFAULT_BUDGET, Solver
 from kernelucb.ridge.exact import ExactRidge
 
 
-class KernelUCB(RegressionPolicy, saved_as="kernel_ucb"):
+class KernelUCB(SizeAwarePolicy, saved_as="kernel_ucb"):
     """Play the arm with the highest μ̂ + η·σ̂, by kernel ridge regression.
 
-    The prior mean is zero, and the defaults suit rewards of size about 1. After m distinct
-    contexts, a round costs O(m²) for each new context on offer, and O(m) for each arm of a fixed
-    `ArmSet`.
+    The prior mean is zero. After m distinct contexts, a round costs O(m²) for each new context on
+    offer, and O(m) for each arm of a fixed `ArmSet`.
 
     Parameters
     ----------
@@ -26,7 +26,8 @@ class KernelUCB(RegressionPolicy, saved_as="kernel_ucb"):
     gamma : float
         The regularisation γ, which is the rewards' noise variance in a GP's terms.
     eta : float, or a rule from `kernelucb.confidence`
-        The exploration rate η: how many widths σ̂ are added to an arm's mean μ̂.
+        The exploration rate η: how many widths σ̂ are added to an arm's mean μ̂. By default it is
+        1, and grows with the largest reward once one has exceeded 2 in size.
     seed : int, optional
         Breaks ties at random, in place of by the lowest index.
     memory_budget : float
@@ -53,14 +54,14 @@ class KernelUCB(RegressionPolicy, saved_as="kernel_ucb"):
         self,
         kernel: Any,
         gamma: float = 1.0,
-        eta: float | _Rule = 1.0,
+        eta: float | _Rule = ONE,
         seed: int | None = None,
         *,
         memory_budget: float = DEFAULT_BUDGET,
         approximation: Nystrom | None = None,
         solver: Solver = "auto",
     ) -> None:
-        super().__init__(seed)
+        super().__init__(seed, kernel, "eta" if eta is ONE else None)
         self.kernel = kernel
         self.gamma = _checks.positive(gamma, "gamma")
         self.eta = eta if isinstance(eta, _Rule) else _checks.non_negative(eta, "eta")
@@ -82,4 +83,4 @@ class KernelUCB(RegressionPolicy, saved_as="kernel_ucb"):
         """This round's η."""
         if isinstance(self.eta, _Rule):
             return self.eta._eta(self.gamma, self._ridge.log_determinant())
-        return self.eta
+        return max(self.eta, 2 * self._excess * math.sqrt(self.gamma))

@@ -1,13 +1,15 @@
 """LinUCB (Chu et al., 2011)."""
 
+import math
+
 from kernelucb import _checks
 from kernelucb._arms import ArmSet
 from kernelucb.kernels import Linear
-from kernelucb.policies.regression import RegressionPolicy
+from kernelucb.policies.regression import ONE, SizeAwarePolicy
 from kernelucb.ridge.exact import ExactRidge
 
 
-class LinUCB(RegressionPolicy, saved_as="lin_ucb"):
+class LinUCB(SizeAwarePolicy, saved_as="lin_ucb"):
     """Play the arm with the highest xᵀθ̂ + η·√(xᵀ(XᵀX + γI)⁻¹x), by linear ridge regression.
 
     There is no intercept, so add a constant feature if you want one. A round costs O(d²) an arm for
@@ -18,7 +20,8 @@ class LinUCB(RegressionPolicy, saved_as="lin_ucb"):
     gamma : float
         The regularisation γ, which is the rewards' noise variance in a GP's terms.
     eta : float
-        The exploration rate η: how many widths σ̂ are added to an arm's mean μ̂.
+        The exploration rate η: how many widths σ̂ are added to an arm's mean μ̂. By default it is
+        1, and grows with the largest reward once one has exceeded 2 in size.
     seed : int, optional
         Breaks ties at random, in place of by the lowest index.
 
@@ -30,11 +33,12 @@ class LinUCB(RegressionPolicy, saved_as="lin_ucb"):
     1
     """
 
-    def __init__(self, gamma: float = 1.0, eta: float = 1.0, seed: int | None = None) -> None:
-        super().__init__(seed)
+    def __init__(self, gamma: float = 1.0, eta: float = ONE, seed: int | None = None) -> None:
+        super().__init__(seed, Linear(), "eta" if eta is ONE else None)
         self.gamma = _checks.positive(gamma, "gamma")
         self.eta = _checks.non_negative(eta, "eta")
         self._ridge = ExactRidge(Linear(), self.gamma)
 
     def choose(self, arms: ArmSet) -> int:
-        return self._best(self._ridge.scores(arms, self.eta))
+        eta = max(self.eta, 2 * self._excess * math.sqrt(self.gamma))
+        return self._best(self._ridge.scores(arms, eta))

@@ -1,9 +1,4 @@
-"""What all policies share: they choose, await the rewards, survive an interruption, and save.
-
-A saved file of version 2 may hold SupKernelUCB's `norm_bound`, and one of version 3 the columns'
-names, a rule for η, a length scale for each feature and a choice's probability. Version 4 may hold
-a KernelBandit, and has AutoKernelUCB's rewards in another form. All are read as they are.
-"""
+"""What all policies share: they choose, await the rewards, survive an interruption, and save."""
 
 import inspect
 import math

@@ -1,10 +1,14 @@
 """Policies that estimate the mean reward by one regression, and so can also learn from a log."""
 
+import math
 from typing import Any
+
+import numpy as np
 
 from kernelucb import _checks
 from kernelucb._arms import ArmSet, Played, aligned, names_of, remembered
 from kernelucb._types import Floats, Matrix, State
+from kernelucb.kernels._base import as_kernel
 from kernelucb.policies.policy import Policy
 from kernelucb.ridge.base import Ridge
 
@@ -88,3 +92,59 @@ class RegressionPolicy(Policy):
 
     def _restore(self, state: State) -> None:
         self._ridge.restore(state)
+
+
+_ORDINARY = 2.0  # the size of a reward, up to which the default exploration stays as it is
+
+
+class _Default(float):
+    """A default that can be told from the same number as a user gives it."""
+
+
+ONE = _Default(1.0)
+
+
+class SizeAwarePolicy(RegressionPolicy):
+    """Under its default exploration, it widens its bonus to cover rewards of any size.
+
+    The prior mean is zero. So with rewards far beyond the prior's deviation, the first arm that is
+    played would look better than all others for good.
+    """
+
+    def __init__(self, seed: int | None, kernel: Any, unset: str | None) -> None:
+        """`unset` names the argument for the exploration, if the user left it at its default."""
+        super().__init__(seed)
+        self._unset = unset
+        self._prior = as_kernel(kernel)
+        self._largest = [0.0, 0.0]  # of the rewards beyond the ordinary, and of k(x, x) at those
+
+    @property
+    def _excess(self) -> float:
+        """The largest reward in the prior's standard deviations, or 0 if all were ordinary."""
+        reward, variance = self._largest
+        return reward / math.sqrt(variance) if variance else 0.0
+
+    def learn(self, context: Matrix, reward: float, played: Played) -> None:
+        if abs(reward) > _ORDINARY:
+            self._note_sizes(context, np.array([reward]))
+        self._ridge.add(played, reward)
+
+    def _learn_many(self, contexts: Matrix, rewards: Floats) -> None:
+        self._note_sizes(contexts, rewards)
+        super()._learn_many(contexts, rewards)
+
+    def _note_sizes(self, contexts: Matrix, rewards: Floats) -> None:
+        large = np.flatnonzero(abs(rewards) > _ORDINARY)
+        if self._unset and len(large):
+            sizes = abs(rewards).max(), self._prior._diag(contexts[large]).max()
+            self._largest = np.maximum(self._largest, sizes).tolist()
+
+    def _settings(self) -> State:
+        return {name: each for name, each in super()._settings().items() if name != self._unset}
+
+    def _state(self) -> State:
+        return super()._state() | {"largest": self._largest}
+
+    def _restore(self, state: State) -> None:
+        self._largest = state.get("largest", [0.0, 0.0])
+        super()._restore({key: value for key, value in state.items() if key != "largest"})

@@ -19,6 +19,7 @@ from kernelucb.recommender import records
 from kernelucb.recommender.contexts import Context, ContextColumns
 from kernelucb.recommender.feature_cache import current_features
 from kernelucb.recommender.model import (
+    CACHE_VERSION,
     LATEST_MODEL,
     HalfLife,
     Model,
@@ -52,6 +53,16 @@ class _Counters(NamedTuple):
     decision: int
 
 
+class _Basis(NamedTuple):
+    """All that a model rests on, but for new rewards. It can take more items, if only they differ."""
+
+    settings: str
+    items: str | None  # a hash of their fields, if they have any
+
+    def __str__(self) -> str:
+        return hashlib.sha256(repr(self).encode()).hexdigest()
+
+
 class Engine:
     """Ranks a state's items, and follows the rewards and decisions that any program stores.
 
@@ -60,9 +71,9 @@ class Engine:
     if that is due. With `may_lag` it skips a fit that would take long, and with `anew` it always
     fits. After `half_life`, which is a time or a number of later rewards, a reward counts half.
 
-    `default` is the reward that decisions get when their wait is over, if there is a wait. Good news
-    comes before that, and would make a new item seem far too good. So a decision already counts as
-    a default in the item's mean once a later decision has its reward.
+    `default` is the reward that decisions get when their wait is over, if there is a wait. Good
+    news comes before that, and would make a new item seem far too good. So a decision already
+    counts as a default in the item's mean once a later decision has its reward.
     """
 
     model: Model
@@ -83,7 +94,7 @@ class Engine:
         self._half_life = half_life
         self._default = default
         self._most_pending = _PENDING if default is None else math.inf
-        self._basis = ""  # the hash from `_read_items`
+        self._basis = _Basis("", None)
         self._is_whole = True  # false while a Ctrl-C would leave the engine half changed
         is_cached = self._load(state, earlier=None)
         may_lag = may_lag and not (self.is_small or self.backlog)
@@ -181,12 +192,11 @@ class Engine:
             if counters == old:
                 return []
             self._is_whole = False
+            basis, numbers = self._basis, self.numbers
             if counters.listings != old.listings:
-                numbers = self.numbers
-                if self._read_items(state) != self._basis or not self._starts_with(numbers):
+                self._basis = self._read_items(state)
+                if self._basis.settings != basis.settings or not self._starts_with(numbers):
                     return None
-                if len(numbers) < len(self.items):
-                    self.model.learner.set_features(self._features(state))
             self._read_pending(state, max(old.decision, counters.decision - self._most_pending))
             unread = int(counters.serial - max(self.model.serial, 0))
             self.backlog = unread if unread > _BACKLOG else 0
@@ -194,6 +204,11 @@ class Engine:
             if unread and not self.backlog:
                 new = records.stored_rewards(state, self.places, self.model.serial)
         self._counters = counters
+        if self._basis != basis or len(numbers) < len(self.items):
+            features = self._features(state)
+            if not features.starts_with(self.model.learner.features):
+                return None
+            self.model.learner.set_features(features)
         self._learn(state, new)
         self._is_whole = True
         return new
@@ -203,7 +218,7 @@ class Engine:
         self._is_whole = False
         if not self._pending and also_pending is None:
             return self.model.learner.offer(context, among)
-        silent = np.zeros(len(self.items))
+        silent: Floats = np.zeros(len(self.items))
         if self._default is not None:
             later = takewhile(lambda id: id > self._last_answered, reversed(self._pending))
             items = [self._pending[id] for id in later]
@@ -226,7 +241,7 @@ class Engine:
             self._read_pending(state, counters.decision - self._most_pending)
             self.columns = records.context_columns(state)
             policy = saved_policy(state)
-            cached = None if earlier else load_model(state, self._half_life, self._basis)
+            cached = None if earlier else load_model(state, self._half_life, str(self._basis))
             if cached and not self._starts_with(cached["numbers"].tolist()):
                 cached = None
             after = cached["own"]["serial"] if cached else counters.serial - self._remembered
@@ -261,7 +276,7 @@ class Engine:
         fitted = self.model.fit(stored, contexts, earlier)
         if self.model.learner.rewards >= self.model.learner.recipe.fresh_fits:
             fitted |= {"numbers": np.array(self.numbers), "corrections": self._corrections_learnt}
-            id = store_model(state, self._half_life, self._basis, fitted)
+            id = store_model(state, self._half_life, str(self._basis), fitted)
             self._model_id = id or self._model_id
             self._counters = self._counters._replace(model=self._model_id)
 
@@ -287,11 +302,8 @@ class Engine:
             raise state.edited("changes", 1, "the table needs exactly one row")
         return _Counters(*rows[0])
 
-    def _read_items(self, state: StateFile) -> str:
-        """Read the items, and return a hash of all that a model rests on, but for new rewards.
-
-        An item with only a name changes no other's regression, unless a label gives it a reward.
-        """
+    def _read_items(self, state: StateFile) -> _Basis:
+        """A new item changes the whole model under a saved policy, or if a label gives it a reward."""
         self.items = state.items()
         self.places = state.places()
         self.numbers = list(self.places)
@@ -299,13 +311,12 @@ class Engine:
         self._on_offer = np.flatnonzero([item.active for item in self.items])
         self._awaited = np.pad(self._awaited, (0, max(0, len(self.items) - len(self._awaited))))
         settings = state.settings()
-        are_linked = (
-            state.value("SELECT 1 FROM items WHERE fields != '{}'")
-            or settings.keys() & {"embeddings", "policy"}
-            or "label" in saved_roles(state)
+        are_linked = "policy" in settings or "label" in saved_roles(state)
+        has_fields = state.value("SELECT 1 FROM items WHERE fields != '{}'")
+        digest = state.digest() if are_linked or has_fields else None
+        return _Basis(
+            repr((CACHE_VERSION, self._counters.edits, settings, are_linked and digest)), digest
         )
-        basis = self._counters.edits, settings, state.digest() if are_linked else None
-        return hashlib.sha256(repr(basis).encode()).hexdigest()
 
     def _read_pending(self, state: StateFile, after: float) -> None:
         if self._default is not None:

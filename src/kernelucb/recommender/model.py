@@ -45,7 +45,7 @@ _OTHER_CLASSES = 7  # at most so many get a reward of 0 from one label, and stan
 _AGEING = 0.1  # the share of a half-life in time, after which the rewards are weighted anew
 _FEW = 500  # rewards, up to which a new column or category brings a refit at once
 
-_CACHE_VERSION = 2  # raise this whenever a change to the code gives the same rewards another model
+CACHE_VERSION = 2  # raise this whenever a change to the code gives the same rewards another model
 _PART = 2**21  # bytes in one transaction, so that no other writer waits for the whole model
 _PAUSE = 0.02  # seconds between two parts, in which another writer can take its turn
 _KEPT = 3  # models, each for another half-life
@@ -247,14 +247,14 @@ def load_model(state: StateFile, half_life: HalfLife, basis: str) -> State | Non
         AND token = (SELECT token FROM models WHERE id = ({LATEST_MODEL})) ORDER BY part"""
     parts = [part for (part,) in state.connection.execute(query, [basis, str(half_life)])]
     with suppress(ValueError, TypeError):
-        return _files.parse(io.BytesIO(b"".join(parts)), "the cache", "model", _CACHE_VERSION)
+        return _files.parse(io.BytesIO(b"".join(parts)), "the cache", "model", CACHE_VERSION)
     return None
 
 
 def store_model(state: StateFile, half_life: HalfLife, basis: str, model: State) -> int | None:
     """Replace the model for this half-life, and return its id. On a full disk there is none."""
     file = io.BytesIO()
-    _files.dump(file, "model", _CACHE_VERSION, model)
+    _files.dump(file, "model", CACHE_VERSION, model)
     arrays = file.getbuffer()
     parts = [arrays[start : start + _PART] for start in range(0, len(arrays), _PART)]
     key = str(half_life)

@@ -265,13 +265,18 @@ def _counts(texts: Sequence[str], terms_of: Callable[[str], list[str]]) -> Matri
     counts: list[int] = []
     ends = [0]
     for text in texts:
-        found = Counter(map(_bucket, terms_of(text)))
+        found = _terms(text, terms_of)
         buckets += found
         counts += found.values()
         ends.append(len(buckets))
     weights = 1 + np.log(np.array(counts, float))
     parts = weights, np.array(buckets, np.int32), np.array(ends, np.int32)
     return sparse.csr_array(parts, (len(texts), _BUCKETS)).sorted_indices()
+
+
+@lru_cache(maxsize=2**12)  # a catalogue's texts are read again whenever an item is added
+def _terms(text: str, terms_of: Callable[[str], list[str]]) -> Counter[int]:
+    return Counter(map(_bucket, terms_of(text)))
 
 
 @lru_cache(maxsize=2**16)

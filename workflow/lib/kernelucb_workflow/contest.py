@@ -213,7 +213,7 @@ class TableLinUCB(_RidgePerClass):
 
 
 class Stage(NamedTuple):
-    """Of a tuning: the settings play this share of the horizon on these seeds, and some are kept."""
+    """Of a tuning: the settings play a share of the horizon on some seeds, and a few are kept."""
 
     share: float
     seeds: list[int]
@@ -263,9 +263,9 @@ class Trials:
 class Contest(Trials):
     """A table, with rewards that are right or wrong or, if `noisy`, clicks.
 
-    All of a grid plays one short run. The best three play three longer ones, which decide. One would
-    not do: a greedy setting is often best on one seed and ruinous on the next. Clicks say little, so
-    under noise all runs have the whole horizon.
+    All of a grid plays one short run. The best three play three longer ones, which decide. One
+    would not do: a greedy setting is often best on one seed and ruinous on the next. Clicks say
+    little, so under noise all runs have the whole horizon.
     """
 
     def __init__(self, table: str, folder: str | None, horizon: int, noisy: bool) -> None:

@@ -138,7 +138,7 @@ TASKS = {
 
 
 class BetaThompson(TablePolicy):
-    """Thompson sampling for clicks, which ignores the context. The prior is worth `prior` rounds."""
+    """Thompson sampling for clicks. It ignores the context. The prior is worth `prior` rounds."""
 
     def __init__(self, rounds: Rounds, seed: int, mean: float, prior: float) -> None:
         super().__init__(rounds, seed)
@@ -146,7 +146,7 @@ class BetaThompson(TablePolicy):
 
     def choose(self, arms: ArmSet) -> int:
         silences, clicks = self._counts[:, self.offered(arms)]
-        return int(self.rng.beta(clicks, silences).argmax())
+        return int(np.argmax(self.rng.beta(clicks, silences)))
 
     def learn(self, context: Floats, reward: float) -> None:
         self._counts[int(reward), self.played(context)[1]] += 1
@@ -232,8 +232,8 @@ RIVALS = ["thompson_sampling", "vowpal_wabbit"]
 def summary(table: pd.DataFrame) -> pd.DataFrame:
     """A row for each task and policy. `difference` is the regret less the first policy's, by seed.
 
-    The last row's `ratio` is the first policy's regret over that of the better of its two rivals, as a
-    geometric mean over the tasks with clicks.
+    The last row's `ratio` is the first policy's regret over that of the better of its two rivals,
+    as a geometric mean over the tasks with clicks.
     """
     first = table["policy"].iloc[0]
     rows: list[State] = []

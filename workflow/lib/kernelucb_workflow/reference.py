@@ -28,6 +28,7 @@ TABLES = {  # with the columns that name a row
     "bound_landmarks": ["dataset"],
     "claim_regret_certificate": ["dataset", "policy", "horizon"],
     "small_tables_summary": ["table", "policy"],
+    "small_people_summary": ["task", "policy"],
     **{name: ["dataset", "policy"] for name in ("regret_curves", "regret", "paired", "tuned")},
     **{
         f"claim_{name}": ["dataset", "policy", "horizon"]

@@ -74,12 +74,16 @@ def chosen_feeds(state: StateFile, count: int | None) -> ChosenFeeds:
     due = sorted((feed for feed in liked if _is_due(feed, now)), key=lambda feed: feed.fetched)
     chosen += [feed.url for feed in due[: math.ceil(_LIKED_SHARE * (count - len(chosen)))]]
     awake = sorted(places[url] for url, feed in feeds.items() if feed.rests_until <= now)
+    # The other places are for finding new feeds, so the liked ones get them only if none is left.
+    awake = sorted(set(awake).difference(places[feed.url] for feed in liked)) or awake
     if awake:
         engine = Engine(state)
         best = engine.top(engine.model.frame([{}]), count, np.array(awake))
         chosen += [entries[each.action].id for each in best]
     # If those are too few, the feeds that have brought nothing the fewest times come next.
-    return ChosenFeeds(list(dict.fromkeys([*chosen, *feeds]))[:count], paused, others)
+    return ChosenFeeds(
+        list(dict.fromkeys([*chosen, *(feed.url for feed in due), *feeds]))[:count], paused, others
+    )
 
 
 def _is_due(liked: _Feed, now: float) -> bool:

@@ -109,7 +109,7 @@ def download(entries: list[ListedFile], base_url: str, folder: Path) -> None:
 
 
 def fetch_checked(url: str, sha256: str, file: Path, option: str) -> None:
-    """Download a file, unless it is there. `option` is the config's key for a folder that has it."""
+    """Download a file, unless it is there. `option` is the config's key for a folder with it."""
     import pooch
 
     known = {file.name: f"sha256:{sha256}"}

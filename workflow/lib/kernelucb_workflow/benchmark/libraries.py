@@ -87,8 +87,8 @@ def benchmark_libraries(scale: float) -> list[State]:
     for name, own in runs.items():
         row = {"library": name, "rounds": own["rounds"][0], "seconds": own["cpu_seconds"].mean()}
         row["relative"] = row["seconds"] / ours["cpu_seconds"].mean()
-        row |= _with_ends("mistakes", own["mistakes"])
-        row |= _with_ends("more_mistakes", own["mistakes"] - ours["mistakes"])
+        row |= _with_ends("mistakes", own["regret"])
+        row |= _with_ends("more_mistakes", own["regret"] - ours["regret"])
         table.append(row | {"settings": own["settings"][0]})
     return table
 

@@ -10,10 +10,13 @@ from pathlib import Path
 from string import ascii_lowercase
 
 import numpy as np
-from kernelucb.fitting.actions import PairLearner
 from scipy import linalg
 
 from kernelucb._types import Floats, Ints, State
+from kernelucb.fitting.fit import Fit
+from kernelucb.fitting.learner import Learner
+from kernelucb.fitting.likelihood import with_norms
+from kernelucb.fitting.observations import Frame
 from kernelucb.recommender.engine import Engine
 from kernelucb.recommender.state_file import open_state
 from kernelucb.study.game import stream
@@ -44,23 +47,26 @@ def write_feeds(path: Path, count: int, rng: np.random.Generator) -> Floats:
     return rng.normal(size=_TOPICS)[topics]
 
 
-def exact_scores(learner: PairLearner, tried: Ints, rewards: Floats) -> Floats:
-    """Every item's upper confidence bound under this learner's settings, by one dense solve."""
-    assert learner.fit
-    kernel, items = learner.fit.kernel, learner.fit.encoded(learner.features)
+def exact_scores(learner: Learner, tried: Ints, rewards: Floats) -> Floats:
+    """Every item's score under this learner's settings, by one dense solve."""
+    fitted = learner.fit
+    assert isinstance(fitted, Fit)
+    kernel, items = fitted.mixture, with_norms(fitted.features.of(learner.features))
     played = items[tried]
     gram, count = kernel._matrix(played, played), items.shape[0]
-    gram[np.diag_indices(len(tried))] += learner.fit.noise
+    gram[np.diag_indices(len(tried))] += fitted.noise + fitted.level
     upper = linalg.cholesky(gram.T, overwrite_a=True, check_finite=False)
-    innovations = linalg.solve_triangular(upper, learner.fit.scale.standard(rewards), "T")
-    scores = []
-    for start in range(0, count, 2000):
-        block = items[start : start + 2000]
-        cross = kernel._matrix(block, played).T
+    innovations = linalg.solve_triangular(upper, fitted.scale.standard(rewards), "T")
+    means, variances = np.empty((2, count))
+    for block in np.array_split(np.arange(count), 1 + count // 2000):
+        cross = kernel._matrix(items[block], played).T
+        cross += fitted.level * np.equal.outer(block, tried).T
         solved = linalg.solve_triangular(upper, cross, "T", overwrite_b=True, check_finite=False)
-        variance = kernel._diag(block) - np.vecdot(solved.T, solved.T)
-        scores.append(innovations @ solved + learner.bonus(count) * np.sqrt(variance))
-    return np.concatenate(scores)
+        means[block] = innovations @ solved
+        variances[block] = kernel._diag(items[block]) + fitted.level - np.vecdot(solved.T, solved.T)
+    offer = learner.offer(Frame.empty(1), np.arange(count))
+    offer._mean = means
+    return np.asarray(means + offer._bonuses(slice(None), variances))
 
 
 def benchmark_suggest(case: SuggestCase) -> State:
@@ -83,7 +89,6 @@ def benchmark_suggest(case: SuggestCase) -> State:
         megabytes = path.stat().st_size / 1e6
         with open_state(path) as state:
             learner = Engine(state).model.learner
-    assert isinstance(learner, PairLearner)
     started, scores = time.process_time(), exact_scores(learner, tried, rewards)
     plain, first = time.process_time() - started, scores[ids.index(json.loads(printed)[0]["id"])]
     return {
