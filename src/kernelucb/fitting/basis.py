@@ -23,6 +23,7 @@ from kernelucb.ridge.base import with_room
 _LANDMARKS = 180  # rows that span a basis
 _SIZES = _LANDMARKS, 400, 800  # landmarks, which a basis with features tries in turn
 _NEGLIGIBLE = 0.03  # the share of the noise that such a basis may miss
+_RARE = 0.05  # the share of the own part that may lie in rare contexts, which no landmark shows
 _SEPARATE = 0.7  # noises that the own basis may lose, times the odds of the own part
 # A function is kept if the rewards weigh so much beside its prior. The first few cost little.
 _RESOLVED, _FAINT, _CHEAP = 1.0, 0.01, 40
@@ -142,8 +143,9 @@ def bases_for(fitted: Fit, rows: Rows, features: Matrix) -> tuple[_Basis, _Basis
     total = float(counts.sum())
     usual = float(counts @ counts) / (total or 1)  # the rewards of the usual reward's action
     own = _basis(of_own, rows, None, _LANDMARKS)
-    odds = of_own._diag(np.ones((1, 1))) / of_shared._diag(np.ones((1, 1)))
-    if fitted.features.is_empty and own.lost * odds > _SEPARATE * fitted.noise:
+    variance, of_all = (part._diag(np.ones((1, 1))).item() for part in (of_own, of_shared))
+    lost = own.lost + _RARE * variance
+    if fitted.features.is_empty and lost * variance / of_all > _SEPARATE * fitted.noise:
         return None
     most_shared = math.sqrt(_SHARED_WORK / n_actions)
     for size in _SIZES[:1] if fitted.features.is_empty else _SIZES:

@@ -27,7 +27,7 @@ from kernelucb.fitting.regressions import JointRegression, Regression, SeparateR
 from kernelucb.ridge.approximate import evenly_spread
 
 _GROWTH = 0.5  # new rewards until a refit, as a share of the old
-_SETTLED = 1000  # rewards, beyond which they must double
+_SETTLED = 1000  # rewards, beyond which they must double, if the model is small
 _OUTLIERS = 2  # since the last fit, which bring the next one forward
 _MANY = 250  # rewards at once, for which it is quicker to make the regression anew
 _NEW_TO_A_BASIS = 0.2  # a share of the first rewards, whose contexts a basis should span
@@ -139,8 +139,9 @@ class Learner:
         if is_refitted:
             self._refit(self.settled, offered, is_category)
         self._rebuild()
-        if is_refitted and isinstance(self.fit, Fit):
-            self._correct(self.fit, self.settled)
+        if is_refitted:
+            self._correct(self.settled)
+            self._next_fit = self.rewards + self._wait(self.settled.counts.sum())
 
     @property
     def remembered(self) -> float:
@@ -306,11 +307,6 @@ class Learner:
 
     def _refit(self, rows: Rows, offered: Matrix | None, is_category: Any) -> None:
         recipe = self.recipe
-        count = rows.counts.sum()
-        wait = min(math.ceil(count if count > _SETTLED else _GROWTH * count), recipe.longest_wait)
-        if self.rewards < recipe.fresh_fits:
-            wait = 1
-        self._next_fit = self.rewards + max(wait, 1)
         self._outliers = 0
         scale = reward_scale(rows)
         latest = rows.means[-1:]
@@ -327,8 +323,19 @@ class Learner:
             self._constant = latest.item()
         self.settled = thinned(rows, self.fit, recipe.most_rows)
 
-    def _correct(self, fitted: Fit, rows: Rows) -> None:
+    def _wait(self, count: float) -> int:
+        """The rewards until the next refit. A small model changes little once it has many."""
+        if self.rewards < self.recipe.fresh_fits:
+            return 1
+        is_small = self.fit and not isinstance(self.regression, SeparateRegressions)
+        growth = 1.0 if is_small and count > _SETTLED else _GROWTH
+        return max(1, min(math.ceil(growth * count), self.recipe.longest_wait))
+
+    def _correct(self, rows: Rows) -> None:
         """Add to a new fit what only the regression on all the rewards can show."""
+        fitted = self.fit
+        if not isinstance(fitted, Fit):
+            return
         if rows.places.any():
             means = self.regression.means(fitted.encoded(rows.contexts), rows.actions)
             self.fit = fitted = fitted._replace(by_place=place_effects(fitted, rows, means))

@@ -54,7 +54,7 @@ class _Counters(NamedTuple):
 
 
 class _Basis(NamedTuple):
-    """All that a model rests on, but for new rewards. It can take more items, if only they differ."""
+    """All that a model rests on, but for new rewards. If only `items` differs, it may take them."""
 
     settings: str
     items: str | None  # a hash of their fields, if they have any
@@ -303,7 +303,7 @@ class Engine:
         return _Counters(*rows[0])
 
     def _read_items(self, state: StateFile) -> _Basis:
-        """A new item changes the whole model under a saved policy, or if a label gives it a reward."""
+        """A new item changes the whole model under a saved policy, or if labels reward it."""
         self.items = state.items()
         self.places = state.places()
         self.numbers = list(self.places)

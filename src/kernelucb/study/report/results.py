@@ -1,4 +1,8 @@
-"""A run's results for notebooks: whole, in part, or the copy in `reference/`."""
+"""Reading a finished run: its `Results` for notebooks, and a `ClaimTrail` for a reviewer.
+
+The results may be whole, in part, or the copy in `reference/`. A trail has one claim's verdict, its
+evidence, and the replay of a row.
+"""
 
 import json
 import os
@@ -27,10 +31,9 @@ from kernelucb.study.pipeline.descriptions import Descriptions
 from kernelucb.study.pipeline.launch import workflow_root
 from kernelucb.study.pipeline.plan import Plan
 from kernelucb.study.settings import require_known
-
-FIRST_ROW = 2  # rows are numbered as in a spreadsheet, where the header is the first
 from kernelucb.study.simulation.runs import Experiment
 
+FIRST_ROW = 2  # rows are numbered as in a spreadsheet, where the header is the first
 RESULTS_VARIABLE = "KERNELUCB_RESULTS"
 
 
