@@ -171,8 +171,24 @@ def test_opening_makes_no_fit_and_gives_the_running_model(shell, fits, monkeypat
     assert means(Recommender(shell.state)) == pytest.approx(means(running))
     assert (fits, shell.suggest() and "approximate" in shell.err) == ([], not features)
     sql(shell, "DELETE FROM models WHERE part = 1")
-    assert means(Recommender(shell.state)) == pytest.approx(means(running), abs=0.05)
+    # The new fit also has the effect of the second place, from the last 30 lists alone.
+    assert means(Recommender(shell.state)) == pytest.approx(means(running), abs=0.1)
     assert len(fits) == 1
+
+
+@pytest.mark.parametrize("context", [None, {"x": 1.0}])
+@pytest.mark.parametrize("features", [{}, {"title": "red shoes"}])
+def test_an_item_that_is_added_after_the_cached_fit_learns_without_a_refit(shell, fits, context, features):
+    titles = {name: features and {"title": f"{name} blue hat"} for name in "ab"}
+    running, rng = Recommender.create(shell.state, titles), np.random.default_rng(0)
+    made = running.choose(rows(600, columns=1 if context else 0).rename(columns={"x0": "x"}))
+    running.reward(made["id"], rng.random(600) < 0.3)
+    fits.clear()
+    running.add_actions({"new": features})
+    for _ in range(20):
+        running.reward(running.choose(context, among=["new"]), [1])
+    assert (running.choose(context)[0].item, fits) == ("new", [])
+    assert Recommender(shell.state).choose(context)[0].item == "new"
 
 
 def test_reward_refits_and_choose_never_does(shell, trained, fits):

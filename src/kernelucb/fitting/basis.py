@@ -77,7 +77,8 @@ class Levels(Regression):
         return {"counts": self._counts, "sums": self._sums}
 
     def restore(self, state: State) -> None:
-        self._counts, self._sums = state["counts"].copy(), state["sums"].copy()
+        self._counts = with_room(state["counts"].copy(), len(self._counts))
+        self._sums = with_room(state["sums"].copy(), len(self._sums))
 
 
 class _Basis(NamedTuple):

@@ -28,7 +28,7 @@ import numpy as np
 from kernelucb._arms import ArmSet, take
 from kernelucb._types import Floats, Ints, Matrix, State
 from kernelucb.fitting.fit import Fit, Recipe, Settings
-from kernelucb.fitting.observations import Rows, first_rows
+from kernelucb.fitting.observations import RewardScale, Rows, first_rows
 from kernelucb.fitting.regressions import Regression
 from kernelucb.ridge.base import with_room
 from kernelucb.ridge.pools import LARGEST_POOL
@@ -42,6 +42,7 @@ _SHORT = 30.0  # the H at which half of z² counts
 _PATIENCE = 20.0  # the constant in the third term of z²
 _SKEW = 0.5  # the weight of the term for skewed rewards, as in Wilson's interval
 _POOLED = 4.0  # rewards, which the dispersion of all actions counts as in that of each
+_WIDER = 1.5  # times the range of the usual rewards, by which an outlier may leave it
 _FREE_DOUBLINGS = 4  # of the rounds an action, after which each doubling brings it a trial
 
 
@@ -62,21 +63,29 @@ class Awaited(NamedTuple):
 
 
 class Tallies:
-    """Each action's rewards, whatever their contexts, and the bounds of all rewards."""
+    """Each action's rewards, whatever their contexts, and the bounds of all but the outliers.
 
-    def __init__(self, rows: Rows, n_actions: int, noise: float) -> None:
-        """`rows` have standard rewards, and only equal rewards have been merged."""
+    An outlier counts for more here than in the regression, and so widens its action's bonus. A rare
+    large sale is then followed up, and a glitch costs a limited number of trials.
+    """
+
+    def __init__(self, rows: Rows, scale: RewardScale, n_actions: int, noise: float) -> None:
+        """In `rows`, only equal rewards have been merged."""
+        self._scale = scale
+        values = self._standard(rows.means)
         first = rows.places == 0
-        squares = rows.means**2 + rows.deviations**2
-        weights = [rows.counts * each for each in (1.0, first, rows.means, squares)]
+        squares = values**2 + (rows.deviations / scale.spread) ** 2
+        weights = [rows.counts * each for each in (1.0, first, values, squares)]
         self.table: Floats = np.zeros((n_actions, 4))  # counts, those at first place, sums, squares
         np.add.at(self.table, rows.actions, np.column_stack(weights))
         self.has_places = not first.all()
-        self.lowest = float(rows.means.min(initial=0.0))
-        self.highest = float(rows.means.max(initial=0.0))
-        n_values = len(np.unique(rows.means))
-        self.has_floor = n_values > 1 and bool(rows.counts[rows.means == self.lowest].sum() > 1)
-        best = rows.take(np.flatnonzero(rows.means == self.highest))
+        is_usual = (scale.low <= rows.means) & (rows.means <= scale.high)
+        usual = rows._replace(means=values).take(np.flatnonzero(is_usual))
+        self.lowest = float(usual.means.min(initial=0.0))
+        self.highest = float(usual.means.max(initial=0.0))
+        n_values = len(np.unique(usual.means))
+        self.has_floor = n_values > 1 and bool(usual.counts[usual.means == self.lowest].sum() > 1)
+        best = usual.take(np.flatnonzero(usual.means == self.highest))
         n_best = len(np.unique(first_rows(best.contexts, best.actions)))
         # Among many values, two arms may share the highest just because a problem is symmetric.
         self.has_ceiling = n_values > 1 and n_best >= min(n_values, 3)
@@ -97,11 +106,13 @@ class Tallies:
             self.table = with_room(self.table, n_actions)
             self.dispersions = self._dispersions(*self.table.T)
 
-    def add(self, action: int, value: float, place: int, count: float = 1.0) -> None:
+    def add(self, action: int, reward: float, place: int, count: float = 1.0) -> None:
+        value = float(self._standard(reward))
         own = self.table[action]
         own += (count, count * (place == 0), count * value, count * value * value)
         self.has_places |= place > 0
-        if self.lowest <= value <= self.highest:
+        is_outlier = not self._scale.low <= reward <= self._scale.high
+        if is_outlier or self.lowest <= value <= self.highest:
             self.dispersions[action] = self._dispersions(*own.tolist())
             return
         self.has_floor &= value >= self.lowest
@@ -117,7 +128,13 @@ class Tallies:
     def restored(cls, state: State) -> "Tallies":
         tallies = cls.__new__(cls)
         vars(tallies).update(copy.deepcopy(state))
+        tallies._scale = RewardScale(*tallies._scale)
         return tallies
+
+    def _standard(self, rewards: Any) -> Any:
+        low, high, level, spread = self._scale
+        margin = _WIDER * (high - low)
+        return (np.minimum(np.maximum(rewards, low - margin), high + margin) - level) / spread
 
     def _set_bounds(self) -> None:
         """An extreme that does not recur is no bound, so the bound is put well beyond it."""
@@ -135,7 +152,8 @@ class Tallies:
     def _squares(self, counts: Any, sums: Any, squares: Any) -> tuple[Any, Any]:
         """The squares around an action's mean, and the most that the bounds allow."""
         mean = sums / (counts + 1e-300)
-        return squares - sums * mean, counts * (mean - self.bottom) * (self.top - mean)
+        possible = np.maximum((mean - self.bottom) * (self.top - mean), 0.0)
+        return squares - sums * mean, counts * possible
 
     def _dispersions(self, counts: Any, firsts: Any, sums: Any, squares: Any) -> Any:
         """An action's noise as a share of the most that the bounds allow. It is 1 for clicks."""

@@ -52,7 +52,7 @@ _MOST_OFFERED = 2000  # contexts without a reward that help to set the units
 _FADED = 0.1  # a row whose count has been forgotten down to this is left out of the likelihood
 _PROBES = 10  # played contexts that are looked for among those on offer
 _IF_RARE = 3.2  # so that, where rewards are rare, the actions' means deviate by 0.8 of their mean
-_WITH_FEATURES = 0.1  # a factor on the variance of an action's own level
+_WITH_FEATURES = 0.25  # a factor on the variance of an action's own level
 _MOST_PLACES = 20  # in a list, after which all places count as the last
 _PLACE_PRIOR = 1.0  # rewards, which the belief that places make no difference is worth
 
@@ -212,8 +212,9 @@ def learnt(fitted: Settings, rows: Rows) -> Rows:
 
 
 def _distinct(fitted: Settings, rows: Rows) -> Rows:
+    """Rewards are clipped before they are merged, while an outlier still stands alone."""
     values = fitted.values(rows.means, rows.places)
-    return fitted.scale.standard_rows(rows)._replace(means=values).without_repeats()
+    return rows._replace(means=values, deviations=rows.deviations / fitted.scale.spread).without_repeats()
 
 
 def thinned(rows: Rows, fitted: Settings | None, most: int) -> Rows:

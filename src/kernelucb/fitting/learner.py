@@ -80,7 +80,7 @@ class Learner:
             self._latest.append((context, action, reward, place))
         self._count(reward)
         if self.fit:
-            self.tallies.add(action, float(self.fit.scale.standard(reward)), place)
+            self.tallies.add(action, reward, place)
             self.regression.add(context, action, float(self.fit.values(reward, place)), origin)
 
     def learn_many(self, rows: Rows) -> None:
@@ -291,7 +291,7 @@ class Learner:
 
     def _extend(self, rows: Rows) -> None:
         if self.fit and len(rows.means):
-            columns = rows.actions, self.fit.scale.standard(rows.means), rows.places, rows.counts
+            columns = rows.actions, rows.means, rows.places, rows.counts
             for each in zip(*(column.tolist() for column in columns), strict=True):
                 self.tallies.add(*each)
             self.regression.add_rows(learnt(self.fit, rows))
@@ -353,8 +353,8 @@ class Learner:
         self.regression = self._new_regression(*self._form_for(rows, features))
         self.regression.set_actions(features)
         self.regression.add_rows(rows)
-        standard = self.fit.scale.standard_rows(self.settled)
-        self.tallies = Tallies(standard, self.features.shape[0], self.regression.noise)
+        n_actions = self.features.shape[0]
+        self.tallies = Tallies(self.settled, self.fit.scale, n_actions, self.regression.noise)
 
     def _form_for(self, rows: Rows, features: Matrix) -> tuple[str, Any]:
         """The name of the cheapest regression that does the fit justice, and its bases if any."""

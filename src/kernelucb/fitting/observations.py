@@ -170,11 +170,6 @@ class RewardScale(NamedTuple):
     def standard(self, rewards: Any) -> Any:
         return (np.minimum(np.maximum(rewards, self.low), self.high) - self.level) / self.spread
 
-    def standard_rows(self, rows: Rows) -> Rows:
-        """Rewards are clipped before they are merged, while an outlier still stands alone."""
-        deviations = rows.deviations / self.spread
-        return rows._replace(means=self.standard(rows.means), deviations=deviations)
-
 
 def reward_scale(rows: Rows) -> RewardScale | None:
     """The scale of these rewards, or None if they are all equal.
