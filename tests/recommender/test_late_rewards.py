@@ -178,7 +178,9 @@ def test_opening_makes_no_fit_and_gives_the_running_model(shell, fits, monkeypat
 
 @pytest.mark.parametrize("context", [None, {"x": 1.0}])
 @pytest.mark.parametrize("features", [{}, {"title": "red shoes"}])
-def test_an_item_that_is_added_after_the_cached_fit_learns_without_a_refit(shell, fits, context, features):
+def test_an_item_that_is_added_after_the_cached_fit_learns_without_a_refit(
+    shell, fits, context, features
+):
     titles = {name: features and {"title": f"{name} blue hat"} for name in "ab"}
     running, rng = Recommender.create(shell.state, titles), np.random.default_rng(0)
     made = running.choose(rows(600, columns=1 if context else 0).rename(columns={"x0": "x"}))

@@ -52,7 +52,8 @@ _MOST_OFFERED = 2000  # contexts without a reward that help to set the units
 _FADED = 0.1  # a row whose count has been forgotten down to this is left out of the likelihood
 _PROBES = 10  # played contexts that are looked for among those on offer
 _IF_RARE = 3.2  # so that, where rewards are rare, the actions' means deviate by 0.8 of their mean
-_WITH_FEATURES = 0.25  # a factor on the variance of an action's own level
+_ARMS_A_REGION, _MOST_REGIONS = 10, 13.0  # of the regions that the prior takes for unrelated
+_WITH_FEATURES = 0.1  # a factor on the variance of an action's own level
 _MOST_PLACES = 20  # in a list, after which all places count as the last
 _PLACE_PRIOR = 1.0  # rewards, which the belief that places make no difference is worth
 
@@ -214,7 +215,9 @@ def learnt(fitted: Settings, rows: Rows) -> Rows:
 def _distinct(fitted: Settings, rows: Rows) -> Rows:
     """Rewards are clipped before they are merged, while an outlier still stands alone."""
     values = fitted.values(rows.means, rows.places)
-    return rows._replace(means=values, deviations=rows.deviations / fitted.scale.spread).without_repeats()
+    return rows._replace(
+        means=values, deviations=rows.deviations / fitted.scale.spread
+    ).without_repeats()
 
 
 def thinned(rows: Rows, fitted: Settings | None, most: int) -> Rows:
@@ -309,7 +312,9 @@ def fit(
     )
     metric = _Metric(unfitted, recipe)
     sample = _sample(rows, features, unfitted, metric, recipe) if scale else Sample([], 0.0, 0.0)
-    likelihood = Likelihood(sample, metric.kinds, metric.sets, _setting(rows, unfitted, recipe))
+    n_arms = (features if offered is None else offered).shape[0]
+    setting = _setting(rows, unfitted, metric.dimension, n_arms, recipe)
+    likelihood = Likelihood(sample, metric.kinds, metric.sets, setting)
     start = _start(likelihood.prior, metric, earlier, recipe)
     point = likelihood.most_probable(start)
     if returning < 0.5 and len(sample.blocks) > 1:  # repeated contexts would show the noise itself
@@ -322,7 +327,7 @@ def _some(rows: Matrix | None) -> Matrix | None:
     return None if rows is None else rows[:: 1 + rows.shape[0] // _MOST_OFFERED]
 
 
-def _setting(rows: Rows, unfitted: Fit, recipe: Recipe) -> Setting:
+def _setting(rows: Rows, unfitted: Fit, dimension: float, n_arms: int, recipe: Recipe) -> Setting:
     """Where rewards are rare, as clicks are, their means differ far less than the rewards."""
     mean = -unfitted.scale.standard(rows.means).min(initial=0.0) or math.inf  # above the lowest
     level = rarity = min(1.0, _IF_RARE * mean**2)
@@ -331,7 +336,10 @@ def _setting(rows: Rows, unfitted: Fit, recipe: Recipe) -> Setting:
     if recipe.arms_are_rows:
         level *= max(unfitted.returning, 0.01)
     has_own_part = not (recipe.arms_are_rows or unfitted.contexts.is_empty)
-    return Setting(unfitted.returning, rarity**1.5, level, has_own_part, recipe.mixture)
+    # Arms that come back can be searched closely in few dimensions, for a peak that is narrow.
+    regions = 1.0 if has_own_part else min(max(n_arms / _ARMS_A_REGION, 1.0), _MOST_REGIONS)
+    detail = regions ** (2 * unfitted.returning / max(dimension, 2))
+    return Setting(unfitted.returning, rarity**1.5, level, detail, has_own_part, recipe.mixture)
 
 
 class _Metric:
@@ -351,6 +359,8 @@ class _Metric:
         kinds = [KINDS * at + table.kinds for at, table in self._tables.items()]
         self.kinds: Ints = np.concatenate([np.zeros(0, int), *kinds])
         self.sets = len(self._sets)
+        columns = sum(len(np.unique(table.columns)) for table in self._tables.values())
+        self.dimension = math.inf if self.sets else columns
         # Contexts and features together are to be about a distance of 1 apart.
         has_both = not (fitted.contexts.is_empty or fitted.features.is_empty)
         self._unit = math.sqrt(0.5) if has_both else 1.0

@@ -43,12 +43,13 @@ _REACH = 9.0  # no unknown goes further than this from its prior
 # less smooth, since a wrong belief in smoothness can then hide the best arm for good. The variances
 # are in units of the rewards' variance.
 _IF_NEW = np.array([1.0, 0.8, 0.1, 0.6, 0.8, 0.2, 1.0, 1.0, 2.5])
-_IF_RETURNING = np.array([1.0, 0.2, 0.1, 0.6, 0.7, 0.2, 1.0, 1.0, 3.2])
+_IF_RETURNING = np.array([1.0, 0.12, 0.1, 0.6, 0.7, 0.2, 1.0, 1.0, 5.0])
 # The variances of the unknowns before the weights. That of the level is small: after a few rewards
 # the likelihood says that all actions are alike, and a policy that believed it would stop
 # exploring.
 _VARIANCES = np.array([0.5, 2.0, 1.0, 1.0, 0.5, 0.8, 1.0, 1.0])
-_ALL_SIGNALS = 0.3  # a further variance, which the mixture's three terms share
+_ALL_SIGNALS = 0.2  # a further variance, which the mixture's three terms share
+_FIRMER = 0.7  # the share by which the curved terms' variances are less, if contexts come back
 _BOTH_SHARES = 3.0  # and one that the two log-odds share
 _LEAST_NOISE = 1e-2
 _ABSENT = 1e-12  # the median of a term that is left out
@@ -156,6 +157,7 @@ class Setting(NamedTuple):
     returning: float  # as in `Fit`
     signal: float  # a factor on the mixture's variances
     level: float  # a factor on the variance of an action's own level
+    detail: float  # a factor on the weights, which shortens the length scale
     has_own_part: bool  # whether an action may depend on the context in a way of its own
     is_mixture: bool  # or else the linear and the rough term are left out
 
@@ -170,6 +172,8 @@ class Likelihood:
         medians = _IF_NEW ** (1 - setting.returning) * _IF_RETURNING**setting.returning
         medians[LINEAR:NOISE] *= setting.signal
         medians[LEVEL] *= setting.level
+        medians[WEIGHTS] *= setting.detail
+        medians[LINEAR] /= setting.detail
         if not setting.has_own_part:
             medians[OWN_LINEAR:WEIGHTS] = _ABSENT
         if not setting.is_mixture:
@@ -177,6 +181,7 @@ class Likelihood:
         self.prior = np.log(np.append(medians[:WEIGHTS], np.full(len(kinds), medians[WEIGHTS])))
         covariance = np.diag([*_VARIANCES, *[_OF_ITS_OWN] * len(kinds)])
         covariance[LINEAR:NOISE, LINEAR:NOISE] += _ALL_SIGNALS
+        covariance[ROUGH:NOISE, ROUGH:NOISE] *= 1 - _FIRMER * setting.returning
         covariance[OWN_LINEAR:WEIGHTS, OWN_LINEAR:WEIGHTS] += _BOTH_SHARES
         covariance[WEIGHTS:, WEIGHTS:] += _SHARED + _OF_KIND * np.equal.outer(kinds, kinds)
         self.precision = np.linalg.inv(covariance)
