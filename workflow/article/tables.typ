@@ -12,13 +12,13 @@
 
 = A learner that tunes itself, on real tables <learner>
 
-*The learner.* KernelBandit is our own policy. The paper's method is the baseline "tuned KernelUCB". On a labelled table, KernelBandit keeps a Gaussian process for each action. It plays the highest mean plus a _bonus_ of $b sqrt(1 + ln N)$ standard deviations, where $b$ goes from $0.42$ to $0.75$ as the fitted noise grows.
+*The learner.* KernelBandit is our own policy. The paper's method is the baseline "tuned KernelUCB". KernelBandit has a Gaussian process with a part that all actions share, and a part of each action's own. It plays the highest mean plus a _bonus_, which follows from the posterior and from the rounds that are left to profit.
 It encodes a column of numbers twice, by their z-scores and by their ranks, and a column of categories by indicators. Each of these coordinates has a weight, and the kernel is
-a sum of a constant, a linear, an exponential and an RBF term on the weighted coordinates. Whenever the
-rewards have grown by half in number, the encoding is fitted again to the rows seen so far. The terms' variances, the noise and the weights are then set to maximise the marginal
+a sum of a constant, a linear, an exponential and an RBF term on the weighted coordinates. As the
+rewards grow in number, the encoding is fitted again to the rows seen so far. The terms' variances, the noise and the weights are then set to maximise the marginal
 likelihood, times a prior that keeps the weights similar. Past 1,000 contexts, a regression is approximated through at most 1,000 of them, its _landmarks_, which are
-drawn mostly where its errors are large. Where the arms have contexts of their own, as in most of @comparison, it fits a single regression for all of them, as AutoKernelUCB always does. We have no regret bound for either. Their constants were chosen on the tables dna, pendigits,
-satimage and spambase, and on tuning instances of the datasets of @comparison. The six tables below were played once, on seeds that are not reported, before the last constants were set.
+drawn mostly where its errors are large. Where the arms have contexts of their own, as in most of @comparison, it fits a single regression for all of them, as AutoKernelUCB always does. We have no regret bound for either. Their constants were chosen on ten other tables, and on tuning instances of the datasets of @comparison.
+*The stored results in this section are those of an earlier version*, which had a separate regression for each action, and a bonus of $b sqrt(1 + ln N)$ standard deviations, with $b$ from $0.42$ to $0.75$. The six tables below were played once, on seeds that are not reported, before its last constants were set.
 
 *The benchmark* is that of Zhang et al. @zhang. The shuffled rows of a labelled table are played for #real.rounds rounds,
 or until they run out. The classes are the actions, and only the right one pays. The table mnist is by LeCun, Cortes and Burges, and the others are from the UCI Machine Learning Repository. Our covertype is a sample of 20,000
@@ -40,7 +40,7 @@ Its cost is in @mistakes-cost. As a geometric mean, a run takes #real.seconds.ke
 #real.seconds.neural for the neural bandit and #real.seconds.vowpal_wabbit for Vowpal Wabbit.
 
 *Noisy clicks.* We also played #noisy.rounds rounds in which the right class is clicked with probability 0.4, and any other with
-0.1. Over those six tables and the four on which the constants were chosen, tuned Vowpal Wabbit picks a wrong class
+0.1. Over those six tables and the four on which that version's constants were chosen, tuned Vowpal Wabbit picks a wrong class
 #noisy.ratios.vowpal_wabbit times as often as KernelBandit.
 #if cases(noisy, true) != none [KernelBandit loses #cases(noisy, true).]
 
