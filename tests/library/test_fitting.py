@@ -31,7 +31,7 @@ def test_the_likelihood_is_that_of_every_reward_and_the_steps_reach_its_top(sing
         every.append((X[rows], same[np.ix_(rows, rows)], y))
         squares += ((y - means[rows]) ** 2).sum()
     kinds, sets = np.array([0, 0, 2])[:singles], int(singles < 3)
-    setting = Setting(0.3, 1.0, 1.0, 1.0, has_own_part=True, is_mixture=True)
+    setting = Setting(0.3, 1.0, 1.0, 1.0, own_odds=1.0, is_mixture=True)
     likelihood = Likelihood(Sample(blocks, 16, squares), kinds, sets, setting)
     prior = stats.multivariate_normal(likelihood.prior, np.linalg.inv(likelihood.precision))
 
@@ -61,7 +61,7 @@ def test_the_validated_noise_is_the_one_that_predicts_left_out_rewards_best(devi
     y = np.sin(2 * X[:, 0]) + rng.normal(0, deviation, 40)
     block = Block(X, [], np.ones((40, 40), bool), counts, y)
     likelihood = Likelihood(
-        Sample([block], 0, 0), np.zeros(1, int), 0, Setting(0, 1, 1, 1, True, True)
+        Sample([block], 0, 0), np.zeros(1, int), 0, Setting(0, 1, 1, 1, 1, True)
     )
     point = np.log([1, 0.1, 0.5, 1, 0.01, 0.2, 1, 1, 2])
 

@@ -23,6 +23,10 @@ def catalogue(rng, size=70):
     return Frame(cells, np.array([False, True]), blocks, (1.0, 1.0))
 
 
+def numbers(values):
+    return Frame(np.array(values)[:, None], np.array([False]))
+
+
 def trained(items, tried, rewards, **recipe):
     learner = Learner(Recipe(fresh_fits=200, **recipe), items)
     learner.learn_many(Rows.single(Frame.empty(len(tried)), tried, rewards))
@@ -97,13 +101,13 @@ def test_the_scale_of_the_rewards_changes_only_the_units(scale, shift):
 
 @pytest.mark.parametrize(("reward", "sign"), [(1, 1), (250, 1), (-1, -1), (0, 0)])
 def test_one_reward_is_compared_with_zero(reward, sign):
-    learner = trained(Frame.of_column([0.0, 0.8, 2.0, 5.0]), [0], [reward])
+    learner = trained(numbers([0.0, 0.8, 2.0, 5.0]), [0], [reward])
     means = learner.predict(NO_CONTEXT, np.arange(4))[0]
     assert np.sign(means[1] - means[3]) == sign
 
 
 def test_after_many_equal_rewards_the_first_that_differs_counts():
-    learner = trained(Frame.of_column([0.0, 1.0]), [0] * 300, [0] * 300)
+    learner = trained(numbers([0.0, 1.0]), [0] * 300, [0] * 300)
     learner.learn(NO_CONTEXT, 1, 1.0)
     learner.keep_up()
     assert learner.predict(NO_CONTEXT, np.arange(2))[0][1] > 0.2

@@ -53,7 +53,7 @@ _FADED = 0.1  # a row whose count has been forgotten down to this is left out of
 _PROBES = 10  # played contexts that are looked for among those on offer
 _IF_RARE = 3.2  # so that, where rewards are rare, the actions' means deviate by 0.8 of their mean
 _ARMS_A_REGION, _MOST_REGIONS = 10, 13.0  # of the regions that the prior takes for unrelated
-_WITH_FEATURES = 0.1  # a factor on the variance of an action's own level
+_WITH_FEATURES = 0.1  # a factor on the prior of an action's own part, which features leave less to
 _MOST_PLACES = 20  # in a list, after which all places count as the last
 _PLACE_PRIOR = 1.0  # rewards, which the belief that places make no difference is worth
 
@@ -331,15 +331,17 @@ def _setting(rows: Rows, unfitted: Fit, dimension: float, n_arms: int, recipe: R
     """Where rewards are rare, as clicks are, their means differ far less than the rewards."""
     mean = -unfitted.scale.standard(rows.means).min(initial=0.0) or math.inf  # above the lowest
     level = rarity = min(1.0, _IF_RARE * mean**2)
-    if recipe.arms_are_rows or not unfitted.features.is_empty:
-        level *= _WITH_FEATURES
+    own = _WITH_FEATURES if recipe.arms_are_rows or not unfitted.features.is_empty else 1.0
+    level *= own
     if recipe.arms_are_rows:
         level *= max(unfitted.returning, 0.01)
     has_own_part = not (recipe.arms_are_rows or unfitted.contexts.is_empty)
     # Arms that come back can be searched closely in few dimensions, for a peak that is narrow.
     regions = 1.0 if has_own_part else min(max(n_arms / _ARMS_A_REGION, 1.0), _MOST_REGIONS)
     detail = regions ** (2 * unfitted.returning / max(dimension, 2))
-    return Setting(unfitted.returning, rarity**1.5, level, detail, has_own_part, recipe.mixture)
+    return Setting(
+        unfitted.returning, rarity**1.5, level, detail, own * has_own_part, recipe.mixture
+    )
 
 
 class _Metric:

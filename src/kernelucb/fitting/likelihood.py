@@ -158,7 +158,7 @@ class Setting(NamedTuple):
     signal: float  # a factor on the mixture's variances
     level: float  # a factor on the variance of an action's own level
     detail: float  # a factor on the weights, which shortens the length scale
-    has_own_part: bool  # whether an action may depend on the context in a way of its own
+    own_odds: float  # of the own part's shares. At 0, it does not depend on the context.
     is_mixture: bool  # or else the linear and the rough term are left out
 
 
@@ -174,8 +174,7 @@ class Likelihood:
         medians[LEVEL] *= setting.level
         medians[WEIGHTS] *= setting.detail
         medians[LINEAR] /= setting.detail
-        if not setting.has_own_part:
-            medians[OWN_LINEAR:WEIGHTS] = _ABSENT
+        medians[OWN_LINEAR:WEIGHTS] = setting.own_odds or _ABSENT
         if not setting.is_mixture:
             medians[[LINEAR, ROUGH]] = _ABSENT
         self.prior = np.log(np.append(medians[:WEIGHTS], np.full(len(kinds), medians[WEIGHTS])))

@@ -31,10 +31,6 @@ class Frame:
     shares: tuple[float, ...] = ()
 
     @classmethod
-    def of_column(cls, values: Any, is_category: bool = False) -> "Frame":
-        return cls(np.array(values, float)[:, None], np.array([is_category]))
-
-    @classmethod
     def empty(cls, rows: int) -> "Frame":
         return cls(np.empty((rows, 0)), np.empty(0, bool))
 

@@ -147,10 +147,6 @@ class ExactRidge(Ridge):
         self._hand_over(state.get("waiting"))
         self._rewards = float(np.sum(self.model.state().get("counts", 0)))
 
-    def take_over_from(self, earlier: "ExactRidge") -> None:
-        """Count the last offer to the regressor that this one replaces as one to this."""
-        self._last_pool = earlier._last_pool
-
     def _fixed_for(self, arms: ArmSet) -> FixedPool | None:
         """The posterior of these arms' pool, if it has one or is now to get one.
 
