@@ -40,6 +40,9 @@ _CANDIDATES = 50  # actions that `Offer.top` looks at, for each place in a list
 _LEAST = 3.0  # the constant term of z²
 _SHORT = 30.0  # the H at which half of z² counts
 _PATIENCE = 20.0  # the constant in the third term of z²
+# A factor on the variance of arms that have no names and never come back. They may still be the
+# same actions in new contexts, whose levels are then part of that variance.
+_WITHOUT_NAMES = 1.8
 _SKEW = 0.5  # the weight of the term for skewed rewards, as in Wilson's interval
 _POOLED = 4.0  # rewards, which the dispersion of all actions counts as in that of each
 _WIDER = 1.5  # times the range of the usual rewards, by which an outlier may leave it
@@ -310,7 +313,10 @@ class Offer:
         to_top = np.maximum(tallies.top - mean, 1e-100)
         to_bottom = np.maximum(mean - tallies.bottom, 0.0)
         of_level = share * _LEAST * (1 - returning) * noise + z_squared * to_top * to_bottom
-        bonus = np.sqrt((1 + share * _LEAST * returning) * variance + of_level / worth)
+        of_whole = 1 + share * _LEAST * returning
+        if self._recipe.arms_are_rows and not returning:
+            of_whole = _WITHOUT_NAMES
+        bonus = np.sqrt(of_whole * variance + of_level / worth)
         bonus += _SKEW * z_squared * np.maximum(to_top - to_bottom, 0.0) / after_one
         if tallies.has_ceiling:  # or an untried action would outbid one that always pays
             bonus *= to_top / np.hypot(bonus, to_top)
