@@ -137,6 +137,17 @@ def test_the_mistakes_are_the_references(contest):
             assert interval(row, "ratio", 2) in page
 
 
+def test_the_figures_on_peoples_feedback_are_the_references():
+    *rows, overall = (row for _, row in reference("people_summary").iterrows())
+    shown = [interval(overall, "ratio", 2)]
+    for row in rows:
+        is_ours = row["policy"] == "kernel_bandit"
+        shown.append(interval(row, "regret" if is_ours else "difference", 0))
+        if is_ours or row["policy"] == "vowpal_wabbit":
+            shown.append(f"| {row['cpu_seconds']:.2g} |")
+    assert [each for each in shown if each not in text("docs/people.md")] == []
+
+
 def test_the_ablations_ratios_are_the_references():
     variants = reference("ablation_summary").query("table.str.startswith('(')").iloc[1:]
     assert len(variants) == 6

@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose
 from oracles import Dense
 
 from kernelucb.study.labelled_tables import PEOPLE_LABELS, PEOPLE_TASKS
+from kernelucb.study.pipeline.config import resolve
 from kernelucb_workflow import people
 from kernelucb_workflow.contest import TableBandit
 
@@ -20,6 +21,11 @@ def rounds_of(task, horizon, folder=None):
 
 def test_the_config_knows_each_task_and_each_policy():
     assert (list(people.TASKS), set(people._PLAYERS)) == (PEOPLE_TASKS.split(), set(PEOPLE_LABELS))
+
+
+def test_a_folder_without_the_files_is_named_at_once(tmp_path):
+    with pytest.raises(ValueError, match=r"people_dir: .* has no upworthy\.csv\.gz"):
+        resolve({"people_dir": str(tmp_path)}, Path(__file__).parents[2])
 
 
 def test_on_the_front_page_a_story_keeps_its_rate_and_the_oldest_leaves():

@@ -18,7 +18,14 @@ from kernelucb.kernels import RBF, Linear
 from kernelucb.study import settings
 from kernelucb.study.analysis.wording import check_maths, symbol
 from kernelucb.study.datasets.kind import DatasetKind, dataset_kind
-from kernelucb.study.labelled_tables import PEOPLE_LABELS, PEOPLE_TASKS, PLAYERS
+from kernelucb.study.labelled_tables import (
+    JESTER,
+    PEOPLE_LABELS,
+    PEOPLE_TASKS,
+    PLAYERS,
+    UPWORTHY,
+    people_file,
+)
 from kernelucb.study.policies import policy_kind
 from kernelucb.study.settings import (
     NUMBER,
@@ -368,6 +375,9 @@ def resolve(overrides: State, root: Path, files: Sequence[Path] = ()) -> Config:
         config = _with_variants(merged)
     if config.real_tables_dir and not Path(config.real_tables_dir).is_dir():
         raise ValueError(f"config.real_tables_dir: {config.real_tables_dir} is not a folder")
+    if config.people_dir:
+        for source in UPWORTHY, JESTER:
+            people_file(source, config.people_dir)
     own = files and files[-1].resolve() != default_file.resolve() and "name" not in overrides
     if config.name.lower() in _RESERVED or (own and config.name == "default"):
         raise ValueError(f"config.name: {config.name!r} is a folder of the default run; set name")
