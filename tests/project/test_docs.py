@@ -145,7 +145,8 @@ def test_the_figures_on_peoples_feedback_are_the_references():
         shown.append(interval(row, "regret" if is_ours else "difference", 0))
         if is_ours or row["policy"] == "vowpal_wabbit":
             shown.append(f"| {row['cpu_seconds']:.2g} |")
-    assert [each for each in shown if each not in text("docs/people.md")] == []
+    page = re.sub(r"(?<=\d),(?=\d)", "", text("docs/people.md"))
+    assert [each for each in shown if each not in page] == []
 
 
 def test_the_ablations_ratios_are_the_references():
