@@ -85,7 +85,7 @@ def _migrated_learner(learnt: State) -> State:
     rows = learnt["rows"]
     settled = rows["settled"] and with_places(rows["settled"])
     kept = {"fit": None, "settled": settled, "recent": list(map(with_places, rows["recent"]))}
-    return learnt | {"kept": kept, "_next_fit": max(learnt["rewards"], 2)}
+    return learnt | {"kept": kept, "_next_fit": learnt["rewards"] or learnt["_next_fit"]}
 
 
 def _learner_of_version_3(learnt: State) -> State:
