@@ -143,6 +143,9 @@ def test_a_corrected_reward_leaves_no_trace(shell, trained, tmp_path):
     assert means(trained)["a"] > means(twin)["a"] + 0.2
     trained.reward(made["id"], 0, correct=True)
     assert means(trained) == pytest.approx(means(twin), abs=1e-3)  # it has new landmarks
+    twin.reward(made["id"], 0.5, correct=True)
+    twin.reward(made["id"], 0, correct=True)  # which gives it the same landmarks
+    assert means(trained) == pytest.approx(means(twin))
     assert means(trained) == pytest.approx(means(Recommender(shell.state)))
 
 
@@ -165,14 +168,13 @@ def test_opening_makes_no_fit_and_gives_the_running_model(shell, fits, monkeypat
     actions = {"a": {"price": 1}, "c": {"price": 2}} if features else ["a", "c"]
     running, rng = Recommender.create(shell.state, actions), np.random.default_rng(0)
     for count in 1100, 30:
-        made = running.choose(rows(count, count), k=2)
+        made = pd.concat([running.choose(rows(count, count), among=[name]) for name in "ac"])
         running.reward(made["id"], clicks(made, rng))
     fits.clear()
     assert means(Recommender(shell.state)) == pytest.approx(means(running))
     assert (fits, shell.suggest() and "approximate" in shell.err) == ([], not features)
     sql(shell, "DELETE FROM models WHERE part = 1")
-    # The new fit also has the effect of the second place, from the last 30 lists alone.
-    assert means(Recommender(shell.state)) == pytest.approx(means(running), abs=0.1)
+    assert means(Recommender(shell.state)) == pytest.approx(means(running), abs=0.05)
     assert len(fits) == 1
 
 
