@@ -19,7 +19,7 @@ from kernelucb.study.simulation.long_runs import CORRECTED, PRINTED
 from kernelucb.study.simulation.tuning import grid_points, losses, tune
 from kernelucb.tables.writing import write_csv
 from kernelucb_workflow import people
-from kernelucb_workflow.contest import Contest
+from kernelucb_workflow.contest import table_runs
 
 
 def tune_policy(files: Files, runs: Tune) -> None:
@@ -91,8 +91,8 @@ def play_table(
     files: Files, table: str, folder: str | None, horizon: int, noisy: bool, policy: str, seeds: int
 ) -> None:
     """Tune one policy on one labelled table, and play its seeds."""
-    contest = Contest(table, folder, horizon, noisy)
-    write_csv(pd.DataFrame(contest.runs(policy, seeds)), files.outputs[0])
+    rows = table_runs(table, folder, horizon, noisy, policy, seeds)
+    write_csv(pd.DataFrame(rows), files.outputs[0])
 
 
 def play_task(

@@ -15,10 +15,9 @@ from kernelucb.study.analysis.comparisons import ALL, mistakes_table
 from kernelucb.study.labelled_tables import PLAYERS
 from kernelucb.study.pipeline.plan import Plan
 from kernelucb.study.settings import find
-from kernelucb.study.simulation.tuning import grid_points
 from kernelucb_workflow.baselines import BoostedTrees, Neural
 from kernelucb_workflow.benchmark.learner import benchmark_learner
-from kernelucb_workflow.contest import Contest, Rounds, TableKernelUCB, TablePolicy
+from kernelucb_workflow.contest import Rounds, TableKernelUCB, TablePolicy, table_trials
 
 TABLE = "size,colour,label\n" + "".join(
     f"{3 * i},{'rgb'[i % 3]},{'ny'[i > 9]}\n" for i in range(20)
@@ -54,14 +53,10 @@ def test_noisy_clicks_have_their_rates_and_a_mistake_is_still_a_wrong_class():
 def test_each_policy_learns(name):
     player, rounds = PLAYERS[name], rounds_of("breast_cancer", 400)
     pytest.importorskip((cls := find(player.kind)).module)
-    settings = {"recipe": player.recipe} if player.recipe else grid_points(cls.grid)[0]
+    middle = {name: values[len(values) // 2] for name, values in cls.grid.items()}
+    settings = {"recipe": player.recipe} if player.recipe else middle
     mistakes = rounds.result_of(cls(rounds, 0, **settings))["regret"]
     assert mistakes < 70  # the commoner class alone makes about 150
-
-
-def test_every_baseline_has_a_grid_of_one_size_and_ours_has_none():
-    sizes = {name: len(grid_points(find(each.kind).grid)) for name, each in PLAYERS.items()}
-    assert [sizes[name] for name in Plan({}, ROOT).config.real_tables.policies] == [1] + [12] * 5
 
 
 def test_the_kernel_baseline_chooses_as_a_dense_solve_for_each_class():
@@ -107,10 +102,11 @@ def test_tuning_finds_the_best_setting_on_rounds_that_are_never_reported():
         def learn(self, *_):
             pass
 
-    grid = {"skill": [0.2, 0.5, 1.0, 0.0, 0.7]}
-    rows = Contest("wine", None, 100, False).runs_of(Cheat, grid, seeds=2)
-    assert [(row["settings"], row["regret"]) for row in rows] == [("skill 1.0", 0)] * 2
-    assert (len(seen), len(set(seen))) == (5 + 3 * 3 + 2, 6)
+    trials, _ = table_trials("wine", None, 100, False)
+    rows = trials.runs_of(Cheat, {"skill": [0.2, 0.5, 1.0, 0.0, 0.7]}, seeds=2)
+    expected = ("skill 1.0, on an edge of the grid", 0)
+    assert [(row["settings"], row["regret"]) for row in rows] == [expected] * 2
+    assert (len(seen), len(set(seen))) == (44 + 2, 8 + 4 + 2)
 
 
 def test_the_summary_pairs_by_seed():

@@ -19,9 +19,9 @@ class VowpalWabbit(TablePolicy):
 
     module = "vowpalwabbit"
     grid: ClassVar[Grid] = {
-        "scale": [10, 100],
+        "scale": [1, 3, 10, 30, 100, 300, 1000, 3000, 10_000],
         "pairs": [False, True],
-        "rate": [0.3, 1.5, 8.0],
+        "rate": [0.03, 0.1, 0.2, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 64.0],
     }
 
     def __init__(
@@ -136,9 +136,9 @@ class BoostedTrees(TablePolicy):
 
     module = "lightgbm"
     grid: ClassVar[Grid] = {
-        "leaves": [6, 24],
-        "least_leaf": [1, 5],
-        "bonus": [0.5, 1.5, 4.5],
+        "leaves": [2, 3, 6, 12, 24, 48, 96],
+        "least_leaf": [1, 2, 5, 10, 20],
+        "bonus": [0, 0.125, 0.25, 0.5, 1.0, 2.0, 4.0],
     }
 
     def __init__(
@@ -177,6 +177,7 @@ _FIXED: dict[str, Any] = {
 
 _HIDDEN, _BATCH = 100, 64
 _MOMENTUM, _MEMORY = 0.9, 0.999  # Adam's β₁ and β₂
+_AVERAGED = 0.01  # the share of the steps so far that the moving average remembers
 
 
 class Neural(TablePolicy):
@@ -187,13 +188,13 @@ class Neural(TablePolicy):
     As in NeuralUCB (Zhou et al., 2020) with its usual diagonal approximation, the bonus is the norm
     of the output's gradient, each squared entry divided by its sum over the class's earlier rounds.
     Only the last layer's gradient is used. Each reward is followed by one step of Adam on a
-    replayed batch.
+    replayed batch. Choices use a moving average of the weights, which is less noisy.
     """
 
     grid: ClassVar[Grid] = {
-        "rate": [0.003, 0.015],
-        "decay": [0.01, 0.3],
-        "bonus": [0.4, 1.2, 3.6],
+        "rate": [0.0003, 0.001, 0.002, 0.004, 0.008, 0.016, 0.05],
+        "decay": [0, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0],
+        "bonus": [0, 0.2, 0.4, 0.8, 1.6, 3.2, 6.4, 12.8],
     }
 
     def __init__(self, rounds: Rounds, seed: int, rate: float, decay: float, bonus: float) -> None:
@@ -206,12 +207,13 @@ class Neural(TablePolicy):
         first = self.rng.normal(0, 0.4, (width + 1, _HIDDEN)) * min(1.0, 10 / math.sqrt(width))
         self._layers = [first.astype(np.float32), np.zeros((self.classes, _HIDDEN), np.float32)]
         self._moments = [(np.zeros_like(layer), np.zeros_like(layer)) for layer in self._layers]
+        self._averages = [layer.copy() for layer in self._layers]
 
     def choose(self, arms: ArmSet) -> int:
-        hidden = np.maximum(self._inputs[self.row] @ self._layers[0], 0)
+        hidden = np.maximum(self._inputs[self.row] @ self._averages[0], 0)
         self._squares = hidden * hidden
         width = np.sqrt((self._squares / self._gradient_sums).mean(axis=1))
-        return self.best(self._layers[1] @ hidden + self._bonus * width)
+        return self.best(self._averages[1] @ hidden + self._bonus * width)
 
     def learn(self, context: Floats, reward: float) -> None:
         row, played = self.played(context)
@@ -232,10 +234,11 @@ class Neural(TablePolicy):
     def _step(self, gradients: list[Floats], t: int) -> None:
         rate = self._rate / math.sqrt(1 + t / 1000)
         corrected = rate * math.sqrt(1 - _MEMORY**t) / (1 - _MOMENTUM**t)
-        parts = zip(self._layers, gradients, self._moments, strict=True)
-        for layer, gradient, (first, second) in parts:
+        parts = zip(self._layers, gradients, self._moments, self._averages, strict=True)
+        for layer, gradient, (first, second), average in parts:
             gradient += 1e-12  # or the moments of unused weights become subnormal, which is slow
             first += (1 - _MOMENTUM) * (gradient - first)
             second += (1 - _MEMORY) * (gradient * gradient - second)
             layer *= 1 - rate * self._decay
             layer -= corrected * first / (np.sqrt(second) + 1e-8)
+            average += (layer - average) / (1 + _AVERAGED * t)

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
 from importlib.util import find_spec
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -27,10 +27,11 @@ from kernelucb.ridge.exact import ExactRidge
 from kernelucb.study.game import Episode, play, seed_for, stream
 from kernelucb.study.labelled_tables import PLAYERS, load
 from kernelucb.study.settings import find
-from kernelucb.study.simulation.tuning import Grid, grid_points, race
+from kernelucb.study.simulation.tuning import Grid, TuningPlan, best_point, is_on_an_edge
 
 CLICK_RATES = 0.1, 0.4  # of a wrong class and of the right one, under noisy clicks
 _SPAN = 250  # rounds that are announced together, which saves time and changes no choice
+_TUNING = TuningPlan(screening=[4] * 8, halving=[4, 2], seeds=2)  # 44 trials for every baseline
 _LEAST_TUNING = 1000  # rounds, if the horizon is as long
 
 
@@ -194,9 +195,9 @@ class TableKernelUCB(_RidgePerClass):
     """The RBF kernel plus a constant."""
 
     grid: ClassVar[Grid] = {
-        "length_scale": [0.35, 0.7, 1.4],
-        "gamma": [0.01, 0.2],
-        "bonus": [0.25, 0.7],
+        "length_scale": [0.125, 0.25, 0.35, 0.5, 0.7, 1.0, 1.4, 2.0, 4.0],
+        "gamma": [0.0003, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0],
+        "bonus": [0, 0.06, 0.125, 0.25, 0.5, 1.0, 2.0],
     }
 
     def __init__(self, rounds: Rounds, seed: int, length_scale: float, **others: float) -> None:
@@ -206,82 +207,80 @@ class TableKernelUCB(_RidgePerClass):
 class TableLinUCB(_RidgePerClass):
     """With an intercept."""
 
-    grid: ClassVar[Grid] = {"gamma": [0.01, 0.1, 1.0], "bonus": [0.3, 0.7, 1.5, 4.0]}
+    grid: ClassVar[Grid] = {
+        "gamma": [0.0001, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0],
+        "bonus": [0, 0.04, 0.08, 0.15, 0.3, 0.6, 1.2, 2.5, 5.0],
+    }
 
     def __init__(self, rounds: Rounds, seed: int, **settings: float) -> None:
         super().__init__(rounds, seed, Linear() + 1.0, **settings)
 
 
-class Stage(NamedTuple):
-    """Of a tuning: the settings play a share of the horizon on some seeds, and a few are kept."""
-
-    share: float
-    seeds: list[int]
-    kept: int
-
-
+@dataclass(frozen=True)
 class Trials:
-    """Runs on rounds that `draw` makes, from a generator and a horizon."""
+    """Runs on the rounds that `draw` makes from a generator and a horizon.
 
-    def __init__(
-        self,
-        name: str,
-        draw: Callable[[np.random.Generator, int], Rounds],
-        horizon: int,
-        stages: list[Stage],
-    ) -> None:
-        self._name, self._draw_rounds, self._horizon, self._stages = name, draw, horizon, stages
-
-    def runs_of(self, make: Callable[..., Policy], grid: Grid, seeds: int) -> list[State]:
-        """Tune a policy on seeds that are never reported, and return a row for each seed."""
-        settings, rows = self._tuned(make, grid), []
-        words = ", ".join(f"{key} {value}" for key, value in settings.items())
-        for seed in range(seeds):
-            rounds, own_seed = self._draw(seed, self._horizon, tuning=False)
-            result = rounds.result_of(make(rounds, own_seed, **settings))
-            rows.append({"seed": seed} | result | {"settings": words})
-        return rows
-
-    def _tuned(self, make: Callable[..., Policy], grid: Grid) -> State:
-        def regrets(share: float, points: list[State], seed: int) -> list[float]:
-            length = min(self._horizon, max(round(share * self._horizon), _LEAST_TUNING))
-            rounds, own_seed = self._draw(seed, length, tuning=True)
-            return [rounds.result_of(make(rounds, own_seed, **each))["regret"] for each in points]
-
-        points = grid_points(grid)
-        for share, seeds, kept in self._stages:
-            if len(points) > kept:
-                points, _ = race(points, partial(regrets, share), seeds, kept)
-        return points[0]
-
-    def _draw(self, seed: int, horizon: int, tuning: bool) -> tuple[Rounds, int]:
-        """This seed's rounds, and the seed of the policy that plays them."""
-        rounds = self._draw_rounds(stream("table", tuning, self._name, seed), horizon)
-        return rounds, seed_for("player", tuning, self._name, seed)
-
-
-class Contest(Trials):
-    """A table, with rewards that are right or wrong or, if `noisy`, clicks.
-
-    All of a grid plays one short run. The best three play three longer ones, which decide. One
-    would not do: a greedy setting is often best on one seed and ruinous on the next. Clicks say
-    little, so under noise all runs have the whole horizon.
+    Where runs are short and differ much, each seed stands for several `runs`.
     """
 
-    def __init__(self, table: str, folder: str | None, horizon: int, noisy: bool) -> None:
-        features, labels, self._source = load(table, folder)
+    name: str
+    draw: Callable[[np.random.Generator, int], Rounds]
+    horizon: int
+    tuning_horizon: int
+    runs: int = 1
 
-        def draw(rng: np.random.Generator, length: int) -> Rounds:
-            return Rounds.draw(features, labels, length, noisy, rng)
+    def runs_of(self, make: Callable[..., Policy], grid: Grid, seeds: int) -> list[State]:
+        """Tune a policy on seeds that are never reported, and return a row for each run."""
+        settings = best_point(grid, partial(self._losses, make), _TUNING) if grid else {}
+        words = [f"{key} {value}" for key, value in settings.items()]
+        if is_on_an_edge(settings, grid):
+            words.append("on an edge of the grid")
+        rows = []
+        for run in range(self.runs * seeds):
+            rounds, own_seed = self._drawn(run, tuning=False)
+            result = rounds.result_of(make(rounds, own_seed, **settings))
+            rows.append({"seed": run} | result | {"settings": ", ".join(words)})
+        return rows
 
-        short, longer = (1.0, 1.0) if noisy else (0.2, 0.5)
-        super().__init__(table, draw, horizon, [Stage(short, [0], 3), Stage(longer, [1, 2, 3], 1)])
+    def _losses(self, make: Callable[..., Policy], points: list[State], seed: int) -> list[float]:
+        """Each point's regret over that of uniform play, so that seeds can be compared."""
+        regrets, uniform = np.zeros(len(points)), 0.0
+        for run in range(seed * self.runs, (seed + 1) * self.runs):
+            rounds, own_seed = self._drawn(run, tuning=True)
+            uniform += np.sum(rounds.means.max(axis=1) - rounds.means.mean(axis=1))
+            regrets += [rounds.result_of(make(rounds, own_seed, **p))["regret"] for p in points]
+        return list(regrets / uniform)
 
-    def runs(self, policy: str, seeds: int) -> list[State]:
-        """A row for each seed, for a policy that a config can name."""
-        player = PLAYERS[policy]
-        cls = find(player.kind)
-        make = partial(cls, recipe=player.recipe) if player.recipe else cls
-        names = {"table": self._name, "policy": policy, "source": self._source}
-        rows = self.runs_of(make, cls.grid, seeds)
-        return [names | row | {"mistakes": round(row["regret"])} for row in rows]
+    def _drawn(self, run: int, tuning: bool) -> tuple[Rounds, int]:
+        """This run's rounds, and the seed of the policy that plays them."""
+        horizon = self.tuning_horizon if tuning else self.horizon
+        rounds = self.draw(stream("table", tuning, self.name, run), horizon)
+        return rounds, seed_for("player", tuning, self.name, run)
+
+
+def table_trials(table: str, folder: str | None, horizon: int, noisy: bool) -> tuple[Trials, str]:
+    """The trials on a labelled table, and the table's source in words.
+
+    The rewards are right or wrong or, if `noisy`, clicks. Clicks say little, so the tuning then
+    plays the whole horizon, and otherwise half of it.
+    """
+    features, labels, source = load(table, folder)
+
+    def draw(rng: np.random.Generator, length: int) -> Rounds:
+        return Rounds.draw(features, labels, length, noisy, rng)
+
+    shorter = min(horizon, max(horizon // 2, _LEAST_TUNING))
+    return Trials(table, draw, horizon, horizon if noisy else shorter), source
+
+
+def table_runs(
+    table: str, folder: str | None, horizon: int, noisy: bool, policy: str, seeds: int
+) -> list[State]:
+    """A row for each seed of a policy that a config can name."""
+    trials, source = table_trials(table, folder, horizon, noisy)
+    player = PLAYERS[policy]
+    cls = find(player.kind)
+    make = partial(cls, recipe=player.recipe) if player.recipe else cls
+    names = {"table": table, "policy": policy, "source": source}
+    rows = trials.runs_of(make, cls.grid, seeds)
+    return [names | row | {"mistakes": round(row["regret"])} for row in rows]

@@ -4,7 +4,6 @@ The click rates are those of Upworthy's headlines, and the clicks are drawn from
 are those that people gave to Jester's jokes. Without a folder, rates and ratings are generated.
 """
 
-import math
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
@@ -26,7 +25,6 @@ from kernelucb.study.simulation.tuning import Grid
 from kernelucb_workflow.baselines import VowpalWabbit
 from kernelucb_workflow.contest import (
     Rounds,
-    Stage,
     TableBandit,
     TableKernelUCB,
     TablePolicy,
@@ -187,25 +185,36 @@ class LinearThompson(LinUCB):
     is_sampled = True
 
 
-# Each baseline with its twelve settings: for clicks, and for ratings. None where it does not fit.
+def _doubling(least: float, count: int) -> list[float]:
+    return [least * 2**power for power in range(count)]
+
+
+# Each baseline with its grid: for clicks, and for ratings. None where it does not fit.
 _Entry = tuple[Callable[..., TablePolicy], Grid] | None
 _PLAYERS: dict[str, tuple[_Entry, _Entry]] = {
     "kernel_bandit": ((TableBandit, {}), (TableBandit, {})),
     "thompson_sampling": (
-        (BetaThompson, {"mean": [0.002, 0.006, 0.018], "prior": [40, 160, 640, 2560]}),
-        (LinearThompson, {"gamma": [1, 3, 10], "bonus": [0.05, 0.1, 0.2, 0.4]}),
+        (BetaThompson, {"mean": _doubling(0.00025, 9), "prior": _doubling(5, 11)}),
+        (LinearThompson, {"gamma": _doubling(0.25, 9), "bonus": _doubling(0.02, 7)}),
     ),
     "lin_ucb": (
-        (LinUCB, {"gamma": [1, 10, 100], "bonus": [0.04, 0.08, 0.16, 0.32]}),
-        (LinUCB, {"gamma": [1, 3, 10], "bonus": [0.125, 0.25, 0.5, 1]}),
+        (LinUCB, {"gamma": _doubling(0.25, 13), "bonus": _doubling(0.01, 8)}),
+        (LinUCB, {"gamma": _doubling(0.25, 9), "bonus": _doubling(0.05, 7)}),
     ),
     "kernel_ucb": (
         None,
-        (TableKernelUCB, {"length_scale": [1.5, 3], "gamma": [0.7, 2], "bonus": [0.3, 0.6, 1.2]}),
+        (
+            TableKernelUCB,
+            {
+                "length_scale": _doubling(0.4, 6),
+                "gamma": _doubling(0.05, 8),
+                "bonus": _doubling(0.075, 6),
+            },
+        ),
     ),
     "vowpal_wabbit": (
-        (VowpalWabbit, {"scale": [1e2, 1e3, 1e4, 1e5], "rate": [0.02, 0.1, 0.5]}),
-        (VowpalWabbit, {"scale": [30, 100, 300, 1000], "rate": [0.3, 1.0, 3.0]}),
+        (VowpalWabbit, {"scale": _doubling(32, 14), "rate": _doubling(0.001, 12)}),
+        (VowpalWabbit, {"scale": _doubling(4, 11), "rate": _doubling(0.05, 10)}),
     ),
 }
 COLUMNS = ["task", "policy", "seed", "rounds", "regret", "reward", "cpu_seconds"]
@@ -217,11 +226,9 @@ def runs(task: str, policy: str, folder: str | None, share: float, seeds: int) -
     entry = _PLAYERS[policy][not has_clicks]
     rows = []
     if entry:
-        # All settings play a few runs, and the best three play more. Those runs are not reported.
-        first, more = np.split(np.arange(math.ceil(runs_a_seed * seeds / 4) + 1), [runs_a_seed])
-        stages = [Stage(1.0, first.tolist(), 3), Stage(1.0, more.tolist(), 1)]
-        trials = Trials(task, getattr(Feedback(folder), task), round(share * horizon), stages)
-        rows = trials.runs_of(*entry, runs_a_seed * seeds)
+        horizon = round(share * horizon)
+        trials = Trials(task, getattr(Feedback(folder), task), horizon, horizon, runs_a_seed)
+        rows = trials.runs_of(*entry, seeds)
     table = pd.DataFrame(rows, columns=[*COLUMNS, "settings"])
     return table.assign(task=task, policy=policy)
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import product
+from itertools import count, islice, product
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -42,10 +42,10 @@ class Surrogate:
         self._tried += points
         self._losses += losses
 
-    def promising(self, count: int) -> list[int]:
+    def promising(self, size: int) -> list[int]:
         """The points with the least mean less one s.d., each as if the earlier ones were known."""
         mean, wave = self._mean(), list[int]()
-        for _ in range(count):
+        for _ in range(size):
             known = self._tried + wave
             cross = self._covariance(known)
             solved = np.linalg.solve(cross[:, known] + _NOISE * np.eye(len(known)), cross)
@@ -54,9 +54,9 @@ class Surrogate:
             wave.append(int(scores.round(9).argmin()))
         return wave
 
-    def best(self, count: int) -> list[int]:
+    def best(self, size: int) -> list[int]:
         """The points with the least mean."""
-        return list(self._mean().round(9).argsort(kind="stable")[:count].tolist())
+        return list(self._mean().round(9).argsort(kind="stable")[:size].tolist())
 
     def _mean(self) -> Floats:
         losses = np.array(self._losses)
@@ -85,7 +85,8 @@ def _coordinates(values: Sequence[Any]) -> list[float]:
 Grid: TypeAlias = Mapping[str, Sequence[Any]]
 
 _WAVE, _FINALISTS = 2, 4  # the points that are screened on one instance, and that go on from there
-_GREEDY = ("eta", "eta_over_root_gamma")  # nothing lies below 0, so there it is no edge
+# A grid cannot be widened past these values, so they are no edge.
+_LEAST_POSSIBLE = {"eta": 0, "eta_over_root_gamma": 0, "bonus": 0, "decay": 0, "least_leaf": 1}
 
 
 class TuningPlan(NamedTuple):
@@ -115,45 +116,36 @@ class TuningPlan(NamedTuple):
 
 
 def tune(experiment: Experiment, grid: Grid, seeds: int, screening_runs: int = 0) -> State:
+    """The best point of the grid for an experiment, with the runs that the search took."""
+    experiment = replace(experiment, tuning=True)
+    schedule = TuningPlan.of(len(grid_points(grid)), seeds, screening_runs)
+    best = best_point(grid, partial(losses, experiment), schedule)
+    eta = {"eta": experiment.with_parameters(best).eta()} if "eta_over_root_gamma" in best else {}
+    return best | eta | {"runs": schedule.runs, "on_grid_edge": is_on_an_edge(best, grid)}
+
+
+def best_point(
+    grid: Grid, losses_on: Callable[[list[State], int], list[float]], schedule: TuningPlan
+) -> State:
     """Screen a large grid for four finalists. Then keep the better half, on new seeds, until one.
 
-    A greedy setting is often best on a few instances and ruinous on the next, which is why the
-    front runners are played again.
+    `losses_on` plays some points on one seed. A greedy setting is often best on a few instances
+    and ruinous on the next, which is why the front runners are played again.
     """
-    experiment, points = replace(experiment, tuning=True), grid_points(grid)
-    schedule = TuningPlan.of(len(points), seeds, screening_runs)
+    points, seeds = grid_points(grid), count()
     if schedule.screening:
         surrogate = Surrogate(grid)
-        for seed, size in enumerate(schedule.screening):
+        for size in schedule.screening:
             wave = surrogate.promising(size)
-            surrogate.tell(wave, losses(experiment, [points[at] for at in wave], seed))
+            surrogate.tell(wave, losses_on([points[at] for at in wave], next(seeds)))
         points = [points[at] for at in surrogate.best(_FINALISTS)]
-    totals, first = np.zeros(len(points)), len(schedule.screening)
+    totals = np.zeros(len(points))
     for size in schedule.halving:
-        new_seeds, kept = range(first, first + seeds), (size + 1) // 2
-        points, totals = race(points, partial(losses, experiment), new_seeds, kept, totals)
-        first += seeds
-    best = points[0]
-    eta = {"eta": experiment.with_parameters(best).eta()} if _GREEDY[1] in best else {}
-    return best | eta | {"runs": schedule.runs, "on_grid_edge": _on_an_edge(best, grid)}
-
-
-def race(
-    points: list[State],
-    losses_on: Callable[[list[State], int], list[float]],
-    seeds: Iterable[int],
-    kept: int,
-    earlier: Any = 0.0,
-) -> tuple[list[State], Any]:
-    """Play the points on these seeds, and add their losses to the `earlier` ones.
-
-    Return the best `kept` points, best first, with their totals.
-    """
-    totals = earlier
-    for seed in seeds:
-        totals = totals + np.array(losses_on(points, seed))
-    order = np.argsort(totals, kind="stable")[:kept]
-    return [points[at] for at in order], totals[order]
+        for seed in islice(seeds, schedule.seeds):
+            totals += losses_on(points, seed)
+        kept = np.argsort(totals, kind="stable")[: (size + 1) // 2]
+        points, totals = [points[at] for at in kept], totals[kept]
+    return points[0]
 
 
 def grid_points(grid: Grid) -> list[State]:
@@ -173,11 +165,11 @@ def losses(experiment: Experiment, points: Iterable[State], seed: int) -> list[f
     return found
 
 
-def _on_an_edge(point: State, grid: Grid) -> bool:
-    """Whether some searched parameter has its least or its largest value."""
+def is_on_an_edge(point: State, grid: Grid) -> bool:
+    """Whether some searched number has its least or its largest value."""
     for name, values in grid.items():
-        numbers = sorted(value for value in values if isinstance(value, int | float))
-        greedy = name in _GREEDY and point[name] == 0
-        if len(values) > 1 and point[name] in numbers[:1] + numbers[-1:] and not greedy:
+        numbers = sorted(value for value in values if type(value) in (int, float))
+        is_least_possible = point[name] == _LEAST_POSSIBLE.get(name)
+        if len(values) > 1 and point[name] in numbers[:1] + numbers[-1:] and not is_least_possible:
             return True
     return False

@@ -1,10 +1,10 @@
 """KernelUCB beside the libraries that a user might pick instead, on the handwritten digits.
 
-The game, the encoding and the tuning over 12 settings are those of the labelled tables.
+The game, the encoding and the tuning are those of the labelled tables.
 """
 
 from importlib.util import find_spec
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -12,8 +12,9 @@ import pandas as pd
 from kernelucb._arms import ArmSet
 from kernelucb._types import Floats, State
 from kernelucb.study.analysis.statistics import mean_interval
+from kernelucb.study.simulation.tuning import Grid
 from kernelucb_workflow.baselines import VowpalWabbit
-from kernelucb_workflow.contest import Contest, Rounds, TableKernelUCB, TablePolicy
+from kernelucb_workflow.contest import Rounds, TableKernelUCB, TablePolicy, table_trials
 
 _IMAGES, _SEEDS = 1797, 10
 
@@ -48,7 +49,11 @@ class GaussianProcesses(TablePolicy):
 class MABWiser(TablePolicy):
     """Its LinUCB, with an intercept."""
 
-    module, grid = "mabwiser", {"alpha": [0.5, 1.0, 2.0, 4.0], "l2_lambda": [0.3, 1.0, 3.0]}
+    module = "mabwiser"
+    grid: ClassVar[Grid] = {
+        "alpha": [0.03, 0.06, 0.125, 0.25, 0.5, 1.0, 2.0, 4.0],
+        "l2_lambda": [0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0],
+    }
 
     def __init__(self, rounds: Rounds, seed: int, **settings: float) -> None:
         from mabwiser.mab import MAB, LearningPolicy
@@ -77,10 +82,10 @@ LIBRARIES: dict[str, type[TablePolicy]] = {
 
 def benchmark_libraries(scale: float) -> list[State]:
     """A row for each library that is installed. Differences from ours are paired by seed."""
-    contest = Contest("digits", None, max(20, round(scale * _IMAGES)), noisy=False)
+    trials, _ = table_trials("digits", None, max(20, round(scale * _IMAGES)), noisy=False)
     installed = {name: player for name, player in LIBRARIES.items() if find_spec(player.module)}
     runs = {
-        name: pd.DataFrame(contest.runs_of(each, each.grid, _SEEDS))
+        name: pd.DataFrame(trials.runs_of(each, each.grid, _SEEDS))
         for name, each in installed.items()
     }
     ours, table = runs["kernelucb"], []
