@@ -103,10 +103,10 @@ def test_tuning_finds_the_best_setting_on_rounds_that_are_never_reported():
             pass
 
     trials, _ = table_trials("wine", None, 100, False)
-    rows = trials.runs_of(Cheat, {"skill": [0.2, 0.5, 1.0, 0.0, 0.7]}, seeds=2)
+    rows = trials.runs_of(Cheat, {"skill": [0.2, 0.5, 1.0, 0.0, 0.7, 0.1, 0.3]}, seeds=2)
     expected = ("skill 1.0, on an edge of the grid", 0)
     assert [(row["settings"], row["regret"]) for row in rows] == [expected] * 2
-    assert (len(seen), len(set(seen))) == (44 + 2, 8 + 4 + 2)
+    assert (len(seen), len(set(seen))) == (65 + 2, 8 + 9 + 2)
 
 
 def test_the_summary_pairs_by_seed():

@@ -31,7 +31,7 @@ from kernelucb.study.simulation.tuning import Grid, TuningPlan, best_point, is_o
 
 CLICK_RATES = 0.1, 0.4  # of a wrong class and of the right one, under noisy clicks
 _SPAN = 250  # rounds that are announced together, which saves time and changes no choice
-_TUNING = TuningPlan(screening=[4] * 8, halving=[4, 2], seeds=2)  # 44 trials for every baseline
+_TUNING = TuningPlan(screening=[4] * 8, halving=[6, 3, 2], seeds=3)  # 65 trials for every baseline
 _LEAST_TUNING = 1000  # rounds, if the horizon is as long
 
 
@@ -220,7 +220,7 @@ class TableLinUCB(_RidgePerClass):
 class Trials:
     """Runs on the rounds that `draw` makes from a generator and a horizon.
 
-    Where runs are short and differ much, each seed stands for several `runs`.
+    Where runs are short and differ much, a trial of the tuning has several `runs`.
     """
 
     name: str
@@ -230,16 +230,16 @@ class Trials:
     runs: int = 1
 
     def runs_of(self, make: Callable[..., Policy], grid: Grid, seeds: int) -> list[State]:
-        """Tune a policy on seeds that are never reported, and return a row for each run."""
+        """Tune a policy on seeds that are never reported, and return a row for each seed."""
         settings = best_point(grid, partial(self._losses, make), _TUNING) if grid else {}
         words = [f"{key} {value}" for key, value in settings.items()]
         if is_on_an_edge(settings, grid):
             words.append("on an edge of the grid")
         rows = []
-        for run in range(self.runs * seeds):
-            rounds, own_seed = self._drawn(run, tuning=False)
+        for seed in range(seeds):
+            rounds, own_seed = self._drawn(seed, tuning=False)
             result = rounds.result_of(make(rounds, own_seed, **settings))
-            rows.append({"seed": run} | result | {"settings": ", ".join(words)})
+            rows.append({"seed": seed} | result | {"settings": ", ".join(words)})
         return rows
 
     def _losses(self, make: Callable[..., Policy], points: list[State], seed: int) -> list[float]:

@@ -227,8 +227,9 @@ def runs(task: str, policy: str, folder: str | None, share: float, seeds: int) -
     rows = []
     if entry:
         horizon = round(share * horizon)
-        trials = Trials(task, getattr(Feedback(folder), task), horizon, horizon, runs_a_seed)
-        rows = trials.runs_of(*entry, seeds)
+        runs_a_trial = max(1, runs_a_seed // 2)
+        trials = Trials(task, getattr(Feedback(folder), task), horizon, horizon, runs_a_trial)
+        rows = trials.runs_of(*entry, runs_a_seed * seeds)
     table = pd.DataFrame(rows, columns=[*COLUMNS, "settings"])
     return table.assign(task=task, policy=policy)
 

@@ -127,7 +127,7 @@ def tune(experiment: Experiment, grid: Grid, seeds: int, screening_runs: int = 0
 def best_point(
     grid: Grid, losses_on: Callable[[list[State], int], list[float]], schedule: TuningPlan
 ) -> State:
-    """Screen a large grid for four finalists. Then keep the better half, on new seeds, until one.
+    """Screen a large grid for a few finalists. Then keep the better half, on new seeds, until one.
 
     `losses_on` plays some points on one seed. A greedy setting is often best on a few instances
     and ruinous on the next, which is why the front runners are played again.
@@ -138,7 +138,7 @@ def best_point(
         for size in schedule.screening:
             wave = surrogate.promising(size)
             surrogate.tell(wave, losses_on([points[at] for at in wave], next(seeds)))
-        points = [points[at] for at in surrogate.best(_FINALISTS)]
+        points = [points[at] for at in surrogate.best(schedule.halving[0])]
     totals = np.zeros(len(points))
     for size in schedule.halving:
         for seed in islice(seeds, schedule.seeds):
