@@ -9,6 +9,7 @@ from oracles import fitted_process
 from scipy import sparse
 
 from kernelucb import ArmSet, AutoKernelUCB
+from kernelucb.fitting.encoding import fit_encoding
 
 
 def problem(form, rng, rounds):
@@ -139,3 +140,27 @@ def test_asking_for_estimates_changes_no_choice():
         policy.update(choice := policy.select(offer), rng.random() < means[choice.arm])
         arms.append(choice.arm)
     assert arms == played(rounds)
+
+
+def test_documents_of_unit_length_keep_their_weights():
+    rng = np.random.default_rng(0)
+    documents = rng.random((40, 200)) * (rng.random((40, 200)) < 0.1)
+    documents /= np.linalg.norm(documents, axis=1, keepdims=True)
+    encoded = fit_encoding(documents, None, None, ranks=True).of(documents).toarray()
+    np.testing.assert_allclose(2 * encoded @ encoded.T, documents @ documents.T)
+
+
+def test_arms_that_leave_once_played_are_explored_less():
+    """The rewards are the same. Only in the second offer are the played arms still there."""
+    rng = np.random.default_rng(0)
+    played, others = rng.random((10, 3)), rng.random((90, 3))
+    bonuses = []
+    for offered in (others, np.vstack([others, played])):
+        policy = AutoKernelUCB()
+        policy.observe(np.repeat(played, 20, axis=0), np.arange(200) % 3 == 0)
+        arms = ArmSet(offered)
+        policy.select(arms)
+        offer = policy._learner.offer(arms, np.zeros(len(arms), int))
+        bonus = offer.ranked(np.array([0]))[0].bonus
+        bonuses.append(bonus / policy.predict(arms)[1][0])
+    assert bonuses[0] < 0.8 * bonuses[1]

@@ -337,8 +337,12 @@ def _levels(sample: Floats, played: int, columns: Ints) -> tuple[Ints, Floats, I
 
 
 def _fit_documents(sample: Matrix) -> Documents:
+    """Rows of unit length, as TF-IDF makes them, have been weighted already, and stay so."""
     rows, width = sample.shape
     cells = sparse.csr_array(sample)
+    norms = squared_norms(cells)
+    if norms.any() and np.allclose(norms[norms > 0], 1):
+        return Documents(np.ones(width), 1.0, math.sqrt(0.5))
     counts = np.bincount(cells.indices, minlength=width)
     sizes = np.bincount(cells.indices, abs(cells.data), width) / np.maximum(counts, 1)
     rarity = 1 + np.log((1 + rows) / (1 + counts))

@@ -398,7 +398,10 @@ class _Metric:
 
 
 def _returning(rows: Rows, encoding: FrameEncoding, offered: Matrix | None) -> float:
-    """The share of played contexts that are on offer or, if higher, of rewards that repeat one."""
+    """The share of the most played contexts that are still on offer.
+
+    A small offer cannot show that, so there the share of rewards that repeat a context also counts.
+    """
     if encoding.is_empty or not len(rows.counts):
         return 1.0
     repeats = float((rows.counts - 1).clip(min=0).sum() / rows.counts.sum())
@@ -406,7 +409,8 @@ def _returning(rows: Rows, encoding: FrameEncoding, offered: Matrix | None) -> f
         return repeats
     probes = encoding.of(rows.contexts[evenly_spread(rows.counts)[:_PROBES]])
     nearest = squared_distances(probes, encoding.of(offered)).min(axis=1)
-    return max(repeats, float(np.mean(nearest < 1e-20)))
+    on_offer = float(np.mean(nearest < 1e-20))
+    return on_offer if offered.shape[0] > len(rows.counts) else max(repeats, on_offer)
 
 
 def _sample(rows: Rows, features: Matrix, unfitted: Fit, metric: _Metric, recipe: Recipe) -> Sample:
