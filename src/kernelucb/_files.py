@@ -2,9 +2,11 @@
 
 import json
 import os
+import re
+import sqlite3
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -20,11 +22,13 @@ PARTIAL = ".partial"
 def atomic(path: str | os.PathLike[str], *, overwrite: bool = True) -> Iterator[Path]:
     """Yield a temporary path to write to, which becomes `path` if the block succeeds.
 
-    An existing file is replaced and its permissions are kept. With `overwrite=False` it raises
-    FileExistsError instead, even if it appeared while the block ran. Errors name `path`, since the
-    temporary name means nothing to the user.
+    An existing file is replaced and its permissions are kept, unless it is a database. With
+    `overwrite=False` any file raises FileExistsError, even if it appeared while the block ran.
+    Errors name `path`, since the temporary name means nothing to the user.
     """
     target = Path(path).resolve()
+    if overwrite and _belongs_to_a_database(target):
+        raise ValueError(f"{path} is a state, or part of one; give the new file another name")
     partial = target.with_name(f".{uuid.uuid4().hex}{PARTIAL}")
     try:
         yield partial
@@ -46,6 +50,18 @@ def atomic(path: str | os.PathLike[str], *, overwrite: bool = True) -> Iterator[
     finally:
         with suppress(OSError):
             partial.unlink()
+
+
+def _belongs_to_a_database(path: Path) -> bool:
+    """SQLite itself is asked, since closing the file here would drop this process's locks on it."""
+    database = Path(re.sub(r"-(journal|wal|shm)$", "", str(path)))
+    if not (database.is_file() and database.stat().st_size):
+        return False
+    try:
+        with closing(sqlite3.connect(f"{database.as_uri()}?immutable=1", uri=True)) as connection:
+            return bool(connection.execute("PRAGMA schema_version").fetchone()[0])
+    except sqlite3.Error as error:
+        return error.sqlite_errorcode == sqlite3.SQLITE_CORRUPT
 
 
 def write_text(path: str | os.PathLike[str], text: str) -> None:

@@ -1,30 +1,62 @@
 """The wording of messages, and users' text within them.
 
-Such text must not show a password, move a terminal's cursor, or run as a spreadsheet's formula.
+Such text must not show a secret, move a terminal's cursor, or run as a spreadsheet's formula.
 """
 
 import re
 import sys
+import zlib
 from collections.abc import Iterable
 
 # Control characters, line separators, the overrides of writing direction, and lone surrogates.
 _UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]+")
-# What stands between an address's user and its host. It may hold an @, or a / that was not escaped.
-_PASSWORD = re.compile(
-    r'(://[^/?#\s":\[]{0,200}:)(?:[^/?#\s"]{1,200}|(?!\d*[/?#])[^@\s"]{1,200})(?=@)'
+# What stands before an address's host: a user, and any password. That may hold a space, an @, or a
+# / that was not escaped.
+_LOGIN = re.compile(
+    r'(?<=://)([^/?#\s":\[]{0,999})(?::([^/?#\n]{0,999}|(?!\d*[/?#])[^@\n]{1,999}))?(?=@)'
 )
+_SECRET_PARAMETER = re.compile(
+    r"([?&;][\w.-]{0,40}?(?:(?:token|secret|passw(?:or)?d|api[_-]?key|auth)="
+    r'|(?:key|sig|signature|feed)=(?=[\w%+/=-]{20})))([^&#\s"]*[^&#\s".,])',
+    re.IGNORECASE,
+)
+_LONG_TOKEN = 20  # characters, which are too many for a user's name
 # A spreadsheet would run such text as a formula, so in our CSV it has one more apostrophe.
 FORMULA = r"'*\s*[-=+@]"
 
 
 def printable(text: str) -> str:
-    """Mask passwords, and put a space for each run of characters that could control a terminal."""
+    """Mask secrets, and put a space for each run of characters that could control a terminal."""
     return _UNSAFE.sub(" ", masked(text))
 
 
 def masked(text: str) -> str:
-    """The text with *** for the password of each address in it."""
-    return _PASSWORD.sub(r"\1***", text)
+    """The text with *** for each password and token in its addresses.
+
+    >>> masked("https://ann:my word@site.example/rss?page=2&auth=sesame")
+    'https://ann:***@site.example/rss?page=2&auth=***'
+    """
+    if "://" not in text:
+        return text
+    text = _LOGIN.sub(_masked_login, text)
+    return _SECRET_PARAMETER.sub(lambda found: found[1] + _masked_token(found[2]), text)
+
+
+def _masked_login(login: re.Match[str]) -> str:
+    """Some services take a token as the user, with no password or with a dummy."""
+    user, password = login.groups("")
+    is_token = len(user) >= _LONG_TOKEN and "@" not in user and "%40" not in user
+    if is_token or password.lower() in ("", "x", "x-oauth-basic"):
+        return _masked_token(user)
+    return f"{user}:***"
+
+
+def _masked_token(token: str) -> str:
+    """Two feeds may differ only in a long token, so 16 bits of its checksum tell them apart."""
+    if token.startswith("***"):
+        return token
+    checksum = zlib.crc32(token.encode(errors="replace")) % 2**16
+    return f"***{checksum:04x}" if len(token) >= _LONG_TOKEN else "***"
 
 
 def tell(notes: Iterable[str]) -> None:

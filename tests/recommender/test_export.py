@@ -47,7 +47,7 @@ def round_trip(folder, contexts, name):
 @given(st.lists(st.dictionaries(TEXT, VALUE, max_size=3), min_size=1, max_size=4))
 @example([dict.fromkeys(ODD, "x")])
 @example([{"a": text} for text in ODD])
-@example([{"a": "long " * 300_000}])
+@example([{"a": "long " * 39_000}])
 @example([{"a": 1.0}] * 5 + [{"a": "unknown"}, {"a": [1.0]}])
 def test_any_context_comes_back_from_csv_and_none_is_a_formula(tmp_path_factory, contexts):
     round_trip(folder := tmp_path_factory.mktemp("log"), contexts, "log.csv")

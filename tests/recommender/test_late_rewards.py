@@ -15,7 +15,6 @@ from feeds import sql
 from workflows import ROOT
 
 from kernelucb.fitting import basis, learner
-from kernelucb.recommender import model
 from kernelucb.service import Recommender
 
 RATES = pd.Series({"a": 0.05, "b": 0.1, "c": 0.5, "new": 0.0})
@@ -161,10 +160,8 @@ def test_a_reward_that_is_deleted_and_given_again_is_seen(shell, trained):
 
 @pytest.mark.parametrize("features", [False, True])
 def test_opening_makes_no_fit_and_gives_the_running_model(shell, fits, monkeypatch, features):
-    """Past 1,000 rewards an action, so the cache holds landmarks or a basis, in several parts."""
+    """Past 1,000 rewards an action, so the cache holds landmarks or a basis."""
     monkeypatch.setattr(basis, "_SEPARATE", -1)
-    monkeypatch.setattr(model, "_PART", 2**15)
-    monkeypatch.setattr(model, "_PAUSE", 0)
     actions = {"a": {"price": 1}, "c": {"price": 2}} if features else ["a", "c"]
     running, rng = Recommender.create(shell.state, actions), np.random.default_rng(0)
     for count in 1100, 30:
@@ -173,7 +170,7 @@ def test_opening_makes_no_fit_and_gives_the_running_model(shell, fits, monkeypat
     fits.clear()
     assert means(Recommender(shell.state)) == pytest.approx(means(running))
     assert (fits, shell.suggest() and "approximate" in shell.err) == ([], not features)
-    sql(shell, "DELETE FROM models WHERE part = 1")
+    sql(shell, "UPDATE models SET arrays = substr(arrays, 1, 999)")
     assert means(Recommender(shell.state)) == pytest.approx(means(running), abs=0.05)
     assert len(fits) == 1
 

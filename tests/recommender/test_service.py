@@ -61,7 +61,7 @@ def test_bad_input_is_named(tickets):
     for name, value in ("explore", 2), ("half_life", 0), ("half_life", timedelta(-1)):
         with pytest.raises(ValueError, match=name):
             Recommender(tickets.state, **{name: value})
-    with pytest.raises(ValueError, match="the state itself"):
+    with pytest.raises(ValueError, match="is a state"):
         recommender.export(tickets.state)
 
 

@@ -130,7 +130,7 @@ def test_version_1_stays_readable(shell):
     before = shell.suggest("-n", 9)
     assert shell.status()["format_version"] == 1
     shell("add", shell.file(f"id\n{SKY}\n"))
-    assert (shell.status()["format_version"], shell.suggest("-n", 9)) == (4, before)
+    assert (shell.status()["format_version"], shell.suggest("-n", 9)) == (5, before)
     shell("record", SKY, 1)
     assert shell.status()["rewards"] == 3
 
@@ -148,7 +148,7 @@ def test_reading_leaves_an_older_file_untouched_and_writing_migrates_it(shell, n
     assert (shell.state.read_bytes(), status["format_version"]) == (content, int(name[1]))
     shell("record", best, 1, *context, "--row", 1)
     after = shell.status()
-    assert (after["format_version"], after["rewards"]) == (4, status["rewards"] + 1)
+    assert (after["format_version"], after["rewards"]) == (5, status["rewards"] + 1)
     assert after["features"] == status["features"]
 
 

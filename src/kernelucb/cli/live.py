@@ -13,8 +13,8 @@ from kernelucb.recommender.additions import (
     TableOptions,
     add_items,
     create_state,
+    learn_outcomes,
     read_catalogues,
-    read_outcomes,
 )
 from kernelucb.recommender.articles import store
 from kernelucb.recommender.contexts import Context, ContextColumns
@@ -33,7 +33,7 @@ _LONG_WORK = 2000  # with this many items, warn the user that there will be a wa
 
 def init(arguments: argparse.Namespace) -> None:
     with new_state(arguments.state) as state:
-        items = _catalogue_items(arguments)
+        items = _catalogue_items(state, arguments)
         _use_embeddings(state, arguments)
         added = add_items(state, items)
     tell(added.notes)
@@ -50,12 +50,11 @@ def add(arguments: argparse.Namespace) -> None:
     if not (arguments.catalogues or arguments.actions):
         raise ValueError("there is nothing to add; give a catalogue, or --actions with names")
     with open_state(arguments.state) as state:
-        in_use = {name for fields in state.fields() for name in fields}
         roles = saved_roles(state)
         if roles and "recipe" not in state.settings():  # it was saved from a table of items
             arguments.id = arguments.id or roles.get("id")
             arguments.ignore = [*arguments.ignore, roles.get("reward", "reward")]
-        items = _catalogue_items(arguments, in_use) + _named_items(arguments.actions or [])
+        items = _catalogue_items(state, arguments) + _named_items(arguments.actions or [])
         _use_embeddings(state, arguments)
         new, known, notes = add_items(state, items)
     tell(notes)
@@ -68,10 +67,10 @@ def remove(arguments: argparse.Namespace) -> None:
     print(f"Removed {counted(removed, 'item')}; any rewards are kept.")
 
 
-def _catalogue_items(arguments: argparse.Namespace, in_use: Iterable[str] = ()) -> list[Item]:
+def _catalogue_items(state: StateFile, arguments: argparse.Namespace) -> list[Item]:
     """Read the catalogues named on the command line, and print what was skipped or assumed."""
     options = TableOptions(*(getattr(arguments, name) for name in TableOptions._fields))
-    items, notes = read_catalogues(arguments.catalogues, options, in_use)
+    items, notes = read_catalogues(state, arguments.catalogues, options)
     tell(notes)
     if len(items) >= _LONG_WORK:
         tell([f"Computing the features of {len(items):,} items..."])
@@ -130,7 +129,15 @@ def _print_suggestions(rows: Sequence[dict[str, Any]]) -> None:
 
 
 def _print_json(value: Any) -> None:
-    print(masked(json.dumps(value, indent=2)))
+    print(json.dumps(_without_secrets(value), indent=2))
+
+
+def _without_secrets(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _without_secrets(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return list(map(_without_secrets, value))
+    return masked(value) if isinstance(value, str) else value
 
 
 def record(arguments: argparse.Namespace) -> None:
@@ -168,10 +175,11 @@ def learn(arguments: argparse.Namespace) -> None:
     """Record a reward, or a label, for each row of a file."""
     with open_state(arguments.state) as state:
         table = _table(arguments.file, records.context_columns(state), arguments)
-        rewards, notes = read_outcomes(state, table, arguments.id, arguments.reward)
-        records.add_rewards(state, rewards)
+        given = arguments.id, arguments.reward, arguments.again
+        rewards, notes = learn_outcomes(state, table, *given)
     tell(notes)
-    print(f"Recorded {counted(len(rewards), 'label' if rewards[0].is_label else 'reward')}.")
+    are_labels = any(each.is_label for each in rewards)
+    print(f"Recorded {counted(len(rewards), 'label' if are_labels else 'reward')}.")
 
 
 def _needs_contexts(state: StateFile, arguments: argparse.Namespace) -> bool:

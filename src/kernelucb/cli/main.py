@@ -149,6 +149,7 @@ def add_commands(subparsers: Any) -> None:
     parser.add_argument("file", type=Path, metavar="FILE", help=_TABLE)
     parser.add_argument("--id", "--action", metavar="COLUMN", help="the item that was chosen")
     parser.add_argument("--reward", metavar="COLUMN", help="what it earned")
+    parser.add_argument("--again", action="store_true", help="also rows that were learnt before")
     _file_options(parser)
 
     parser = on_a_state("add", "live:add", "add items, or update or restore known ones")

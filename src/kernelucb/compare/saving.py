@@ -12,7 +12,7 @@ from kernelucb.fitting.fit import for_tables
 from kernelucb.kernels import Kernel, Linear
 from kernelucb.kernels._derived import with_constant
 from kernelucb.kernels._specs import from_spec, to_spec
-from kernelucb.recommender.additions import add_items
+from kernelucb.recommender.additions import add_items, remember_rows, row_hashes
 from kernelucb.recommender.contexts import ContextColumns
 from kernelucb.recommender.engine import Engine
 from kernelucb.recommender.model import CONSTANT, ColumnRoles, KernelSpec, SavedPolicy
@@ -25,6 +25,7 @@ from kernelucb.study.environments import OWN_SHARE
 from kernelucb.study.game import Dataset
 from kernelucb.tables.columns import read_columns
 from kernelucb.tables.items import Item
+from kernelucb.tables.table import Table
 
 _MOST_HELD_OUT = 2000  # rows of a labelled table
 
@@ -42,6 +43,7 @@ class _Contents(NamedTuple):
     items: list[Item]
     rewards: list[Reward]
     roles: dict[str, str]
+    rows: Table  # those with a reward
     columns: ContextColumns | None = None
 
 
@@ -63,6 +65,7 @@ def save(
     policy = None if kind == SELF_TUNED else _policy(dataset, contents, kind, parameters)
     with new_state(path) as state:
         _trained(state, contents, policy)
+        remember_rows(state, row_hashes(contents.rows, [*contents.roles.values()]))
     score = _held_out_accuracy(path, contents, policy) if isinstance(table, LabelledTable) else None
     return SavedState(len(contents.rewards), score)
 
@@ -143,7 +146,7 @@ def _of_labels(kind: LabelledTable, dataset: Dataset) -> _Contents:
     pairs = zip(dataset.data["labels"], columns.read(table)[0], strict=True)
     rewards = [Reward(classes[label], 1.0, context, is_label=True) for label, context in pairs]
     items = [Item(name, "", {}) for name in classes]
-    return _Contents(items, rewards, {"label": table.find(kind.label)}, columns)
+    return _Contents(items, rewards, {"label": table.find(kind.label)}, table, columns)
 
 
 def _of_items(kind: ItemTable) -> _Contents:
@@ -153,7 +156,8 @@ def _of_items(kind: ItemTable) -> _Contents:
     pairs = zip(arms, table.numbers(kind.reward).tolist(), strict=True)
     rewards = [Reward(ids[arm], reward, {}) for arm, reward in pairs if not np.isnan(reward)]
     roles = {"id": table.find(kind.id), "reward": table.find(kind.reward)}
-    return _Contents(kind.catalogue()[0], rewards, roles)
+    rated = table.take(~np.isnan(table.numbers(kind.reward)))
+    return _Contents(kind.catalogue()[0], rewards, roles, rated)
 
 
 def _of_a_log(kind: LogTable) -> _Contents:
@@ -167,4 +171,4 @@ def _of_a_log(kind: LogTable) -> _Contents:
     contexts = columns.read(table)[0]
     rewards = [Reward(ids[actions[row]], float(values[row]), contexts[row]) for row in order]
     roles = {"id": table.find(kind.id), "reward": table.find(kind.reward)}
-    return _Contents(kind.catalogue(ids)[0], rewards, roles, columns)
+    return _Contents(kind.catalogue(ids)[0], rewards, roles, table, columns)

@@ -13,7 +13,7 @@ from kernelucb.recommender.state_file import StateFile, read_state
 from kernelucb.study.datasets.log_table import Log, LogTable
 from kernelucb.tables.cells import unified
 from kernelucb.tables.table import without_log_columns
-from kernelucb.text import counted, listed
+from kernelucb.text import counted, listed, masked
 
 
 def score(
@@ -65,8 +65,8 @@ def _of_a_state(state: StateFile, kind: LogTable, log: Log) -> Ints:
     """In each row, the eligible action with the highest mean."""
     engine = Engine(state)
     table = log.table
-    on_offer = {item.id: at for at, item in enumerate(engine.items) if item.active}
-    names = unified([*on_offer, *log.ids], kind.id, [])[len(on_offer) :]
+    on_offer = {masked(item.id): at for at, item in enumerate(engine.items) if item.active}
+    names = unified([*on_offer, *map(masked, log.ids)], kind.id, [])[len(on_offer) :]
     known = np.array([name in on_offer for name in names])
     if not known.any():
         raise ValueError(f"{state.path.name} offers none of the log's actions: {listed(log.ids)}")

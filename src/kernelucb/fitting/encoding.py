@@ -87,16 +87,6 @@ class Encoding(NamedTuple):
         unused = cells[:, ~np.isin(np.arange(cells.shape[1]), self.columns)]
         return bool(((unused != unused[0]) & ~np.isnan(unused)).any())
 
-    def lacks_a_category(self, cells: Floats, is_category: Any) -> bool:
-        """Whether these contexts hold one that it cannot tell from others."""
-        for column in np.flatnonzero(is_category).tolist():
-            if column not in self.hashed:
-                known = self.codes[self.categories == column].tolist()
-                values = cells[:, column]
-                if not set(values[~np.isnan(values)].tolist()).issubset(known):
-                    return True
-        return False
-
     def unweighted(self, contexts: Matrix) -> Floats:
         contexts = contexts.toarray() if sparse.issparse(contexts) else contexts
         contexts = widened(contexts, self.width)

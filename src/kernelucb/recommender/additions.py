@@ -1,22 +1,37 @@
 """What users' files add to a state: catalogues of items, and tables of outcomes."""
 
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Sequence
+from itertools import compress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from kernelucb._records import category_code
+from kernelucb._types import Floats
 from kernelucb.recommender import feature_cache
 from kernelucb.recommender.contexts import ContextColumns
 from kernelucb.recommender.model import saved_roles
-from kernelucb.recommender.records import Reward, allow_contexts, context_columns, read_rows
+from kernelucb.recommender.records import (
+    Reward,
+    add_rewards,
+    allow_contexts,
+    answer_decisions,
+    context_columns,
+    read_rows,
+)
 from kernelucb.recommender.state_file import StateFile, new_state
-from kernelucb.tables.cells import unified
+from kernelucb.tables.cells import distinct_values, read_dates, unified
+from kernelucb.tables.columns import comparable
 from kernelucb.tables.grid import check_size, name_key
 from kernelucb.tables.items import Item, ignored_columns, items_of, kept_fields, text_of
 from kernelucb.tables.opml import Feed, is_opml, read_opml
-from kernelucb.tables.table import Table, read_table, without_log_columns
-from kernelucb.text import listed
+from kernelucb.tables.table import Table, exported_column, read_table, without_log_columns
+from kernelucb.text import listed, rows_like
+
+# How many different rows show that two tables share them, and that this is no coincidence.
+_IF_IN_ORDER, _IF_UNIQUE, _IF_SHUFFLED = 3, 5, 10
 
 
 class TableOptions(NamedTuple):
@@ -60,12 +75,10 @@ def add_items(state: StateFile, items: Sequence[Item]) -> AddedItems:
             fields = state.fields()
             state.rewards()  # one whose item was deleted by hand must not pass to a new item
         stored = {e.id: Item(e.id, e.title, f) for e, f in zip(entries, fields, strict=True)}
-        notes: list[str] = []
         changed = {}
-        spellings = unified([*stored, *(item.id for item in items)], "id", notes)[len(stored) :]
-        for item, spelling in zip(items, spellings, strict=True):
-            key = item.id if item.id in stored else spelling
-            changed[key] = stored[key] = stored.get(key, Item(key, "", {})).updated(item)
+        for item in items:
+            updated = stored.get(item.id, item).updated(item)
+            changed[item.id] = stored[item.id] = updated
         check_size(state.path, len(stored), "items", "use a second state file")
         fields = [item.fields for item in stored.values()]
         features = feature_cache.compute_features(state, fields)
@@ -74,20 +87,20 @@ def add_items(state: StateFile, items: Sequence[Item]) -> AddedItems:
                 state.put(changed.values())
                 feature_cache.store_features(state, features, state.digest())
                 known = sum(entry.active and entry.id in changed for entry in entries)
-                return AddedItems(len(changed) - known, known, notes + features.notes)
+                return AddedItems(len(changed) - known, known, features.notes)
 
 
 def read_catalogues(
-    paths: Sequence[Path], options: TableOptions, in_use: Iterable[str] = ()
+    state: StateFile, paths: Sequence[Path], options: TableOptions
 ) -> tuple[list[Item], list[str]]:
     """Return one item for each id in the files, and notes for the user.
 
-    Where two files describe the same item, the values in the later one win. `in_use` names the
-    columns that the state has already.
+    Where two files describe the same item, the values in the later one win. An id such as 1.0 takes
+    the spelling that the state has for it, since a spreadsheet may have changed that.
     """
     items: dict[str, Item] = {}
     notes: list[str] = []
-    known = set(map(name_key, in_use))
+    known = {name_key(name) for fields in state.fields() for name in fields}
     entries = 0
     for path in paths:
         if is_opml(path):
@@ -101,7 +114,10 @@ def read_catalogues(
             items[item.id] = _merged(items[item.id], item) if item.id in items else item
     if entries > len(items):
         notes.append(f"entries that repeat an id were merged: {entries - len(items)} in all")
-    return list(items.values()), notes
+    stored = dict.fromkeys(item.id for item in state.items())
+    spellings = unified([*stored, *items], "id", notes)[len(stored) :]
+    pairs = zip(items.values(), spellings, strict=True)
+    return [item if item.id in stored else item._replace(id=id) for item, id in pairs], notes
 
 
 def _merged(first: Item, second: Item) -> Item:
@@ -132,13 +148,14 @@ def _items_from_table(
     return items_of(table, wanted, options.ignore, known)
 
 
-def read_outcomes(
-    state: StateFile, table: Table, id: str | None, reward: str | None
+def learn_outcomes(
+    state: StateFile, table: Table, id: str | None, reward: str | None, again: bool
 ) -> tuple[list[Reward], list[str]]:
-    """Return a reward for each complete row, and notes for the user.
+    """Store a reward for each complete row. Return those rewards, and notes for the user.
 
     The columns have the names given, or else those of the table that the state was made from. If
-    that was a labelled table, rows without a column of rewards are labels.
+    that was a labelled table, rows without a column of rewards are labels. Rows that the state has
+    learnt before are skipped, unless they are to count `again`.
     """
     columns = context_columns(state)
     id, reward = _outcome_columns(table, columns, saved_roles(state), id, reward)
@@ -165,7 +182,21 @@ def read_outcomes(
             problem = f"{table.where(row)}: {error}"
             raise ValueError(f"{problem} (a new item needs kernelucb add)") from None
     is_label = reward is None
-    return [Reward(ids[row], rewards[row], contexts[row], is_label) for row in complete], notes
+    found = [Reward(ids[row], rewards[row], contexts[row], is_label) for row in complete]
+    table = table.take(complete)
+    hashes = row_hashes(table, [id, reward])
+    with state.transaction(write=True):
+        is_known = remember_rows(state, hashes) & (not again)
+        decisions = {} if again else _own_decisions(state, table, id)
+        is_known[list(decisions)] = True
+        add_rewards(state, list(compress(found, ~is_known)))
+        answers = {decisions[row]: found[row].reward for row in decisions}
+        answered = answer_decisions(state, answers)
+    is_known[[row for row in decisions if decisions[row] in answered]] = False
+    if is_known.any():
+        rows = rows_like(list(compress(table.row_numbers, is_known)))
+        notes.append(f"{table.source}, {rows}: skipped as learnt before; to insist, give --again")
+    return list(compress(found, ~is_known)), notes
 
 
 def _outcome_columns(
@@ -189,3 +220,68 @@ def _outcome_columns(
             raise ValueError(f"{table.path.name}: {problem}; name its column with --id")
         id = found[0] if found else "id"
     return table.find(id), table.find(reward or "reward")
+
+
+def row_hashes(table: Table, roles: list[str | None]) -> Floats:
+    """A hash of each row, which stays the same if a spreadsheet saves the table again."""
+    names = sorted(table.names, key=name_key)
+    columns = [comparable(table, name) for name in [*filter(None, roles), *names]]
+    return np.array([category_code(row) for row in zip(*columns, strict=True)])
+
+
+def remember_rows(state: StateFile, hashes: Floats) -> Any:
+    """Store a table's hashes, within a transaction. Return a mask of those rows that are known."""
+    is_known = np.zeros(len(hashes), bool)
+    for (earlier,) in state.connection.execute("SELECT hashes FROM learnt"):
+        is_known[_repeated_rows(np.frombuffer(earlier, "<f8"), hashes)] = True
+    if not is_known.all():
+        state.connection.execute("INSERT INTO learnt VALUES (?)", [hashes.astype("<f8").tobytes()])
+    return is_known
+
+
+def _repeated_rows(earlier: Floats, rows: Floats) -> Any:
+    """An index of the rows that come from an earlier table. Both tables are given as hashes.
+
+    Two equal rows may well be two events. So a row is known only if the tables as a whole match.
+    """
+    kinds, own_kinds = len(np.unique(earlier)), len(np.unique(rows))
+    for end in (slice(len(earlier)), slice(-len(earlier), None)):  # a log that has grown
+        is_telling = len(rows) == len(earlier) or kinds >= _IF_IN_ORDER
+        if is_telling and np.array_equal(rows[end], earlier):
+            return end
+    if kinds >= _IF_SHUFFLED and np.array_equal(np.sort(rows), np.sort(earlier)):
+        return slice(None)
+    if kinds < len(earlier) or own_kinds < len(rows):
+        return []
+    is_shared = np.isin(rows, earlier)  # No row repeats, so each has an id or a time, in effect.
+    count = int(is_shared.sum())
+    is_filled_in = count >= max(_IF_UNIQUE, 0.9 * min(kinds, own_kinds))
+    overlaps = count >= _IF_SHUFFLED and (is_shared[:count].all() or is_shared[-count:].all())
+    return is_shared & (is_filled_in or overlaps)
+
+
+def _own_decisions(state: StateFile, table: Table, id: str) -> dict[int, int]:
+    """The decision of each row that was exported from this very state.
+
+    Another state's export has the same ids, but not at the same times. A spreadsheet may have cut
+    the times to whole minutes. Without any times, every row must have its decision's action.
+    """
+    if not table.like("decision_id"):
+        return {}
+    header = exported_column(table, "time") or next(iter(table.like("time")), None)
+    times = table.text(header) if header else [""] * len(table)
+    seconds = read_dates(distinct_values(times)) or {}
+    actions = table.text(id)
+    numbers = {action: state.number(action) for action in set(actions)}
+    query = (
+        "SELECT (julianday(decided) - 2440587.5) * 86400 FROM decisions WHERE id = ? AND item = ?"
+    )
+    found = {}
+    for row, decision in enumerate(table.numbers("decision_id", strict=False).tolist()):
+        decided = state.value(query, decision, numbers[actions[row]])
+        time = seconds.get(times[row], math.nan)
+        if decided is None and math.isnan(time):
+            return {}
+        if decided is not None and not abs(decided - time) > (0.002 if time % 1 else 60):
+            found[row] = int(decision)
+    return found

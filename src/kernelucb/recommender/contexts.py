@@ -10,8 +10,9 @@ other state is open: it takes any columns, and `learn_columns` finds their rules
 
 import math
 from collections import defaultdict
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from operator import length_hint
 from statistics import mode
 from typing import Any, TypeAlias
 
@@ -39,12 +40,13 @@ from kernelucb.tables.columns import (
     as_frame,
     holds_numbers,
     holds_urls,
+    is_too_sparse,
     read_vectors,
     sample_of,
     without_never,
     words_or_categories,
 )
-from kernelucb.tables.grid import StoredNumber, StoredText, as_cell
+from kernelucb.tables.grid import StoredNumber, StoredText, as_cell, name_key
 from kernelucb.tables.table import Table
 from kernelucb.text import listed, plural, quoted
 
@@ -54,6 +56,10 @@ Context: TypeAlias = dict[str, Any]
 RENAMED = " (context)"  # added in an export to a column whose name clashes with the export's own
 # The kinds whose cells are parsed. Those of the other kinds stay text.
 PARSED = {"numeric": "a number", "date": "a date", "vector": "a list of numbers"}
+_LIMITS: dict[str, tuple[Any, int]] = {  # of all of one context's values of these types
+    "characters": (str, 200_000),
+    "numbers in lists": ((list, tuple, np.ndarray), 16_384),
+}
 
 
 @dataclass(frozen=True)
@@ -120,36 +126,25 @@ class ContextColumns:
                 return table.find(spelling)
         return None
 
-    def read(self, table: Table, as_text: Container[str] = ()) -> tuple[list[Context], list[str]]:
+    def read(self, table: Table, recent: Iterable[Context] = ()) -> tuple[list[Context], list[str]]:
         """Return each row's context, and a note for each column with cells that cannot be read.
 
-        Without rules, the columns in `as_text` are text even where they look like numbers.
+        Without rules, the `recent` contexts show what kind each column has had.
         """
-        values = {}
         if self.is_open:
-            for header in table.names:
-                name = header.removesuffix(RENAMED)
-                values[name] = _read_without_rule(table, header, name in as_text)
-            return _as_contexts(values, len(table)), []
+            return _read_open(table, with_one_spelling(recent))
         absent = [name for name in self.rules if not self.header(table, name)]
         if absent:
             raise ValueError(
                 f"{table.path.name} lacks the {plural('column', len(absent))} {listed(absent)}, "
                 "which the policy uses; an unknown value may be left empty"
             )
+        headers = {name: self.header(table, name) or name for name in self.rules}
+        values = {n: _read_by_rule(table, headers[n], rule) for n, rule in self.rules.items()}
         notes = []
         for name, rule in self.rules.items():
-            header = self.header(table, name) or name
-            cells = table.text(header)
-            values[name] = read = _read_by_rule(table, header, rule)
-            odd = [at for at, cell in enumerate(cells) if read[at] is None and not is_missing(cell)]
-            if odd:
-                others = f", and so do {len(odd) - 1:,} more" if odd[1:] else ""
-                notes.append(
-                    f"{table.where(odd[0])}: {name} {quoted(cells[odd[0]])} is not "
-                    f"{PARSED[rule.kind]} like the earlier ones, so it counts as missing{others}"
-                )
-        return _as_contexts(values, len(table)), notes
+            notes += _unread(table, headers[name], values[name], rule)
+        return _as_contexts(values, table), notes
 
     def misfits(self, context: Context) -> list[str]:
         """The columns in which a context from JSON has a value that cannot belong there."""
@@ -170,9 +165,41 @@ _NUMERIC = ColumnRule("numeric")
 _CATEGORICAL = ColumnRule("categorical")
 
 
-def _as_contexts(columns: Mapping[str, list[Any]], rows: int) -> list[Context]:
-    """A context for each row of these columns of typed values."""
-    return [{name: values[row] for name, values in columns.items()} for row in range(rows)]
+def _as_contexts(columns: Mapping[str, list[Any]], table: Table) -> list[Context]:
+    """A context for each of the table's rows, from these columns of typed values."""
+    contexts = [{name: own[row] for name, own in columns.items()} for row in range(len(table))]
+    for row, context in enumerate(contexts):
+        check_sizes(context, table.where(row))
+    return contexts
+
+
+def _unread(table: Table, header: str, values: list[Any], rule: ColumnRule) -> list[str]:
+    """A note if any of a column's cells is not empty, and yet has no value."""
+    cells = table.text(header)
+    odd = [at for at, cell in enumerate(cells) if values[at] is None and not is_missing(cell)]
+    if not odd:
+        return []
+    others = f", and so do {len(odd) - 1:,} more" if odd[1:] else ""
+    return [
+        f"{table.where(odd[0])}: {header} {quoted(cells[odd[0]])} is not "
+        f"{PARSED.get(rule.kind, 'text')} like the others, so it counts as missing{others}"
+    ]
+
+
+def _read_open(table: Table, recent: list[Context]) -> tuple[list[Context], list[str]]:
+    """A column that has held text stays text, even where it looks like numbers."""
+    earlier = {name_key(name): rule for name, rule in learn_columns(recent).rules.items()}
+    values, notes = {}, []
+    for header in table.names:
+        name = header.removesuffix(RENAMED)
+        rule = earlier.get(name_key(name))
+        values[name] = read = _read_without_rule(table, header, bool(rule and rule.fits("")))
+        given = [value for value in read if value is not None]
+        if given:
+            rule = rule or _learnt_rule(given)
+            used = [value if rule.fits(value) else _converted(value, rule) for value in read]
+            notes += _unread(table, header, used, rule)
+    return _as_contexts(values, table), notes
 
 
 def _is_number(value: Any) -> bool:
@@ -255,19 +282,25 @@ def _dates(table: Table, name: str, rule: ColumnRule) -> dict[str, float]:
 
 
 def _read_without_rule(table: Table, name: str, as_text: bool) -> list[Any]:
-    """A column's values in an open state: numbers, lists of them, or else text."""
+    """A column's values in an open state: numbers, lists of them, or else text.
+
+    A cell such as "about 12.5" among numbers stays text, so that the state still holds it.
+    """
     stored = table.columns[name]
     cells = table.text(name)
     texts = [cell for cell in stored if type(cell) is StoredText]
     if any(texts):
         return list(map(_as_exported, stored))
+    parsed: list[Any] = []
     if texts or not as_text:
         if holds_numbers(stored) and not all(map(str.isalpha, filter(None, cells))):
-            return _with_gaps(table.numbers(name, strict=False).tolist())
-        vectors = read_vectors(cells, [*dict.fromkeys(filter(None, cells))])
-        if vectors is not None:
-            return [None if math.isnan(row[0]) else row for row in vectors.tolist()]
-    return [cell or None for cell in cells]
+            parsed = _with_gaps(table.numbers(name, strict=False).tolist())
+        elif (vectors := read_vectors(cells, distinct_values(cells))) is not None:
+            parsed = [None if math.isnan(row[0]) else row for row in vectors.tolist()]
+    if not parsed:
+        return [cell or None for cell in cells]
+    pairs = zip(parsed, cells, strict=True)
+    return [cell if value is None and not is_missing(cell) else value for value, cell in pairs]
 
 
 def _as_exported(cell: str) -> Any:
@@ -280,19 +313,68 @@ def _as_exported(cell: str) -> Any:
     return str(cell) or None
 
 
-def learn_columns(contexts: Sequence[Context]) -> ContextColumns:
-    """Each column is of the kind of most of its values. Of too many, the fullest are kept."""
-    columns: dict[str, list[Any]] = defaultdict(list)
+def check_sizes(context: Mapping[Any, Any], where: str) -> None:
+    """Refuse a context, or an action's features, with more than a model can take in good time."""
+    if len(context) > MOST_COLUMNS:
+        raise ValueError(f"{where} has more columns than the limit of {MOST_COLUMNS:,}")
+    for unit, (kinds, limit) in _LIMITS.items():
+        sizes = {n: length_hint(each) for n, each in context.items() if isinstance(each, kinds)}
+        if sum(sizes.values()) > limit:
+            largest = quoted(str(max(sizes, key=sizes.__getitem__)))
+            problem = f"{where} has more {unit} than the limit of {limit:,}"
+            raise ValueError(f"{problem}; shorten its column {largest}")
+
+
+def respelt(context: Context, known: Mapping[str, Any]) -> Context:
+    """The context with the `known` spelling of its names, as `country` for `Country`.
+
+    Two names that one context fills are two columns, however alike they are.
+    """
+    if context.keys() <= known.keys():
+        return context
+    free = {name_key(name): name for name in known if context.get(name) is None}
+    return {
+        name if name in known else free.pop(name_key(name), name): value
+        for name, value in context.items()
+        if value is not None
+    }
+
+
+def with_one_spelling(contexts: Iterable[Context]) -> list[Context]:
+    """The contexts, in which each column keeps the name that it had first."""
+    known: Context = {}
+    found = []
+    for context in contexts:
+        found.append(respelt(context, known))
+        known |= found[-1]
+    return found
+
+
+def by_column(contexts: Iterable[Context]) -> dict[str, list[Any]]:
+    """Each column's values, without its gaps."""
+    columns = defaultdict(list)
     for context in contexts:
         for name, value in context.items():
             if value is not None:
                 columns[name].append(value)
+    return columns
+
+
+def learn_columns(contexts: Sequence[Context]) -> ContextColumns:
+    """Each column is of the kind of most of its values. Of too many, the fullest are kept."""
+    columns = by_column(contexts)
     fullest = sorted(columns, key=lambda name: -len(columns[name]))[:MOST_COLUMNS]
-    return ContextColumns({name: _learnt_rule(columns[name]) for name in sorted(fullest)})
+    rules = {}
+    for name in sorted(fullest):
+        rule = _learnt_rule(columns[name])
+        if not is_too_sparse(len(contexts), len(columns[name]), rule.length):
+            rules[name] = rule
+    return ContextColumns(rules)
 
 
 def conformed(context: Context, columns: ContextColumns) -> Context:
     """The context with each value that is not of its column's kind converted, or else a gap."""
+    context = respelt(context, columns.rules)
     misfits = columns.misfits(context)
     return context | {name: _converted(context[name], columns.rules[name]) for name in misfits}
 

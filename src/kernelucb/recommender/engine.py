@@ -16,7 +16,7 @@ from kernelucb.fitting.learner import self_tuning
 from kernelucb.fitting.observations import Frame
 from kernelucb.policies.randomisation import Explore, drawn_list
 from kernelucb.recommender import records
-from kernelucb.recommender.contexts import Context, ContextColumns
+from kernelucb.recommender.contexts import Context, ContextColumns, respelt
 from kernelucb.recommender.feature_cache import current_features
 from kernelucb.recommender.model import (
     CACHE_VERSION,
@@ -71,7 +71,7 @@ class Engine:
     if that is due. With `may_lag` it skips a fit that would take long, and with `anew` it always
     fits. After `half_life`, which is a time or a number of later rewards, a reward counts half.
 
-    `default` is the reward that decisions get when their wait is over, if there is a wait. Good
+    If the state has a wait, decisions get a default reward when that is over. Good
     news comes before that, and would make a new item seem far too good. So a decision already
     counts as a default in the item's mean once a later decision has its reward.
     """
@@ -86,14 +86,11 @@ class Engine:
         self,
         state: StateFile,
         half_life: HalfLife = None,
-        default: float | None = None,
         may_lag: bool = False,
         anew: bool = False,
     ) -> None:
         self._path = state.path
         self._half_life = half_life
-        self._default = default
-        self._most_pending = _PENDING if default is None else math.inf
         self._basis = _Basis("", None)
         self._is_whole = True  # false while a Ctrl-C would leave the engine half changed
         is_cached = self._load(state, earlier=None)
@@ -140,6 +137,7 @@ class Engine:
         if not self.columns.is_open:
             return []
         learnt = self.model.columns
+        context = respelt(context, learnt.rules)
         return [
             f"the context's {name} {quoted(str(context[name]))} is unlike its earlier values, "
             f"which were {learnt.rules[name].kind}; it is converted, or else counts as missing"
@@ -238,6 +236,9 @@ class Engine:
         with state.transaction():
             self._counters = counters = self._read_counters(state)
             self._basis = self._read_items(state)
+            wait = state.setting("wait", records.Wait)
+            self._default = wait.default_reward if wait else None
+            self._most_pending = math.inf if wait else _PENDING
             self._read_pending(state, counters.decision - self._most_pending)
             self.columns = records.context_columns(state)
             policy = saved_policy(state)
@@ -370,8 +371,9 @@ def suggestions(
             else:
                 found.append({"row": row + 1} | shown)
     notes = [note for context in contexts or () for note in engine.notes_on(context)]
-    given = dict.fromkeys(name for context in contexts or () for name in context)
-    new = [name for name in given if name not in engine.model.columns.rules]
+    rules = engine.model.columns.rules
+    given = dict.fromkeys(name for context in contexts or () for name in respelt(context, rules))
+    new = [name for name in given if name not in rules]
     if new and not engine.columns.rules:
         notes.append(f"Not used yet, as the model has learnt no reward with them: {listed(new)}")
     if not rewards.any():

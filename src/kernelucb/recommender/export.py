@@ -10,29 +10,36 @@ import pandas as pd
 
 from kernelucb._files import atomic, write_text
 from kernelucb.recommender import records
-from kernelucb.recommender.contexts import RENAMED
+from kernelucb.recommender.contexts import RENAMED, with_one_spelling
 from kernelucb.recommender.state_file import StateFile
 from kernelucb.tables.grid import StoredText, as_cell, name_key
 from kernelucb.tables.text_files import FIRST, LAST, OF_DECISION, TEXT_COLUMNS, line_of
+from kernelucb.text import masked
 
 _RESERVED = {"", *map(name_key, FIRST), *(name_key(name + OF_DECISION) for name in LAST)}
-_QUERY = """SELECT d.id, items.id, reward, d.propensity, d.decided, d.request, d.place,
+_QUERY = """SELECT d.id, d.item, reward, d.propensity, d.decided, d.request, d.place,
     first.eligible, d.context FROM decisions AS d JOIN items ON number = d.item
     LEFT JOIN rewards ON decision = d.id LEFT JOIN decisions AS first ON first.id = d.request
     ORDER BY d.id"""
 
 
 def decision_log(state: StateFile) -> pd.DataFrame:
-    """A row for each decision. One from an older version has no request, place or eligible set."""
+    """A row for each decision. One from an older version has no request, place or eligible set.
+
+    A log is for passing on, so it holds no password or token.
+    """
     with state.transaction():
         columns = records.context_columns(state)
         rows = state.connection.execute(_QUERY).fetchall()
-        ids = dict(state.connection.execute("SELECT number, id FROM items"))
+        listed = state.connection.execute("SELECT number, id FROM items")
+        ids = {number: masked(id) for number, id in listed}
     own = pd.DataFrame([row[:-1] for row in rows], columns=[*FIRST, *LAST])
+    own["action"] = own["action"].map(ids)
     own = own.astype({"reward": float, "request": "Int64", "place": "Int64"})
     offers = {text: _named(text, ids) for text in own["eligible"].dropna().unique()}
     own["eligible"] = own["eligible"].map(offers)
-    contexts = [records.read_context(state, columns, "decisions", r[0], r[-1]) for r in rows]
+    stored = (records.read_context(state, columns, "decisions", r[0], r[-1]) for r in rows)
+    contexts = with_one_spelling(stored)
     names = columns.rules or dict.fromkeys(name for context in contexts for name in context)
     cells = {}
     for name in names:
@@ -82,6 +89,7 @@ def _cells(values: list[Any], kind: str | None) -> list[Any]:
     """A column's values. Text that could be taken for something else is marked as text."""
     if kind == "date":
         return [None if x is None else str(np.datetime64(round(x), "s")) for x in values]
+    values = [masked(value) if type(value) is str else value for value in values]
     is_mixed = len({type(value) for value in values} - {type(None)}) > 1
     return [
         StoredText(value) if type(value) is str and (is_mixed or re.search(r"\d", value)) else value

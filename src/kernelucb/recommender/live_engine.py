@@ -1,15 +1,19 @@
 """An open state and its engine, for a program that runs long: who renews the engine, and when.
 
 A refit takes seconds, so it is made on a new engine, while the old one goes on choosing.
+
+Work on a state is passed in as a function. A `with` block would be plainer, but Ctrl-C can strike
+between its context manager and its body, and would then leave the lock held.
 """
 
 import os
 import threading
 import weakref
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import Any, TypeVar
 
 from kernelucb.recommender.engine import Engine
 from kernelucb.recommender.model import HalfLife
@@ -18,38 +22,35 @@ from kernelucb.recommender.state_file import StateFile, connect, errors_explaine
 _LARGE = 20_000  # rewards, beyond which not even `reward` waits for a refit
 _PATIENCE = 100  # defaults, for which `choose` leaves a refit to the next `reward`
 
+_Result = TypeVar("_Result")
+
 
 class LiveEngine:
     """The connection and the current engine that a program's threads share."""
 
-    def __init__(self, path: Path, half_life: HalfLife, default: float | None) -> None:
+    def __init__(self, path: Path, half_life: HalfLife) -> None:
         self._path = path
-        self._new_engine = partial(Engine, half_life=half_life, default=default)
-        self._lock = threading.Lock()  # held while the connection or the engine is in use
-        self._renewing = threading.Lock()  # held while a new engine is being made
-        self._file: object = None  # the process and the file that the connection belongs to
+        self._new_engine = partial(Engine, half_life=half_life)
+        self._renewing = threading.RLock()  # held while a new engine is being made
+        self._apart = threading.RLock()  # held during other slow work, on a connection of its own
+        self._lock = threading.RLock()  # held while the shared connection or the engine is in use
+        self._file: object = None  # the file that the connection belongs to
         self._close: Callable[[], object] = lambda: None
         self._engine: Engine | None = None
         self._overdue = 0  # defaults since a refit fell due
         self._failure: Exception | None = None  # of a renewal in the background
+        _holding(_FORKING, partial(_ALL.add, self))
 
-    @contextmanager
-    def state(self) -> Iterator[StateFile]:
-        """The connection, for one thread at a time. It is kept, as opening one takes a while."""
-        with self._lock, errors_explained(self._path):
-            if self._file is None or self._identity() != self._file:
-                self._disconnect()
-                self._state = connect(self._path)
-                self._engine = None
-                self._close = weakref.finalize(self, self._state.connection.close)
-                self._file = self._identity()
-            try:
-                yield self._state
-            finally:
-                self._state.connection.rollback()  # Ctrl-C may have left a transaction open
+    def run(self, work: Callable[[StateFile], _Result]) -> _Result:
+        """Do this on the shared connection, which is kept because opening one takes a while."""
+        return _holding(self._lock, partial(self._on_shared_connection, work))
+
+    def run_apart(self, work: Callable[[StateFile], _Result]) -> _Result:
+        """Do this on a connection of its own, while other threads go on choosing."""
+        return _holding(self._apart, partial(self._on_own_connection, work))
 
     def engine(self, state: StateFile) -> Engine:
-        """The engine for a choice, within `state`. It has the new rewards, or soon will.
+        """The engine for a choice, within `run`. It has the new rewards, or soon will.
 
         The caller waits for a new one only if that takes a moment, or if the old one is of no use.
         """
@@ -73,36 +74,54 @@ class LiveEngine:
         return engine
 
     def keep_up(self, anew: bool = False) -> None:
-        """Learn what this program has just stored, outside `state`, and make any refit that is due.
+        """Learn what this program has just stored, outside `run`, and make any refit that is due.
 
         With `anew`, a reward that has been learnt is wrong, so all are read again.
         """
-        with self.state() as state:
-            engine = self._engine
-            if engine and engine.follow(state) is not None and not (anew or engine.is_due):
-                return
+        if self.run(self._is_up_to_date) and not anew:
+            return
+        engine = self._engine
         if anew or engine is None or engine.model.rewards <= _LARGE:
             self._renew(anew)
         else:
             self._start_renewal()
 
     def close(self) -> None:
-        with self._renewing, self._lock:
-            self._disconnect()
+        _holding(self._renewing, partial(_holding, self._lock, self._disconnect))
+
+    def _on_shared_connection(self, work: Callable[[StateFile], _Result]) -> _Result:
+        with errors_explained(self._path):
+            if self._file is None or self._identity() != self._file:
+                self._disconnect()
+                self._state = connect(self._path)
+                self._engine = None
+                self._close = weakref.finalize(self, self._state.connection.close)
+                self._file = self._identity()
+            try:
+                return work(self._state)
+            finally:
+                self._state.connection.rollback()  # Ctrl-C may have left a transaction open
+
+    def _on_own_connection(self, work: Callable[[StateFile], _Result]) -> _Result:
+        with open_state(self._path) as state:
+            return work(state)
+
+    def _is_up_to_date(self, state: StateFile) -> bool:
+        engine = self._engine
+        return engine is not None and engine.follow(state) is not None and not engine.is_due
 
     def _renew(self, anew: bool = False) -> None:
         """Make a new engine. Unless it must be made `anew`, one that is under way will do."""
-        if anew or not self._renewing.locked():
-            with self._renewing:
-                with open_state(self._path) as own:
-                    engine = self._new_engine(own, anew=anew)
-                with self.state() as state:
-                    self._replaced(engine, state)
+
+        def renew() -> None:
+            engine = self._on_own_connection(partial(self._new_engine, anew=anew))
+            self.run(partial(self._replaced, engine))
+
+        _holding(self._renewing, renew, waits=anew)
 
     def _start_renewal(self) -> None:
-        if not self._renewing.locked():
-            self._overdue = 0
-            threading.Thread(target=self._renew_in_background, daemon=True).start()
+        self._overdue = 0
+        threading.Thread(target=self._renew_in_background, daemon=True).start()
 
     def _renew_in_background(self) -> None:
         try:
@@ -118,13 +137,61 @@ class LiveEngine:
         return engine
 
     def _identity(self) -> object:
-        """It changes in a forked process, and when a copy is put in the file's place."""
+        """It changes when a copy is put in the file's place."""
         try:
             status = self._path.stat()
         except OSError:
             return None
-        return os.getpid(), status.st_dev, status.st_ino
+        return status.st_dev, status.st_ino
 
     def _disconnect(self) -> None:
         self._file = None
         self._close()
+
+
+def _holding(lock: Any, work: Callable[[], _Result], waits: bool = True) -> _Result:
+    """Do the work under the lock, which no Ctrl-C can leave held.
+
+    Unless it `waits`, the work is skipped if another thread has the lock.
+    """
+    result: Any = None
+    try:
+        if lock.acquire(waits):
+            result = work()
+            lock.release()
+    except BaseException:
+        with suppress(RuntimeError):  # this thread does not hold it
+            lock.release()
+        raise
+    return result  # type: ignore[no-any-return]
+
+
+_ALL = weakref.WeakSet[LiveEngine]()
+_FORKING = threading.RLock()
+_HELD: list[Any] = []  # the locks that a fork has taken
+
+
+def _before_a_fork() -> None:
+    """Wait for all calls and refits, and close the connections.
+
+    A child would inherit locks whose threads it lacks. And SQLite lets it neither use nor close its
+    parent's connection.
+    """
+    _FORKING.acquire()
+    _HELD.append(_FORKING)
+    for live in _ALL:
+        for lock in (live._renewing, live._apart, live._lock):
+            lock.acquire()
+            _HELD.append(lock)
+        live._disconnect()
+
+
+def _after_a_fork() -> None:
+    for _ in range(len(_HELD)):
+        _HELD.pop().release()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_before_a_fork, after_in_parent=_after_a_fork, after_in_child=_after_a_fork
+    )

@@ -4,7 +4,7 @@ import io
 import math
 import sqlite3
 import time
-import uuid
+from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
@@ -15,9 +15,8 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from kernelucb import _checks, _files
-from kernelucb._records import MOST_COLUMNS
 from kernelucb._types import Floats, State
-from kernelucb.fitting.encoding import Encoding, plain_encoding
+from kernelucb.fitting.encoding import plain_encoding
 from kernelucb.fitting.fit import ContextTimesAction, FixedSettings, recipe_for
 from kernelucb.fitting.learner import Learner
 from kernelucb.fitting.observations import Frame, Rows
@@ -27,8 +26,11 @@ from kernelucb.recommender.contexts import (
     ColumnRule,
     Context,
     ContextColumns,
+    by_column,
     conformed,
     learn_columns,
+    respelt,
+    with_one_spelling,
 )
 from kernelucb.recommender.records import StoredReward
 from kernelucb.recommender.state_file import StateFile
@@ -43,11 +45,12 @@ LATEST_MODEL = "SELECT ifnull(max(id), 0) FROM models WHERE half_life = ? AND pa
 
 _OTHER_CLASSES = 7  # at most so many get a reward of 0 from one label, and stand for all the others
 _AGEING = 0.1  # the share of a half-life in time, after which the rewards are weighted anew
-_FEW = 500  # rewards, up to which a new column or category brings a refit at once
+_FEW = 500  # rewards, up to which a new column or value brings a refit at once
+_RECURRING = 20  # rewards with one new column or value, which bring a refit however many the others
+_MOST_VALUES = 64  # of a column, up to which a further one counts as new
 
-CACHE_VERSION = 2  # raise this whenever a change to the code gives the same rewards another model
-_PART = 2**21  # bytes in one transaction, so that no other writer waits for the whole model
-_PAUSE = 0.02  # seconds between two parts, in which another writer can take its turn
+CACHE_VERSION = 3  # raise this whenever a change to the code gives the same rewards another model
+_SAVED = "_made_at", "_fitted_rewards", "_values", "serial", "rewards"
 _KEPT = 3  # models, each for another half-life
 
 
@@ -157,6 +160,9 @@ class Model:
         self.columns = columns
         self.serial = -math.inf  # of the last reward that it has learnt
         self.rewards = 0  # a label counts as one
+        self._fitted_rewards = 0
+        self._values: dict[str, list[Any] | None] = {}  # of each column at the fit, if they are few
+        self._novelties = Counter[Any]()  # since then: columns, and pairs of a column and a value
 
     def fit(
         self,
@@ -169,15 +175,18 @@ class Model:
         The settings of the `earlier` model are kept if no refit is due, and start the search if so.
         """
         if self._is_open:
+            contexts = with_one_spelling(contexts)
             self.columns = learn_columns(contexts)
+        self._values = {name: _few(values) for name, values in by_column(contexts).items()}
         self._new_learner()
         self.learn(stored, contexts)
+        self._fitted_rewards = self.rewards
         if earlier and earlier.columns == self.columns:
             new = sum(each.serial > earlier.serial for each in stored)
             self.learner.follow(earlier.learner, new)
         self.learner.refresh()
         rules = {name: asdict(rule) for name, rule in self.columns.rules.items()}
-        own = {name: getattr(self, name) for name in ("_made_at", "serial", "rewards")}
+        own = {name: getattr(self, name) for name in _SAVED}
         return {"own": own, "rules": rules, "learner": self.learner.drop_rows()}
 
     def resume(self, fitted: State) -> None:
@@ -213,26 +222,30 @@ class Model:
         self.rewards += len(stored)
         if stored:
             self.serial = stored[-1].serial
-        has_new_column = self._is_open and any(map(self._has_new_column, contexts))
-        if has_new_column or self._has_new_category(frame):
-            learner.refit_within(0 if self.rewards <= _FEW else self.rewards // 10)
+        if learner.fit:
+            self._note_novelties(contexts)
+
+    def _note_novelties(self, contexts: list[Context]) -> None:
+        """Bring a refit for a column or a value that the fit did not see, once that is worth it.
+
+        The rule counts from the fit, so it is the same however often the state has been opened.
+        """
+        for context in contexts:
+            for name, value in respelt(context, self._values).items():
+                if value is None or not (self._is_open or name in self.columns.rules):
+                    continue
+                known = self._values.get(name, [])
+                if known is not None and value not in known:
+                    self._novelties[(name, str(value)) if known else name] += 1
+        most = max(self._novelties.values(), default=0)
+        has_grown = self.rewards <= _FEW or self.rewards >= 1.1 * self._fitted_rewards
+        if most >= (1 if has_grown else _RECURRING):
+            self.learner.refit_within(0)
 
     def _new_learner(self) -> None:
         """A half-life in time is not the learner's to know: `_weights` applies it."""
         in_rewards = None if isinstance(self._half_life, timedelta) else self._half_life
         self.learner = self._make(bool(self.columns.rules), in_rewards)
-
-    def _has_new_category(self, frame: Frame) -> bool:
-        encoding = self.learner.fit and self.learner.fit.contexts
-        table = encoding and encoding.parts[0]
-        return isinstance(table, Encoding) and table.lacks_a_category(
-            frame.cells, frame.is_category
-        )
-
-    def _has_new_column(self, context: Context) -> bool:
-        new = context.keys() - self.columns.rules.keys()
-        has_room = len(self.columns.rules) < MOST_COLUMNS
-        return has_room and any(context[name] is not None for name in new)
 
     def _weights(self, stored: list[StoredReward]) -> Floats:
         if not isinstance(self._half_life, timedelta):
@@ -241,38 +254,36 @@ class Model:
         return np.asarray(0.5 ** (ages / self._half_life.total_seconds()))
 
 
+def _few(values: list[Any]) -> list[Any] | None:
+    """A column's different values. None if it keeps taking new ones, as ids and measurements do."""
+    if any(isinstance(value, list) for value in values):
+        return None
+    distinct = list(dict.fromkeys(values))
+    return distinct if len(distinct) <= min(_MOST_VALUES, 4 + len(values) // 2) else None
+
+
 def load_model(state: StateFile, half_life: HalfLife, basis: str) -> State | None:
     """Return the model for this half-life, if it is whole and was made from this basis."""
-    query = f"""SELECT arrays FROM models WHERE basis = ?
-        AND token = (SELECT token FROM models WHERE id = ({LATEST_MODEL})) ORDER BY part"""
-    parts = [part for (part,) in state.connection.execute(query, [basis, str(half_life)])]
+    query = f"SELECT arrays FROM models WHERE basis = ? AND id = ({LATEST_MODEL})"
+    arrays = state.value(query, basis, str(half_life))
     with suppress(ValueError, TypeError):
-        return _files.parse(io.BytesIO(b"".join(parts)), "the cache", "model", CACHE_VERSION)
+        return _files.parse(io.BytesIO(arrays), "the cache", "model", CACHE_VERSION)
     return None
 
 
 def store_model(state: StateFile, half_life: HalfLife, basis: str, model: State) -> int | None:
-    """Replace the model for this half-life, and return its id. On a full disk there is none."""
+    """Replace the model for this half-life, and return its id.
+
+    On a full disk there is none. It is one transaction, so that a failure gives the space back.
+    """
     file = io.BytesIO()
     _files.dump(file, "model", CACHE_VERSION, model)
-    arrays = file.getbuffer()
-    parts = [arrays[start : start + _PART] for start in range(0, len(arrays), _PART)]
-    key = str(half_life)
-    token = uuid.uuid4().hex
     run = state.connection.execute
-    insert = "INSERT INTO models VALUES (NULL, ?, ?, ?, ?, ?)"
-    with suppress(sqlite3.OperationalError):
-        for number, part in enumerate(parts[1:], 1):
-            run(insert, (key, token, number, basis, part))
-            time.sleep(_PAUSE)
-        with state.transaction(write=True):
-            written = state.value("SELECT count(*) FROM models WHERE token = ?", token)
-            if written < len(parts) - 1:  # another program has just stored its own
-                run("DELETE FROM models WHERE token = ?", [token])
-                return None
-            run("DELETE FROM models WHERE half_life = ? AND token != ?", (key, token))
-            id = run(insert, (key, token, 0, basis, parts[0])).lastrowid
-            latest = "SELECT half_life FROM models GROUP BY half_life ORDER BY max(id) DESC LIMIT ?"
-            run(f"DELETE FROM models WHERE half_life NOT IN ({latest})", [_KEPT])
-            return id
+    latest = "SELECT id FROM models ORDER BY id DESC LIMIT ?"
+    insert = "INSERT INTO models VALUES (NULL, ?, '', 0, ?, ?)"
+    failures = sqlite3.OperationalError, sqlite3.DataError
+    with suppress(*failures), state.transaction(write=True):
+        run("DELETE FROM models WHERE half_life = ? OR part", [str(half_life)])
+        run(f"DELETE FROM models WHERE id NOT IN ({latest})", [_KEPT - 1])
+        return run(insert, (str(half_life), basis, file.getbuffer())).lastrowid
     return None

@@ -4,7 +4,8 @@ import os
 import warnings
 from collections.abc import Mapping
 from datetime import timedelta
-from itertools import chain
+from functools import partial
+from itertools import chain, starmap
 from pathlib import Path
 from typing import Any, NamedTuple, Self, TypeAlias, overload
 
@@ -28,7 +29,7 @@ from kernelucb.recommender.python_values import (
     read_contexts,
 )
 from kernelucb.recommender.records import DefaultRewards
-from kernelucb.recommender.state_file import StateFile, open_state
+from kernelucb.recommender.state_file import StateFile
 from kernelucb.tables.grid import name_key
 from kernelucb.text import listed
 
@@ -86,7 +87,8 @@ class Recommender:
         Of the random lists. By default one is taken from the system.
     wait : int or timedelta, optional
         After so many later decisions, or so much time, a decision without a reward gets the
-        `default_reward`. A reward that comes later still takes its place.
+        `default_reward`. A reward that comes later still takes its place. The state keeps both
+        settings, until others are given. `math.inf` ends the wait.
     default_reward : float, optional
         0, unless it is given.
 
@@ -113,9 +115,8 @@ class Recommender:
         default_reward: float | None = None,
     ) -> None:
         self._set_options(path, explore, half_life, seed, wait, default_reward)
-        with self._live.state() as state:
-            self._defaults.give(state)
-            self._live.engine(state)
+        self._live.run(self._defaults.start)
+        self._live.run(self._live.engine)
 
     @classmethod
     def create(
@@ -132,7 +133,7 @@ class Recommender:
         """Make a state with no history, and open it. It never overwrites.
 
         It learns the columns from the contexts that it is given. The other parameters are those of
-        `Recommender`. The state does not keep them, so give them again after a restart.
+        `Recommender`. The state keeps only `wait` and `default_reward`.
 
         Parameters
         ----------
@@ -148,6 +149,7 @@ class Recommender:
         recommender = cls.__new__(cls)
         recommender._set_options(path, explore, half_life, seed, wait, default_reward)
         create_state(Path(path), read_actions(actions))
+        recommender._live.run(recommender._defaults.start)
         recommender._live.keep_up()
         return recommender
 
@@ -181,24 +183,9 @@ class Recommender:
         k = _checks.whole(k, "k")
         is_table = isinstance(context, pd.DataFrame)
         offers = _offers(among, context.index if is_table else None)
-        with self._live.state() as state:
-            if self._defaults.is_overdue:
-                self._defaults.give(state)
-            engine, notes = self._engine_for(state, column_names(context))
-            contexts, unread = read_contexts(context, engine.columns)
-            misfits = [note for each in contexts[:_MOST_CHECKED] for note in engine.notes_on(each)]
-            eligible = list(map(engine.among, offers))
-            lists = self._lists(engine, contexts, k, eligible)
-            requests = [
-                _request(engine.numbers, *parts, is_restricted=among is not None)
-                for parts in zip(contexts, eligible, lists, strict=True)
-            ]
-            ids = self._defaults.store_decisions(state, requests)
-            notes += [*unread, *misfits[:1], *self._defaults.warnings(state, ids)]
-            made = [
-                Decision(id, engine.items[at].id, mean, width, chance)
-                for id, ((at, mean, width), chance) in zip(ids, chain(*lists), strict=True)
-            ]
+        choosing = partial(self._choose, context, k, offers, among is not None)
+        lists, notes = self._live.run(choosing)
+        made = list(chain(*lists))
         for note in notes:
             warnings.warn(note, stacklevel=2)
         if not is_table:
@@ -221,8 +208,7 @@ class Recommender:
             model then reads every reward again, so give many corrections in one call.
         """
         rewards = _rewards_by_id(decision, reward)
-        with self._live.state() as state:
-            corrected = records.reward_decisions(state, rewards, correct)
+        corrected = self._live.run(lambda state: records.reward_decisions(state, rewards, correct))
         self._live.keep_up(anew=corrected)
 
     def add_actions(self, actions: Any) -> None:
@@ -235,8 +221,7 @@ class Recommender:
         actions : list of names, mapping from names to features, or DataFrame indexed by name
         """
         items = read_actions(actions)
-        with open_state(self._path) as state:
-            add_items(state, items)
+        self._live.run_apart(lambda state: add_items(state, items))
         self._live.keep_up()
 
     def retire_actions(self, actions: Any) -> None:
@@ -246,8 +231,7 @@ class Recommender:
         ----------
         actions : list of names
         """
-        with self._live.state() as state:
-            state.remove(action_ids(actions, "actions"))
+        self._live.run(lambda state: state.remove(action_ids(actions, "actions")))
 
     def export(self, path: str | os.PathLike[str], unrewarded: float | None = None) -> None:
         """Write all decisions as a log for `kernelucb compare`, in Parquet or else as CSV.
@@ -263,14 +247,10 @@ class Recommender:
             The reward of a decision that has none. By default the cell is empty, and `compare`
             leaves the row out.
         """
-        if Path(path).resolve() == self._path.resolve():
-            raise ValueError(f"{path} is the state itself; give the log another name")
         if Path(path).suffix.lower() == ".xlsx":
             raise ValueError(f"{path}: the log is CSV or Parquet; end its name in .csv or .parquet")
-        with self._live.state() as state:
-            self._defaults.give(state)
-        with open_state(self._path) as state:
-            log = export.decision_log(state)
+        self._live.run(self._defaults.give)
+        log = self._live.run_apart(export.decision_log)
         if unrewarded is not None:
             log["reward"] = log["reward"].fillna(_checks.finite(unrewarded, "unrewarded"))
         export.write_log(log, Path(path))
@@ -290,8 +270,38 @@ class Recommender:
             _checks.positive(half_life / timedelta(1), "half_life")
         elif half_life is not None:
             half_life = _checks.positive(half_life, "half_life")
-        self._live = LiveEngine(self._path, half_life, self._defaults.default)
+        self._live = LiveEngine(self._path, half_life)
         self._noted: set[Any] = set()  # the columns that are used, or of which it has warned
+
+    def _choose(
+        self,
+        context: Any,
+        k: int,
+        offers: list[list[str] | None],
+        is_restricted: bool,
+        state: StateFile,
+    ) -> tuple[list[list[Decision]], list[str]]:
+        """Each context's decisions, which are stored, and notes for the user."""
+        if self._defaults.is_overdue:
+            self._defaults.give(state)
+        engine, notes = self._engine_for(state, column_names(context))
+        contexts, unread = read_contexts(context, engine.columns)
+        misfits = [note for each in contexts[:_MOST_CHECKED] for note in engine.notes_on(each)]
+        eligible = list(map(engine.among, offers))
+        lists = self._lists(engine, contexts, k, eligible)
+        requests = [
+            _request(engine.numbers, *parts, is_restricted)
+            for parts in zip(contexts, eligible, lists, strict=True)
+        ]
+        ids = self._defaults.store_decisions(state, requests)
+        notes += [*unread, *misfits[:1], *self._defaults.warnings(state, ids)]
+        unused_ids = iter(ids)
+
+        def decision(ranked: Ranked, chance: float) -> Decision:
+            item = engine.items[ranked.action].id
+            return Decision(next(unused_ids), item, ranked.mean, ranked.bonus, chance)
+
+        return [list(starmap(decision, shown)) for shown in lists], notes
 
     def _engine_for(self, state: StateFile, names: list[Any]) -> tuple[Engine, list[str]]:
         """The engine, and a note on the columns that it does not use, if they are new."""

@@ -14,9 +14,16 @@ import pandas as pd
 
 from kernelucb import _checks
 from kernelucb._checks import LARGEST
-from kernelucb._records import DATE_ADVICE, MOST_COLUMNS, checked_name, kind_of, records_of
+from kernelucb._records import DATE_ADVICE, checked_name, kind_of, records_of
 from kernelucb.policies.kernel_bandit import names_and_records
-from kernelucb.recommender.contexts import PARSED, RENAMED, ColumnRule, Context, ContextColumns
+from kernelucb.recommender.contexts import (
+    PARSED,
+    RENAMED,
+    ColumnRule,
+    Context,
+    ContextColumns,
+    check_sizes,
+)
 from kernelucb.tables.cells import seconds_of
 from kernelucb.tables.grid import as_cell, name_key
 from kernelucb.tables.items import Fields, Item, check_id
@@ -42,6 +49,8 @@ def read_contexts(given: Any, columns: ContextColumns) -> tuple[list[Context], l
         records = [used]
     if columns.is_open:
         return [_as_stored(record, "context") for record in records], []
+    for record in records:
+        check_sizes({name: record.get(name) for name in columns.rules}, "context")
     rules = columns.rules.items()
     contexts = [{name: _typed(row.get(name), rule) for name, rule in rules} for row in records]
     odd = {name for context in contexts for name, value in context.items() if value is _UNTYPED}
@@ -96,8 +105,7 @@ def _as_mapping(context: Any) -> Mapping[Any, Any]:
 
 def _as_stored(record: Mapping[Any, Any], where: str) -> Context:
     """A number stays one, and so does a list of them. A string or a boolean becomes text."""
-    if len(record) > MOST_COLUMNS:
-        raise ValueError(f"{where} has more columns than the limit of {MOST_COLUMNS:,}")
+    check_sizes(record, where)
     context: Context = {}
     for name, value in record.items():
         if type(value) is not float or not abs(value) <= LARGEST:

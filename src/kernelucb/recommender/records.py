@@ -1,14 +1,16 @@
 """A state's rewards and decisions, their contexts, and what it means when a reward never comes."""
 
 import json
+import math
 import time
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
 from kernelucb import _checks
 from kernelucb.policies.bookkeeping import FEWEST_MISSING, seem_unreported
-from kernelucb.recommender.contexts import Context, ContextColumns, learn_columns
+from kernelucb.recommender.contexts import Context, ContextColumns
 from kernelucb.recommender.state_file import StateFile
 from kernelucb.tables.table import Table
 
@@ -65,7 +67,7 @@ def allow_contexts(state: StateFile) -> ContextColumns:
 def read_rows(
     state: StateFile, columns: ContextColumns, table: Table
 ) -> tuple[list[Context], list[str]]:
-    """A file's rows as contexts, and notes. A column that the state has had as text stays text."""
+    """A file's rows as contexts, and notes."""
     if not columns.is_open:
         return columns.read(table)
     recent = []
@@ -73,8 +75,7 @@ def read_rows(
         query = f"SELECT rowid, context FROM {name} ORDER BY rowid DESC LIMIT {_RECENT}"
         for row, text in state.connection.execute(query):
             recent.append(read_context(state, columns, name, row, text))
-    rules = learn_columns(recent).rules
-    return columns.read(table, {name for name, rule in rules.items() if rule.fits("")})
+    return columns.read(table, recent)
 
 
 def read_context(
@@ -182,6 +183,14 @@ def reward_decisions(state: StateFile, rewards: dict[int, float], correct: bool)
     return corrected
 
 
+def answer_decisions(state: StateFile, rewards: dict[int, float]) -> dict[int, float]:
+    """Store and return the rewards of decisions that have none yet, or another default."""
+    query = "SELECT 1 FROM rewards WHERE decision = ? AND (reward = ? OR NOT is_default)"
+    news = {id: reward for id, reward in rewards.items() if not state.value(query, id, reward)}
+    reward_decisions(state, news, correct=False)
+    return news
+
+
 def last_answered(state: StateFile) -> int:
     """The id of the latest decision that was given a reward, or 0."""
     query = """SELECT decision FROM rewards WHERE decision IS NOT NULL AND NOT is_default
@@ -195,23 +204,31 @@ def pending(state: StateFile, after: float) -> list[tuple[int, int]]:
     return state.connection.execute(query, [after]).fetchall()
 
 
+@dataclass(frozen=True)
+class Wait:
+    """The setting `wait`. It lasts for so many later decisions, or else for so many seconds."""
+
+    length: float
+    is_in_seconds: bool
+    default_reward: float
+
+
 class DefaultRewards:
     """Gives `default_reward` to decisions whose `wait` is over. Without a wait, it only warns.
 
-    `wait` is a number of later decisions, or a time, or None for no limit.
+    `wait` is a number of later decisions, a time, infinity, or None for the state's own wait.
     """
 
     def __init__(self, wait: Any, default_reward: Any) -> None:
         if wait is None and default_reward is not None:
             raise ValueError("default_reward needs a wait: a number of decisions, or a timedelta")
+        default = _checks.finite(default_reward or 0, "default_reward")
+        self._is_given = wait is not None
+        self._wait = None
         if isinstance(wait, timedelta):
-            _checks.positive(wait.total_seconds(), "wait")
-        elif wait is not None:
-            wait = _checks.whole(wait, "wait", 0, 2**62)
-        self._wait: int | timedelta | None = wait
-        self.default = (
-            None if wait is None else _checks.finite(default_reward or 0, "default_reward")
-        )
+            self._wait = Wait(_checks.positive(wait.total_seconds(), "wait"), True, default)
+        elif wait not in (None, math.inf):
+            self._wait = Wait(_checks.whole(wait, "wait", 0, 2**62), False, default)
         self._settled = 0  # all decisions up to this one are known to have a reward
         self._looked_at = 0.0
         self._has_warned = False
@@ -219,9 +236,20 @@ class DefaultRewards:
     @property
     def is_overdue(self) -> bool:
         """Whether a wait in time may have run out for many decisions since the last look."""
-        if not isinstance(self._wait, timedelta):
-            return False
-        return time.time() - self._looked_at > _IDLE * self._wait.total_seconds()
+        wait = self._wait
+        idle = time.time() - self._looked_at
+        return wait is not None and wait.is_in_seconds and idle > _IDLE * wait.length
+
+    def start(self, state: StateFile) -> None:
+        """Store a wait that was given, or else take the state's. Then give the defaults."""
+        stored = state.setting("wait", Wait)
+        if not self._is_given:
+            self._wait = stored
+        elif self._wait is None:
+            state.connection.execute("DELETE FROM settings WHERE name = 'wait'")
+        elif self._wait != stored:
+            state.set("wait", self._wait)
+        self.give(state)
 
     def give(self, state: StateFile) -> None:
         """Give the defaults that are due."""
@@ -238,8 +266,9 @@ class DefaultRewards:
             new = _add_decisions(state, requests, now)
             # The new decisions have had no chance of a reward yet.
             through = min(self._last_overdue(state, new.stop - 1, now), new.start - 1)
-            if through > self._settled:
-                state.connection.execute(insert, (self.default, self._settled, through))
+            if self._wait and through > self._settled:
+                values = self._wait.default_reward, self._settled, through
+                state.connection.execute(insert, values)
         self._settled = max(self._settled, through)
         self._looked_at = now
         return new
@@ -275,11 +304,11 @@ class DefaultRewards:
         """The id up to which every decision's wait is over. `last` is the latest decision."""
         if self._wait is None:
             return 0
-        if not isinstance(self._wait, timedelta):
-            return last - self._wait - 1
+        if not self._wait.is_in_seconds:
+            return last - int(self._wait.length) - 1
         query = """SELECT coalesce((SELECT id - 1 FROM decisions WHERE id > ? AND decided >= ?
             ORDER BY id LIMIT 1), (SELECT max(id) FROM decisions), 0)"""
-        return int(state.value(query, self._settled, _as_text(now - self._wait.total_seconds())))
+        return int(state.value(query, self._settled, _as_text(now - self._wait.length)))
 
 
 def _as_json(context: Context) -> str:

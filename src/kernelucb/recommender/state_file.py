@@ -17,7 +17,14 @@ import math
 import os
 import sqlite3
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from contextlib import (
+    AbstractContextManager,
+    ExitStack,
+    closing,
+    contextmanager,
+    nullcontext,
+    suppress,
+)
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -28,7 +35,7 @@ from kernelucb.tables.items import Fields, Item, is_field
 from kernelucb.text import masked, quoted
 
 APPLICATION_ID = int.from_bytes(b"kUCB")
-VERSION = 4
+VERSION = 5
 
 _VERSION_2 = f"""
 PRAGMA application_id = {APPLICATION_ID};
@@ -122,8 +129,8 @@ ALTER TABLE feeds ADD COLUMN retry_at REAL NOT NULL DEFAULT 0.0;
 CREATE TABLE models (  -- a cache, which may be deleted at any time
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     half_life TEXT NOT NULL,
-    token TEXT NOT NULL,  -- shared by the parts of one model
-    part INTEGER NOT NULL,  -- part 0 is written last
+    token TEXT NOT NULL,  -- empty; version 4 wrote a model in parts that shared a token
+    part INTEGER NOT NULL,  -- 0
     basis TEXT NOT NULL,  -- what the model was made from
     arrays BLOB NOT NULL
 );
@@ -140,7 +147,13 @@ CREATE TRIGGER reward_corrected AFTER UPDATE ON rewards WHEN {_MOVED}
 PRAGMA user_version = 4
 """
 
-_MIGRATIONS = {3: _TO_3, 4: _TO_4}  # the statements that reach a version
+# For each table of outcomes that has been learnt, a hash of each of its rows.
+_TO_5 = """
+CREATE TABLE learnt (hashes BLOB NOT NULL);
+PRAGMA user_version = 5
+"""
+
+_MIGRATIONS = {3: _TO_3, 4: _TO_4, 5: _TO_5}  # the statements that reach a version
 
 _WAIT_SECONDS = 60  # how long to wait for another writer
 _DISK_ADVICE = "check the free space, and the permissions of the file and its folder"
@@ -171,12 +184,16 @@ class StateFile:
         self.path = path
         self.version_on_disk = VERSION  # lower only if this is a copy of an older file
 
-    @contextmanager
-    def transaction(self, write: bool = False) -> Iterator[None]:
-        """Run a block that sees one version of the file, and writes everything or nothing."""
-        with self.connection:
-            self.connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
-            yield
+    def transaction(self, write: bool = False) -> AbstractContextManager[Any]:
+        """Begin a block that sees one version of the file, and writes everything or nothing.
+
+        A block within another is a part of that one. This is no generator, since Ctrl-C could leave
+        a generator suspended, to roll back some later transaction.
+        """
+        if self.connection.in_transaction:
+            return nullcontext()
+        self.connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+        return self.connection
 
     def value(self, query: str, *parameters: object) -> Any:
         """Return the first value that a query finds, or None."""
@@ -202,7 +219,7 @@ class StateFile:
         return dict(self.connection.execute("SELECT name, value FROM settings ORDER BY name"))
 
     def set(self, name: str, value: Any) -> None:
-        """Store a setting, which is a dataclass, within a transaction that writes."""
+        """Store a setting, which is a dataclass."""
         row = name, json.dumps(dataclasses.asdict(value), ensure_ascii=False)
         self.connection.execute("INSERT OR REPLACE INTO settings VALUES (?, ?)", row)
 
@@ -216,6 +233,15 @@ class StateFile:
                 (item.id, item.title, json.dumps(item.fields, ensure_ascii=False)),
             )
         run("UPDATE catalogue SET revision = revision + 1")
+        self.keep_secrets()
+
+    def keep_secrets(self, copy: Path | None = None) -> None:
+        """If an address holds a secret, let only the owner read the file, or this copy of it."""
+        file = copy or self.value("SELECT file FROM pragma_database_list")  # none, if in memory
+        query = "SELECT id || ' ' || fields FROM items WHERE id || fields GLOB '*://*[@=]*'"
+        if file and any(masked(text) != text for (text,) in self.connection.execute(query)):
+            with suppress(PermissionError):  # it is another user's, or on a memory stick
+                Path(file).chmod(0o600)
 
     def remove(self, ids: Iterable[str]) -> int:
         """Stop offering these items, and return how many were on offer.
@@ -321,8 +347,8 @@ class StateFile:
         alike = (e.id for e in entries if item.casefold() in (e.title.casefold(), e.id.casefold()))
         padded = (e.id for e in entries if e.id.lstrip("0") == item.lstrip("0"))
         near = [*alike, *padded] or difflib.get_close_matches(item, [e.id for e in entries], 1, 0.9)
-        advice = f'did you mean "{near[0]}"?' if near else "use an id that suggest prints"
-        raise ValueError(f'{self.path.name} has no item "{item}"; {advice}')
+        advice = f'did you mean "{masked(near[0])}"?' if near else "use an id that suggest prints"
+        raise ValueError(f'{self.path.name} has no item "{masked(item)}"; {advice}')
 
 
 def _value_of(item: str) -> str:
@@ -375,6 +401,7 @@ def new_state(path: Path) -> Iterator[StateFile]:
         yield state
         try:
             with atomic(path, overwrite=False) as new, closing(sqlite3.connect(new)) as file:
+                state.keep_secrets(new)
                 file.execute("PRAGMA journal_mode = OFF")  # nobody sees it until it is whole
                 state.connection.backup(file)
         except FileExistsError:
@@ -400,8 +427,9 @@ def check_free(path: Path) -> None:
         raise _taken(path)
     if not path.parent.is_dir():
         raise ValueError(f"{path}: the folder {path.parent} does not exist; make it first")
-    if Path(f"{path}-journal").exists():  # SQLite would play it back into the new file
-        raise ValueError(f"{path}-journal is left from an earlier {path.name}; delete it first")
+    for journal in (f"{path}-journal", f"{path}-wal"):  # SQLite would play it into the new file
+        if os.path.lexists(journal):
+            raise ValueError(f"{journal} is left from an earlier {path.name}; delete it first")
 
 
 @contextmanager
@@ -465,6 +493,7 @@ def _migrate(state: StateFile) -> None:
             if _version(state) < version:  # another program may have been quicker
                 for statement in script.split(";\n"):
                     state.connection.execute(statement)
+        state.keep_secrets()
 
 
 def _check_sqlite() -> None:

@@ -45,6 +45,7 @@ _SAMPLE = 2000  # how many cells are examined to decide a column's kind
 _URL = re.compile(r"[a-z][a-z+]*://\S.*|([\w-]+\.)+[a-z]{2,}(:\d+)?([/?]\S*)?", re.IGNORECASE)
 _NEVER = 253_370_764_800.0  # the start of the year 9999, in seconds since 1970
 _BUCKETS = 2**17  # into which a column's terms are hashed
+_MOST_GAPS = 1e6
 _WIDEST_DENSE = 256  # columns, up to which a matrix of features is never sparse
 _COUNTER_NAME = re.compile(
     rf"{UNNAMED} \d+|unnamed: \d+|index|row|(.*[ _])?id|#|no\.?", re.IGNORECASE
@@ -190,7 +191,14 @@ def read_vectors(cells: list[str], distinct: list[str]) -> Floats | None:
     if len(lengths) > 1 or 0 in lengths:
         return None
     gap = np.full(lengths.pop(), np.nan)
+    if is_too_sparse(len(cells), sum(cell in vectors for cell in cells), len(gap)):
+        return None
     return np.array([vectors.get(cell, gap) for cell in cells])
+
+
+def is_too_sparse(rows: int, filled: int, length: int) -> bool:
+    """Whether a few long vectors would make a matrix that is huge, and over 95% gaps."""
+    return (rows - 20 * filled) * length > _MOST_GAPS
 
 
 def words_or_categories(cells: list[str]) -> Column:

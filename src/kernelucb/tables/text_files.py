@@ -49,6 +49,7 @@ _OPENERS: dict[tuple[bytes, ...], Any] = {
 _DAMAGE = (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 _CHUNK = 1 << 22  # bytes unpacked between two checks of the size
 
+_BEYOND_ASCII = re.compile(rb"[\0\x1b\x80-\xff]")  # with the zeros of UTF-16, and Japanese escapes
 _SEPARATORS = "\t;,|"  # the first wins a tie, being least likely to occur in a value
 _PADDING = re.compile(r'(?<!\0)\0++(?=[\t;,|"\n])')  # which fills a field of fixed width
 _SAMPLE = 2_000_000  # characters examined to find the separator
@@ -122,8 +123,11 @@ def decode(path: Path, data: bytes, encoding: str | None = None) -> tuple[str, l
     if encoding is None:
         era = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_ISO
         not_latin_1 = ["iso-8859-1"]  # files that declare it are really Windows-1252
+        # chardet's statistics stop after 256 kB, and it takes a start such as "BMI" for a picture.
+        telling = b"".join(filter(_BEYOND_ASCII.search, io.BytesIO(data)))
+        telling = re.sub(rb"\A[ -~]{2,}", b"", telling) or b" "
         guess = chardet.detect(
-            data, encoding_era=era, max_bytes=len(data), exclude_encodings=not_latin_1
+            telling, encoding_era=era, max_bytes=len(telling), exclude_encodings=not_latin_1
         )
         encoding = guess["encoding"] or "utf-8"  # chardet names none for binary data
         if encoding.lower() not in ("ascii", "utf-8", "utf-8-sig"):

@@ -22,6 +22,7 @@ _TOKEN = regex.compile(
 )
 # Writers of these scripts often leave their marks out. In the others, marks are part of the word.
 _OPTIONAL_MARKS = regex.compile(r"(?<=[\p{Latin}\p{Greek}\p{Arabic}\p{Hebrew}])\p{M}+")
+_LETTERS = regex.compile(r"\p{L}[\p{L}\p{M}]+")
 _TAG = regex.compile(r"</?[a-zA-Z][^<>]*>")
 _MOST_CHARACTERS = 5000  # the rest of a longer text is not used
 
@@ -58,7 +59,7 @@ def words(text: str) -> list[str]:
 def count_words(text: str) -> int:
     """How many words of letters a text has. Codes such as A1, and single letters, do not count."""
     runs = _TOKEN.findall(text)
-    return sum(len(run) or bool(regex.fullmatch(r"\p{L}[\p{L}\p{M}]+", word)) for run, word in runs)
+    return sum(len(run) or bool(_LETTERS.fullmatch(word)) for run, word in runs)
 
 
 class SentenceModel:

@@ -9,6 +9,7 @@ import posixpath
 import re
 import zlib
 from collections.abc import Callable, Sequence
+from datetime import datetime, timedelta
 from functools import cache, partial, reduce
 from pathlib import Path
 from xml.etree import ElementTree
@@ -34,6 +35,11 @@ from kernelucb.tables.grid import (
 from kernelucb.text import listed, quoted
 
 _REFERENCE = re.compile(r"\$?([A-Za-z]+)")
+_BUILT_IN = {str(id): "d" for id in (14, 15, 16, 17, 22, 27, 30, 31, 36, 50, 57, 58)}
+_BUILT_IN |= {str(id): "h" for id in (18, 19, 20, 21, 45, 46, 47)}
+_LITERAL = re.compile(r'"[^"]*"|[\\_*].|\[(?![hms]+\])[^\]]*\]')
+_OF_TIME = re.compile("[dymhs]")
+_MOST_DAYS = 1e9  # in Python's durations
 _EXACT_DIGITS = 15  # of a float
 _DAMAGE = (CalamineError, ParseError, BadZipFile, zlib.error, EOFError, LookupError)
 
@@ -125,9 +131,12 @@ def _survey(path: Path, archive: ZipFile, title: str) -> dict[tuple[int, int], s
     """Refuse a sheet that is too large, since calamine would hold the whole of its rectangle.
 
     Return, by row and column, the cells whose value is not what a person sees: a 7 that is shown as
-    007, a long id, an error such as #REF!, and a formula that was never calculated.
+    007, a long id, an early date, an error such as #REF!, and a formula that was never calculated.
     """
-    zeros = _zero_padded_styles(archive)
+    formats = _number_formats(archive)
+    settings = _xml(archive, "xl/workbook.xml").iterfind("{*}workbookPr")
+    is_from_1904 = any(each.get("date1904") in ("1", "true") for each in settings)
+    epoch = datetime(1904, 1, 1) if is_from_1904 else datetime(1899, 12, 30)
     shown, formulas = {}, {}
     number = first = width = 0
     has_results = False
@@ -152,12 +161,15 @@ def _survey(path: Path, archive: ZipFile, title: str) -> dict[tuple[int, int], s
                     formulas[number, column] = f"={parts['f']}"
                 elif kind == "e":
                     shown[number, column] = value
-                elif kind == "n" and value.isdecimal():
-                    digits = zeros.get(cell.get("s", "0"))
-                    if digits:
-                        shown[number, column] = value.zfill(digits)
-                    elif len(value) > _EXACT_DIGITS:
-                        shown[number, column] = StoredNumber(value)
+                elif kind == "n" and value:
+                    try:
+                        text = _as_shown(value, formats.get(cell.get("s", "0"), ""), epoch)
+                    except OverflowError:
+                        place = f"{path.name}, row {number}, column {column + 1}"
+                        problem = f"{value} is formatted as a date or a time, and is out of range"
+                        raise ValueError(f"{place}: {problem}; correct it") from None
+                    if text:
+                        shown[number, column] = text
             if first:
                 check_shape(path, last - first, width)
             row.clear()
@@ -179,15 +191,31 @@ def _part_of(archive: ZipFile, title: str) -> str:
     return _member(archive, posixpath.normpath(posixpath.join("/xl", target))[1:]) or target
 
 
-def _zero_padded_styles(archive: ZipFile) -> dict[str, int]:
-    """For each style whose format is only zeros, their number."""
+def _number_formats(archive: ZipFile) -> dict[str, str]:
+    """Each style's format for numbers, without its literal text and its colours."""
     if not _member(archive, "xl/styles.xml"):
         return {}
     styles = _xml(archive, "xl/styles.xml")
     formats = styles.iterfind("{*}numFmts/{*}numFmt")
-    codes = {each.get("numFmtId"): each.get("formatCode", "") for each in formats}
-    used = (codes.get(each.get("numFmtId"), "") for each in styles.iterfind("{*}cellXfs/{*}xf"))
-    return {str(at): len(code) for at, code in enumerate(used) if re.fullmatch("00+", code)}
+    codes = _BUILT_IN | {each.get("numFmtId", ""): each.get("formatCode", "") for each in formats}
+    used = (codes.get(each.get("numFmtId", ""), "") for each in styles.iterfind("{*}cellXfs/{*}xf"))
+    return {str(at): _LITERAL.sub(" ", code.lower()) for at, code in enumerate(used)}
+
+
+def _as_shown(value: str, code: str, epoch: datetime) -> str | None:
+    """A number in the format with this code, if calamine would give something else.
+
+    It reads a date before the epoch as a time of day, and crashes on one that is far out of range.
+    """
+    if value.isdecimal() and re.fullmatch("00+", code):
+        return value.zfill(len(code))
+    if _OF_TIME.search(code) and not 1 <= float(value) < _MOST_DAYS:
+        is_date = "d" in code or "y" in code
+        if is_date and float(value) < 1:
+            return as_cell(epoch + timedelta(seconds=round(float(value) * 86400)))
+        if not is_date and not 0 <= float(value) < 1:
+            return as_cell(timedelta(float(value)))
+    return StoredNumber(value) if value.isdecimal() and len(value) > _EXACT_DIGITS else None
 
 
 def _xml(archive: ZipFile, name: str) -> ElementTree.Element:

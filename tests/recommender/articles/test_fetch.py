@@ -288,7 +288,7 @@ def test_a_kill_at_every_statement_of_an_upgrade_and_a_fetch_loses_nothing(shell
         if recovered not in fetched_from:
             fetched_from.add(recovered)
             assert "6 unread in all" in shell("fetch")
-    assert found == {(1, 0), (4, 0), (4, 3), (4, 6)}  # all or nothing, at every stage
+    assert found == {(1, 0), (5, 0), (5, 3), (5, 6)}  # all or nothing, at every stage
 
 
 def test_fetches_and_rewards_at_once_all_count(subscribe):

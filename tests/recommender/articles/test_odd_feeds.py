@@ -133,8 +133,8 @@ def test_the_environments_proxy_is_used(subscribe, server, monkeypatch, name, sc
     with serving() as proxy:
         proxy.pages[server.url("a")[1:]] = ONE
         monkeypatch.setenv(name, f"{scheme}127.0.0.1:{proxy.server_port}")
-        if name != "ALL_PROXY":  # which then does not apply, and so may be of any kind
-            monkeypatch.setenv("ALL_PROXY", "socks4://127.0.0.1:1")
+        if name != "ALL_PROXY":  # which then does not apply, here as GNOME writes it
+            monkeypatch.setenv("ALL_PROXY", "socks://127.0.0.1:1")
         assert "1 new article" in shell("fetch")
     assert (len(proxy.answers), server.answers) == (1, [])
 

@@ -128,7 +128,7 @@ def test_an_older_state_gains_articles_and_keeps_all_it_had(version, shell, serv
     before, suggested = [sql(shell, query) for query in queries], shell.suggest()
     assert articles(shell) == {}
     assert "no unread articles" in shell("read")
-    assert shell.status()["format_version"] == 4
+    assert shell.status()["format_version"] == 5
     assert ([sql(shell, query) for query in queries], shell.suggest()) == (before, suggested)
     server.pages["a"] = numbered("a", 2)
     shell("remove", *(row[1] for row in before[0]))

@@ -1,18 +1,18 @@
 """Download one feed, within limits on time, size and redirects."""
 
-import asyncio
 import functools
+import multiprocessing
 import os
 import ssl
 import time
 from collections.abc import Iterator
-from contextlib import aclosing, suppress
+from contextlib import closing, suppress
 from email.utils import mktime_tz, parsedate_tz
-from http.cookiejar import CookieJar
 from importlib.metadata import version
-from netrc import NetrcParseError
-from typing import NamedTuple
-from urllib.request import getproxies, proxy_bypass
+from multiprocessing.pool import ThreadPool
+from netrc import NetrcParseError, netrc
+from typing import Any, NamedTuple
+from urllib.request import getproxies
 
 import httpx2
 
@@ -21,8 +21,8 @@ MOST_BYTES = 10_000_000  # when unpacked
 _MOST_REDIRECTS = 5
 _LONGEST_RETRY = 30 * 86400.0  # seconds for which a server's Retry-After is honoured
 _ACCEPT = "application/atom+xml, application/rss+xml, application/xml;q=0.9, */*;q=0.5"
-_PROBLEMS = {  # the first that fits the error, or one of its causes, is used
-    TimeoutError: "it took more than {seconds:g} s",
+_PROBLEMS: dict[Any, str] = {  # the first that fits the error, or one of its causes, is used
+    (multiprocessing.TimeoutError, httpx2.TimeoutException): "it took more than {seconds:g} s",
     httpx2.InvalidURL: "its address is not valid",
     httpx2.ProxyError: "the proxy refuses it",
     ssl.SSLError: "its secure connection failed",
@@ -60,9 +60,13 @@ class Document(NamedTuple):
 
 
 def download(url: str, known: Validators) -> Document | None:
-    """Return the feed, or None if it has not changed. Any failure raises FeedError."""
+    """Return the feed, or None if it has not changed. Any failure raises FeedError.
+
+    Nothing can interrupt the look-up of a name, so the work has a thread that can be left behind.
+    """
     try:
-        return asyncio.run(_get(url, known))
+        with ThreadPool(1) as pool:
+            return pool.apply_async(_get, (url, known)).get(MOST_SECONDS)
     except FeedError:
         raise
     except Exception as error:  # those of SOCKS, TLS and host names are not the client's own
@@ -80,7 +84,7 @@ def _causes(error: BaseException | None) -> Iterator[BaseException]:
         error = error.__cause__ or error.__context__
 
 
-async def _get(url: str, known: Validators) -> Document | None:
+def _get(url: str, known: Validators) -> Document | None:
     """Redirects are followed here, since the client would read their bodies whatever their size."""
     headers = {
         "User-Agent": f"kernelucb/{version('kernelucb')}",
@@ -91,48 +95,45 @@ async def _get(url: str, known: Validators) -> Document | None:
     }
     sent = {name: value for name, value in headers.items() if value}
     request = httpx2.Request("GET", url, headers=httpx2.Headers(sent, "utf-8"))
-    cookies = CookieJar()
-    async with asyncio.timeout(MOST_SECONDS):
+    with _client() as client:
         for _ in range(_MOST_REDIRECTS + 1):
             if request.url.scheme not in ("http", "https"):
                 raise FeedError("it leads to an address that is not http or https")
-            async with (
-                _client(request.url, cookies) as client,
-                aclosing(await client.send(request, stream=True)) as response,
-            ):
+            with closing(client.send(request, stream=True, auth=_login(request.url))) as response:
                 if response.next_request is None:
-                    return await _document(response)
+                    return _document(response)
                 request = response.next_request
     raise FeedError(f"it redirects more than {_MOST_REDIRECTS} times")
 
 
-def _client(url: httpx2.URL, cookies: CookieJar) -> httpx2.AsyncClient:
-    """With the one proxy that applies, so that a variable for other addresses cannot stop it."""
-    proxies = {} if proxy_bypass(url.netloc.decode()) else getproxies()
-    proxy = proxies.get(url.scheme) or proxies.get("all")
-    if proxy:
-        proxy = proxy.replace("socks://", "socks5://") if "://" in proxy else f"http://{proxy}"
-    login = None
-    if not url.userinfo:
-        with suppress(OSError, NetrcParseError):
-            login = httpx2.NetRCAuth(os.environ.get("NETRC"))
+def _client() -> httpx2.Client:
+    """It takes its proxies from the environment, where GNOME writes socks:// for SOCKS 5."""
+    for name in os.environ.keys() & {"all_proxy", "ALL_PROXY"}:
+        os.environ[name] = os.environ[name].replace("socks://", "socks5://")
     try:
-        return httpx2.AsyncClient(
-            auth=login, cookies=cookies, verify=_tls(), proxy=proxy, timeout=None, trust_env=False
-        )
+        return httpx2.Client(verify=_tls(), timeout=MOST_SECONDS)
     except (httpx2.InvalidURL, ValueError) as error:
         advice = "correct ALL_PROXY, HTTP_PROXY or HTTPS_PROXY"
         raise FeedError(f"a proxy's address is not valid; {advice}") from error
 
 
-async def _document(response: httpx2.Response) -> Document | None:
+def _login(url: httpx2.URL) -> tuple[str, str] | None:
+    """What .netrc has for this very host. Its `default` login would go to every feed's server."""
+    if not url.userinfo and url.host != "default":
+        with suppress(OSError, NetrcParseError, KeyError):
+            user, _, password = netrc(os.environ.get("NETRC")).hosts[url.host]
+            return user, password
+    return None
+
+
+def _document(response: httpx2.Response) -> Document | None:
     if response.status_code == 304:
         return None
     if not response.is_success:
         problem = f"its server answers with status {response.status_code}"
         raise FeedError(problem, _retry_at(response))
     body = bytearray()
-    async for chunk in response.aiter_bytes():
+    for chunk in response.iter_bytes():
         body += chunk
         if len(body) > MOST_BYTES:
             raise FeedError(f"it is larger than {MOST_BYTES // 10**6} MB")

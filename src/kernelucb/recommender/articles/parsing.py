@@ -92,11 +92,12 @@ def _entries(feed: str, site: str | None, listed: list[Any]) -> list[FeedEntry]:
         id = "" if id in shared_ids else id
         if not (link or title or summary):
             continue
+        listing = link, title, summary, published
         if not link or link == site or link in shared_links:
             own = ascii(id or (title, published or summary))
             mark = hashlib.sha256(own.encode()).hexdigest()[:10]
             link = f"{urldefrag(link or site or web_link(feed) or '').url}#{mark}"
-        keys = entry_keys(feed, link, id, f"{title} {summary}", published)
+        keys = entry_keys(feed, link, id, f"{title} {summary}", published, listing)
         entries.append(FeedEntry(link, title or summary[:100], summary, published, keys))
     return entries
 

@@ -154,7 +154,7 @@ def record(state: StateFile, link: str, reward: float) -> bool:
         LEFT JOIN articles ON number = article WHERE key = ?"""
     run = state.connection.execute
     with state.transaction(write=True):
-        private = run("SELECT link FROM articles WHERE link LIKE '%:%:%@%'")  # printed with ***
+        private = run("SELECT link FROM articles WHERE link GLOB '*[@=]*'")  # printed with ***
         link = next((whole for (whole,) in private.fetchall() if masked(whole) == link), link)
         found = run("SELECT feed, number FROM articles WHERE link = ?", [link]).fetchone()
         found = found or run(by_key, [_link_key(safe)]).fetchone()
@@ -201,13 +201,16 @@ def _link_key(link: str) -> bytes:
     return _key("link", host, path, asked, fragment)
 
 
-def entry_keys(feed: str, link: str, id: str, text: str, published: float | None) -> list[bytes]:
+def entry_keys(
+    feed: str, link: str, id: str, text: str, published: float | None, listing: object
+) -> list[bytes]:
     """An entry that shares one of these with an earlier entry is the same article.
 
-    They stand for its link, its id within its feed, and its words together with its day.
+    They stand for its link, its id within its feed, and its words together with its day. Its link
+    and id change once other entries share them, so one more stands for its `listing` in the feed.
     """
     words = re.findall(r"\w+", text.casefold())
-    found = [_link_key(link)]
+    found = [_link_key(link), _key("listing", feed, listing)]
     if id:
         found.append(_key("id", feed, id))
     if len(words) >= (_LEAST_WORDS if published else _LEAST_UNDATED):

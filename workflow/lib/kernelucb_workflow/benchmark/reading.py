@@ -132,7 +132,7 @@ def as_ranked(posts: Any) -> list[bool]:
         opml.write_text(server.opml(), encoding="utf-8")
         with new_state(Path(folder, "state")) as state:
             # The addresses hold the server's port, which would make the result differ by chance.
-            add_items(state, read_catalogues([opml], TableOptions(ignore=["url"]))[0])
+            add_items(state, read_catalogues(state, [opml], TableOptions(ignore=["url"]))[0])
             for day in range(DAYS):
                 publish(server, posts, day)
                 list(fetching.fetch(state, fetching.chosen_feeds(state, FETCHED)[0]))
