@@ -8,7 +8,7 @@ import pandas as pd
 from kernelucb.study.datasets.feeds import RealFeeds
 from kernelucb.study.pipeline.config import resolve
 from kernelucb.tables.writing import write_csv
-from kernelucb_workflow.benchmark.reading import measure_embeddings, measure_reading
+from kernelucb_workflow.benchmark.reading import READERS, measure_embeddings, measure_reading
 
 ROOT = Path(__file__).parents[1]
 
@@ -22,7 +22,8 @@ def main() -> None:
     readers = [d for d in config.datasets if isinstance(d, RealFeeds) and d.policies is None]
     grid, tuning = config.grid_of(config.policies[0]), config.tuning
     if arguments.what == "reading":
-        rows = [row for feeds in readers for row in measure_reading(feeds, seeds=10)]
+        posts = readers[0].posts()
+        rows = [row for each in READERS for row in measure_reading(posts, each, range(10))]
     else:
         effort = tuning.seeds, tuning.screening_runs
         rows = [measure_embeddings(feeds, grid, effort, config.seeds) for feeds in readers]

@@ -251,7 +251,7 @@ def test_the_live_commands_need_nothing_that_windows_or_a_small_sqlite_lacks(she
 
 def test_other_files_are_refused_and_left_alone(feeds):
     whole = feeds.state.read_bytes()
-    sql(feeds.state, "PRAGMA user_version = 5")
+    sql(feeds.state, "PRAGMA user_version = 6")
     newer = feeds.state.read_bytes()
     feeds.state.unlink()
     assert "does not exist" in feeds.fails("suggest")
@@ -260,7 +260,7 @@ def test_other_files_are_refused_and_left_alone(feeds):
         (feeds.state.read_bytes(), "not a state file"),
         (b"id,title\n" * 99, "not a state file"),
         (b"", "not a state file"),
-        (newer, "format version 5"),
+        (newer, "format version 6"),
         (whole[: len(whole) // 2], "damaged or cut short"),
         (whole[:-4000], "damaged or cut short"),
     ]:

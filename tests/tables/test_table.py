@@ -276,3 +276,19 @@ def test_what_the_csv_module_writes_comes_back(tmp_path_factory, rows, separator
     table = read_table(path, ["id", "reward"], decimal=mark, encoding=named)
     assert table.text("id") == [text for text, _ in cells]
     assert table.numbers("reward").tolist() == [number for _, number in rows]
+
+
+@pytest.mark.parametrize(
+    ("header", "plain_rows", "title", "encoding"),
+    [
+        ("id,title", 3000, "Свежие новости науки и техники сегодня", "cp1251"),
+        ("id,title", 3000, "今日の科学と技術のニュースです", "shift_jis"),
+        ("id,title", 3000, "Crème brûlée", "utf-16-le"),
+        ("BMI,title", 0, "Crème brûlée à la française", "cp1252"),
+        ("BMI après,title", 0, "Crème brûlée à la française", "cp1252"),
+    ],
+)
+def test_an_encoding_is_found_wherever_it_shows(tmp_path, header, plain_rows, title, encoding):
+    rows = [header, *[f"1,{'plain stock item ' * 9}"] * plain_rows, *[f"2,{title}"] * 30]
+    (tmp_path / "t.csv").write_bytes("\n".join(rows).encode(encoding))
+    assert read_table(tmp_path / "t.csv").text("title")[-1] == title

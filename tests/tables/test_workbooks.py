@@ -3,7 +3,7 @@
 import io
 import re
 import zipfile
-from datetime import date, datetime
+from datetime import date, datetime, time, timedelta
 
 import openpyxl
 import pytest
@@ -90,6 +90,23 @@ def test_cells_keep_what_a_person_sees(read):
         *("12345678901234567", "=1+1", "#REF!", "true"),
         *("2024-05-01", "2024-05-01 09:00:00", "0.1"),
     ]
+
+
+def test_early_dates_and_negative_times_keep_their_values(read):
+    values = [date(1813, 1, 28), datetime(1899, 12, 29, 6), timedelta(hours=-6), time(6), -1.5]
+    table = read([["x", "n"], *([value, 1] for value in values)])
+    assert table.text("x") == ["1813-01-28", "1899-12-29 06:00:00", "-21600", "06:00:00", "-1.5"]
+    from_1904 = "xl/workbook.xml", b"<workbookPr", b'<workbookPr date1904="1"'
+    assert read([["x", "n"], [date(1899, 12, 29), 1]], *from_1904).text("x") == ["1903-12-31"]
+
+
+@pytest.mark.parametrize(
+    ("value", "serial"),
+    [(date(2000, 1, 1), b"-1e15"), (date(2000, 1, 1), b"-1e7"), (timedelta(1), b"1e9")],
+)
+def test_a_date_or_time_that_is_out_of_range_is_named(read, value, serial):
+    with pytest.raises(ValueError, match=r"row 2, column 1: .* is out of range"):
+        read([["x", "n"], [value, 1]], "sheet1", rb"<v>\d+</v>", b"<v>%s</v>" % serial)
 
 
 def test_a_table_away_from_the_corner_keeps_its_row_numbers(read):

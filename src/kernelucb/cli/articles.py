@@ -1,21 +1,27 @@
 """The commands on articles: fetch, pin, read, and suggest --articles."""
 
 import argparse
+import re
 import shutil
 import sys
 import textwrap
 import time
+import uuid
 import webbrowser
+from pathlib import Path
 from typing import Any
+from xml.etree.ElementTree import Element, SubElement, tostring
 
+from kernelucb._files import write_text
 from kernelucb.recommender.articles import store
 from kernelucb.recommender.articles.ranking import RankedArticle, UnreadArticles
 from kernelucb.recommender.engine import check_count
 from kernelucb.recommender.state_file import StateFile, open_state
-from kernelucb.text import counted, listed, printable, tell
+from kernelucb.text import counted, listed, masked, printable, tell
 
 _RATINGS = {"l": (1.0, "Liked."), "d": (-1.0, "Disliked."), "s": (None, "Skipped.")}
-_PROMPT = "[o]pen  [l]ike  [d]islike  [s]kip  [q]uit"
+_PROMPT = "[o]pen  [l]ike  [d]islike  [s]kip  [u]ndo  [q]uit"
+_PICKS = 15  # in a day's Atom feed
 _NONE_LEFT = "There are no unread articles; get some with kernelucb fetch."
 
 
@@ -65,34 +71,110 @@ def suggestions(state: StateFile, count: int) -> tuple[list[dict[str, Any]], lis
             "mean": mean,
             "width": width,
             "feed": article.feed,
+            "feed_title": feed_title,
             "published": _day(article.published),
             "summary": article.summary,
         }
-        for article, _, mean, width in UnreadArticles(state).best(count)
+        for article, feed_title, mean, width in UnreadArticles(state).best(count)
     ]
     return rows, [] if rows else [_NONE_LEFT]
+
+
+def print_suggestions(rows: list[dict[str, Any]]) -> None:
+    """Print each article's estimates, date and title, and below them its feed and its link."""
+    print(f"{'mean':>10} {'width':>10}  {'published':<10}  title, feed and id")
+    for row in rows:
+        figures = f"{row['mean']:>10.4g} {row['width']:>10.4g}  {row['published'] or '':<10}"
+        print(f"{figures}  {printable(row['title'])[:120]}")
+        for text in (row["feed_title"] or row["feed"], row["id"]):
+            print(f"{'':<35}{printable(text)}")
+
+
+def atom(arguments: argparse.Namespace) -> None:
+    """Write the day's picks as a feed. Those of earlier days do not come again."""
+    count = check_count(_PICKS if arguments.n is None else arguments.n)
+    today = time.strftime("%Y-%m-%d")
+    with open_state(arguments.state) as state:
+        unread = UnreadArticles(state)
+        for article in store.delivered_before(state, today):
+            unread.done(article, None)
+        picks = unread.best(count)
+        feed = _atom_feed(arguments.state.resolve(), picks)
+        if arguments.atom == "-":
+            print(feed, flush=True)
+        else:
+            write_text(arguments.atom, feed)
+        store.deliver(state, [pick.article for pick in picks], today)
+    tell([] if picks else [_NONE_LEFT])
+
+
+def _atom_feed(state: Path, picks: list[RankedArticle]) -> str:
+    """In ASCII, for any locale. It holds no secret, since it may be put on a server."""
+
+    def add(parent: Element, **texts: str) -> None:
+        for tag, text in texts.items():
+            SubElement(parent, tag).text = re.sub("[\ufffe\uffff]", " ", printable(text))
+
+    def id_of(address: str) -> str:
+        return uuid.uuid5(uuid.NAMESPACE_URL, masked(address)).urn
+
+    def moment(seconds: float | None) -> str:
+        return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
+
+    feed = Element("feed", xmlns="http://www.w3.org/2005/Atom")
+    add(feed, id=id_of(state.as_uri()), title=f"Picks from {state.stem}", updated=moment(None))
+    for article, feed_title, _, _ in picks:
+        entry = SubElement(feed, "entry")
+        add(entry, id=id_of(article.link), title=article.title, summary=article.summary)
+        add(entry, updated=moment(article.published))
+        add(SubElement(entry, "author"), name=feed_title or article.feed)
+        link = masked(store.web_link(article.link) or "")
+        SubElement(entry, "link", href=re.sub(r"(?<=://)[^/?#]*@", "", link))
+    return tostring(feed).decode()
 
 
 def read(arguments: argparse.Namespace) -> None:
     """Show the best article, take its rating, and rank the rest again."""
     with open_state(arguments.state) as state:
         unread = UnreadArticles(state)
-        while unread:
-            (best,) = unread.best(1)
-            article = best.article
-            _show(best, len(unread))
-            while (key := _key()) not in _RATINGS:
-                if key == "q":
-                    return
-                print(_open(article.link) if key == "o" else _PROMPT, flush=True)
+        rated: list[tuple[RankedArticle, int | None]] = []  # each with its reward's serial number
+        shown = unread.best(1)
+        while shown:
+            article = shown[0].article
+            _show(shown[0], len(unread))
+            key = _decision(article, can_undo=bool(rated))
+            if key == "q":
+                return
+            if key == "u":
+                last, serial = rated.pop()
+                state.connection.execute("DELETE FROM rewards WHERE serial = ?", [serial])
+                store.set_skipped(state, last.article, False)
+                unread, shown = UnreadArticles(state), [last]
+                print("Undone.", end="\n\n")
+                continue
             reward, answer = _RATINGS[key]
-            if reward is None:
-                store.skip(state, article)
-            elif not store.record(state, article.link, reward):
-                state.record(article.feed, reward)
+            rated.append((shown[0], _rate(state, article, reward)))
             unread.done(article, reward)
             print(answer, end="\n\n")
+            shown = unread.best(1)
     print(_NONE_LEFT)
+
+
+def _decision(article: store.Article, can_undo: bool) -> str:
+    """The key that ends the look at this article."""
+    while True:
+        key = _key()
+        if key in (*_RATINGS, "q") or (key == "u" and can_undo):
+            return key
+        answer = "There is nothing to undo." if key == "u" else _PROMPT
+        print(_open(article.link) if key == "o" else answer, flush=True)
+
+
+def _rate(state: StateFile, article: store.Article, reward: float | None) -> int | None:
+    if reward is None:
+        store.set_skipped(state, article, True)
+        return None
+    return store.record(state, article.link, reward) or state.record(article.feed, reward)
 
 
 def _show(ranked: RankedArticle, unread: int) -> None:

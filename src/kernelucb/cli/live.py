@@ -48,7 +48,9 @@ def create(arguments: argparse.Namespace) -> None:
 
 def add(arguments: argparse.Namespace) -> None:
     if not (arguments.catalogues or arguments.actions):
-        raise ValueError("there is nothing to add; give a catalogue, or --actions with names")
+        raise ValueError(
+            "there is nothing to add; give a catalogue, a feed's address, or --actions with names"
+        )
     with open_state(arguments.state) as state:
         roles = saved_roles(state)
         if roles and "recipe" not in state.settings():  # it was saved from a table of items
@@ -93,6 +95,10 @@ def _use_embeddings(state: StateFile, arguments: argparse.Namespace) -> None:
 def suggest(arguments: argparse.Namespace) -> None:
     """Print the best articles, the best items for some contexts, or the best items."""
     has_context = arguments.context or arguments.cell
+    if arguments.atom:
+        if has_context or arguments.among or arguments.json:
+            raise ValueError("--atom writes articles as a feed; leave out all options but -n")
+        return articles.atom(arguments)
     count = arguments.n
     if count is None:
         count = 1 if has_context else 5
@@ -108,6 +114,8 @@ def suggest(arguments: argparse.Namespace) -> None:
             rows, notes = suggestions(state, count, contexts, arguments.untried, arguments.among)
     if arguments.json:
         _print_json(rows)
+    elif rows and arguments.articles:
+        articles.print_suggestions(rows)
     elif rows:
         _print_suggestions(rows)
     tell(notes)

@@ -228,12 +228,14 @@ def _suggest_arguments(parser: argparse.ArgumentParser) -> None:
     add("--among", action="append", type=_typed_text, metavar="ID", help=about)
     add("--untried", action="store_true", help="only items without a reward")
     add("--json", action="store_true", help="print a JSON list of objects")
+    about = "write the day's 15 best articles as an Atom feed (default: to standard output)"
+    add("--atom", nargs="?", const="-", metavar="FILE", help=about)
 
 
 def _catalogue_arguments(parser: argparse.ArgumentParser, nargs: str) -> None:
     add = parser.add_argument
-    about = "OPML, or a table (CSV, TSV, xlsx or Parquet) with one item a row"
-    add("catalogues", type=Path, nargs=nargs, metavar="CATALOGUE", help=about)
+    about = "OPML, a table (CSV, TSV, xlsx or Parquet) with one item a row, or a feed's address"
+    add("catalogues", nargs=nargs, metavar="CATALOGUE", help=about)
     add("--id", metavar="COLUMN", help="the id column (default: id; 1 with --no-header)")
     _feature_options(parser)
     add("--embeddings", action="store_true", help="also use the texts' sentence embeddings")

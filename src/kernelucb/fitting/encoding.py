@@ -379,7 +379,7 @@ def _fit_vectors(sample: Floats) -> Vectors:
     if not len(known):
         return Vectors(np.zeros(sample.shape[1]), 0.0)
     centre = known.mean(axis=0)
-    unit = float(abs(known - centre).max())  # tiny values have no squares
+    unit = float(np.ptp(known, axis=0).max())  # tiny values have no squares
     if unit < 1e-300:
         return Vectors(centre, 0.0)
     return Vectors(centre, 1 / (unit * math.sqrt(2 * ((known - centre) / unit).var(axis=0).sum())))

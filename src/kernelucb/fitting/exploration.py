@@ -147,7 +147,7 @@ class Tallies:
         counts, _, sums, squares = self.table.T
         within, possible = (each.sum() for each in self._squares(counts, sums, squares))
         rewards = counts.sum() + 1
-        self._possible = (possible - self.bottom * self.top) / rewards  # by one reward
+        self._possible = (possible - self.bottom * self.top) / rewards or 1.0  # by one reward
         self._pooled = min(1.0, self._noise / self._possible)
         self._unexplained = min(1.0, self._noise * rewards / (within + 1))  # by the contexts
         self.dispersions = self._dispersions(*self.table.T)

@@ -1,6 +1,7 @@
 """What users' files add to a state: catalogues of items, and tables of outcomes."""
 
 import math
+import re
 from collections.abc import Sequence
 from itertools import compress
 from pathlib import Path
@@ -11,6 +12,7 @@ import numpy as np
 from kernelucb._records import category_code
 from kernelucb._types import Floats
 from kernelucb.recommender import feature_cache
+from kernelucb.recommender.articles.store import web_link
 from kernelucb.recommender.contexts import ContextColumns
 from kernelucb.recommender.model import saved_roles
 from kernelucb.recommender.records import (
@@ -24,11 +26,11 @@ from kernelucb.recommender.records import (
 from kernelucb.recommender.state_file import StateFile, new_state
 from kernelucb.tables.cells import distinct_values, read_dates, unified
 from kernelucb.tables.columns import comparable
-from kernelucb.tables.grid import check_size, name_key
-from kernelucb.tables.items import Item, ignored_columns, items_of, kept_fields, text_of
+from kernelucb.tables.grid import check_size, name_key, tidy
+from kernelucb.tables.items import Item, check_id, ignored_columns, items_of, kept_fields, text_of
 from kernelucb.tables.opml import Feed, is_opml, read_opml
 from kernelucb.tables.table import Table, exported_column, read_table, without_log_columns
-from kernelucb.text import listed, rows_like
+from kernelucb.text import listed, quoted, rows_like
 
 # How many different rows show that two tables share them, and that this is no coincidence.
 _IF_IN_ORDER, _IF_UNIQUE, _IF_SHUFFLED = 3, 5, 10
@@ -91,9 +93,9 @@ def add_items(state: StateFile, items: Sequence[Item]) -> AddedItems:
 
 
 def read_catalogues(
-    state: StateFile, paths: Sequence[Path], options: TableOptions
+    state: StateFile, sources: Sequence[str | Path], options: TableOptions
 ) -> tuple[list[Item], list[str]]:
-    """Return one item for each id in the files, and notes for the user.
+    """Return one item for each id in the files and for each address, and notes for the user.
 
     Where two files describe the same item, the values in the later one win. An id such as 1.0 takes
     the spelling that the state has for it, since a spreadsheet may have changed that.
@@ -102,8 +104,11 @@ def read_catalogues(
     notes: list[str] = []
     known = {name_key(name) for fields in state.fields() for name in fields}
     entries = 0
-    for path in paths:
-        if is_opml(path):
+    for source in map(str, sources):
+        path = Path(source)
+        if re.match(r"\w{2,}://", source):
+            found, remarks = [_item_at(source)], list[str]()
+        elif is_opml(path):
             found, remarks = _items_from_opml(path, options)
         else:
             found, remarks = _items_from_table(path, options, known)
@@ -118,6 +123,14 @@ def read_catalogues(
     spellings = unified([*stored, *items], "id", notes)[len(stored) :]
     pairs = zip(items.values(), spellings, strict=True)
     return [item if item.id in stored else item._replace(id=id) for item, id in pairs], notes
+
+
+def _item_at(address: str) -> Item:
+    """The feed with this address."""
+    check_id(address, "the address")
+    if not web_link(address):
+        raise ValueError(f"{quoted(address)} is no http or https address; correct it")
+    return Item(tidy(address), "", {"url": tidy(address)})
 
 
 def _merged(first: Item, second: Item) -> Item:

@@ -147,9 +147,11 @@ CREATE TRIGGER reward_corrected AFTER UPDATE ON rewards WHEN {_MOVED}
 PRAGMA user_version = 4
 """
 
-# For each table of outcomes that has been learnt, a hash of each of its rows.
+# `learnt` has a row for each table of outcomes, with a hash of each of its rows. `delivered` is the
+# day on which an article was among the picks in an Atom feed.
 _TO_5 = """
 CREATE TABLE learnt (hashes BLOB NOT NULL);
+ALTER TABLE articles ADD COLUMN delivered TEXT;
 PRAGMA user_version = 5
 """
 
@@ -253,12 +255,12 @@ class StateFile:
             update = "UPDATE items SET active = 0 WHERE number = ? AND active"
             return self.connection.executemany(update, numbers).rowcount
 
-    def record(self, item: str, reward: float) -> None:
-        """Store a reward for the item with this id."""
+    def record(self, item: str, reward: float, article: int | None = None) -> int | None:
+        """Store a reward for the item with this id, and return the reward's serial number."""
         reward = _checks.finite(reward, "the reward")
         with self.transaction(write=True):
-            insert = "INSERT INTO rewards (item, reward) VALUES (?, ?)"
-            self.connection.execute(insert, (self.number(item), reward))
+            insert = "INSERT INTO rewards (item, reward, article) VALUES (?, ?, ?)"
+            return self.connection.execute(insert, (self.number(item), reward, article)).lastrowid
 
     def has(self, item: str) -> bool:
         """Return whether an item has exactly this id."""

@@ -380,7 +380,7 @@ def describe(columns: Mapping[str, Column]) -> list[str]:
 def comparable(table: Table, name: str) -> list[str]:
     """Return the cells in a form in which 1, 1.0 and TRUE are equal, as are Cat and cat."""
     cells = table.columns[name]
-    if len({cell.casefold() for cell in cells}) > 1 and holds_numbers(cells):
+    if holds_numbers(cells):
         with suppress(ValueError):  # an id such as 1.234 need not be a number
             return [str(value + 0.0) for value in table.numbers(name, strict=False).tolist()]
     return [cell.casefold() for cell in cells]

@@ -123,9 +123,11 @@ def decode(path: Path, data: bytes, encoding: str | None = None) -> tuple[str, l
     if encoding is None:
         era = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_ISO
         not_latin_1 = ["iso-8859-1"]  # files that declare it are really Windows-1252
-        # chardet's statistics stop after 256 kB, and it takes a start such as "BMI" for a picture.
-        telling = b"".join(filter(_BEYOND_ASCII.search, io.BytesIO(data)))
-        telling = re.sub(rb"\A[ -~]{2,}", b"", telling) or b" "
+        # chardet's statistics stop after 256 kB, so past the start it gets only the lines that can
+        # tell. And it would take a first word such as BMI for the mark of a picture.
+        lines = io.BytesIO(data)
+        telling = b"".join([*lines.readlines(20_000), *filter(_BEYOND_ASCII.search, lines)])
+        telling = re.sub(rb"\A[A-Za-z]{2,}", b" ", telling)
         guess = chardet.detect(
             telling, encoding_era=era, max_bytes=len(telling), exclude_encodings=not_latin_1
         )

@@ -226,7 +226,7 @@ def test_years_of_daily_use_do_not_fill_the_state(subscribe, server, monkeypatch
         server.pages["a"] = numbered("weekly", 40, 20 * week)
         shell("fetch")
         sizes.append(sql(shell, "SELECT count(*), (SELECT count(*) FROM seen) FROM articles")[0])
-    assert sizes[-1] == sizes[30] == (1 + 5 * 20, 1 + 27 * 20)
+    assert sizes[-1] == sizes[30] == (1 + 5 * 20, 2 * (1 + 27 * 20))  # two keys an article
     assert shell.status()["rewards"] == 1
 
 

@@ -1,11 +1,13 @@
 """Feeds, servers and proxies as people really have them."""
 
 import json
+import socket
+import threading
 
 import pytest
 from feeds import articles, feed, item
 
-from kernelucb.recommender.articles import parsing
+from kernelucb.recommender.articles import download, parsing
 from kernelucb.recommender.articles.download import Document, FeedError, Validators
 from kernelucb.text import masked
 from kernelucb_workflow.benchmark.reading import serving
@@ -198,7 +200,71 @@ def test_a_password_is_sent_but_never_printed(shell, server):
         ("https://a:p/w@b.example", "https://a:***@b.example"),
         ("https://b.example:8080/@user", None),
         ("http://[::1]:80/a@b", None),
+        ("https://a:my word@b.example/@name.rss", "https://a:***@b.example/@name.rss"),
+        ('https://a:p"w@b.example', "https://a:***@b.example"),
+        ("https://TOKEN@b.example", "https://***@b.example"),
+        ("https://TOKEN:x-oauth-basic@b.example", "https://***@b.example"),
+        ("https://TOKEN:@b.example", "https://***@b.example"),
+        (
+            "https://b.example/?private_token=T&page=2",
+            "https://b.example/?private_token=***&page=2",
+        ),
+        ("Skipped https://b.example/?apikey=T, as", "Skipped https://b.example/?apikey=***, as"),
+        ("https://b.example/?feed=rss2&author=ann&key=sport", None),
+        ("https://b.example, or write to a@b.example", None),
     ],
 )
-def test_only_a_password_is_masked(text, shown):
-    assert masked(text) == (shown or text)
+def test_only_a_secret_is_masked(text, shown):
+    assert masked(text) == masked(masked(text)) == (shown or text)
+
+
+def test_feeds_that_differ_only_in_a_token_can_be_told_apart(shell):
+    shell("init", *(f"https://b.example/rss?auth={letter * 32}" for letter in "AB"))
+    shown = list(shell.suggest())
+    assert (len(shown), "AAAA" in shell.out) == (2, False)
+    shell("record", shown[1], 1)
+    assert [each["rewards"] for each in map(shell.suggest().get, shown)] == [0, 1]
+
+
+def test_a_default_login_is_sent_to_no_feed(subscribe, tmp_path, monkeypatch):
+    def respond(request):
+        seen.append(request.headers["Authorization"])
+        request.send_error(404)
+
+    seen, path = [], tmp_path / "netrc"
+    path.write_text("machine other.example login a password b\ndefault login me password c\n")
+    monkeypatch.setenv("NETRC", str(path))
+    subscribe({"a": respond}).run("fetch")
+    assert seen == [None]
+
+
+def test_no_proxy_takes_a_range_of_addresses(subscribe, server, monkeypatch):
+    with serving() as proxy:
+        monkeypatch.setenv("no_proxy", "127.0.0.0/8")
+        monkeypatch.setenv("http_proxy", proxy.url(""))
+        subscribe({"a": ONE})("fetch")
+    assert (proxy.answers, len(server.answers)) == ([], 1)
+
+
+def test_the_time_limit_covers_the_look_up_of_a_name(subscribe, monkeypatch):
+    def look_up(*_, **__):
+        is_over.wait(60)
+        finished.append(True)
+        raise OSError
+
+    shell, is_over, finished = subscribe({"a": ONE}), threading.Event(), []
+    monkeypatch.setattr(download, "MOST_SECONDS", 0.1)
+    monkeypatch.setattr(socket, "getaddrinfo", look_up)
+    shell.run("fetch")
+    assert ("it took more than 0.1 s" in shell.err, finished) == (True, [])
+    is_over.set()
+
+
+@pytest.mark.parametrize("id", ["", "<guid isPermaLink='false'>poll</guid>"])
+def test_an_entry_stays_known_while_others_come_to_share_its_link(subscribe, server, id):
+    march, april = (item(title, "https://a.example/polls", more=id) for title in ("March", "April"))
+    shell = subscribe({"a": feed(march)})
+    for entries in [march], [april, march], [april]:
+        server.pages["a"] = feed(*entries)
+        shell("fetch", "--all")
+    assert sorted(each["title"] for each in articles(shell).values()) == ["April", "March"]

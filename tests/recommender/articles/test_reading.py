@@ -8,7 +8,9 @@ import shutil
 import subprocess
 import sys
 import webbrowser
+from xml.sax.saxutils import escape
 
+import feedparser
 import numpy as np
 import pytest
 from feeds import articles, feed, item, numbered, sql
@@ -71,6 +73,66 @@ def test_one_key_opens_likes_dislikes_or_skips(subscribe, monkeypatch):
     assert rewards == [(shown[0], 1), (shown[1], -1)]
     assert len(left := articles(shell)) == 2
     assert shown[3] in left
+
+
+def test_undo_takes_back_ratings_and_skips_and_shows_their_articles_again(subscribe, monkeypatch):
+    shell = subscribe({"a": numbered("a", 5)})
+    shell("fetch")
+    shown = re.findall(r"https://\S+", read(shell, monkeypatch, "u l s u u d q"))
+    assert "nothing to undo" in shell.out
+    assert shown[3:5] == [shown[1], shown[0]]
+    rewards = sql(shell, "SELECT link, reward FROM rewards JOIN articles ON number = article")
+    assert (rewards, len(articles(shell))) == ([(shown[0], -1)], 4)
+
+
+def test_add_takes_an_address_and_suggest_names_the_feed_and_the_day(subscribe, server):
+    shell = subscribe({"first": feed()})
+    dated = "<pubDate>Fri, 07 Mar 2025 10:00:00 GMT</pubDate>"
+    server.pages["new"] = feed(item("Comet", "https://a.example/1", more=dated))
+    assert "Added 1 item" in shell("add", server.url("new"))
+    assert "no http or https address" in shell.fails("add", "ftp://a.example/feed")
+    shell("fetch")
+    words = shell("suggest", "--articles").split()
+    assert words[-4:] == ["2025-03-07", "Comet", server.url("new"), "https://a.example/1"]
+
+
+def test_the_days_picks_are_a_feed_that_a_reader_can_parse(subscribe, tmp_path):
+    title, path = "Caf\u00e9 & <b>", tmp_path / "picks.xml"
+    odd = item(escape(title), "https://me:s3cret@a.example/1?a=1&amp;b=2")
+    shell = subscribe({"a": feed(odd), "b": numbered("b", 3)})
+    shell("fetch")
+    parsed = feedparser.parse(shell("suggest", "--articles", "--atom"))
+    assert (parsed.bozo, parsed.version, len(parsed.entries)) == (False, "atom10", 4)
+    (own,) = (each for each in parsed.entries if each.author == "a")
+    assert (own.link, "s3cret" in shell.out) == ("https://a.example/1?a=1&b=2", False)
+    assert own.title == articles(shell)["https://me:***@a.example/1?a=1&b=2"]["title"]
+    sql(shell, "UPDATE articles SET delivered = '2000-01-01' WHERE link LIKE '%b.example%'")
+    shell("suggest", "--atom", path)  # an earlier day's picks do not come again, but today's do
+    assert [each.id for each in feedparser.parse(path).entries] == [own.id]
+    assert "is a state" in shell.fails("suggest", "--atom", shell.state)
+
+
+def test_every_liked_topic_stays_in_the_mix_and_every_feed_is_tried(subscribe, server, monkeypatch):
+    """Eight topics with words of their own. The first has twice as many feeds as any other."""
+    rng, topics = np.random.default_rng(0), [0] * 8 + [1, 2, 3, 4, 5, 6, 7] * 4
+
+    def posts(site, day):
+        words = np.random.default_rng(site).integers(25, size=(4 * day + 4, 6))
+        titles = (" ".join(f"t{topics[site]}w{word}" for word in each) for each in words)
+        return titled(f"topic{topics[site]}-{site}", *titles)
+
+    sites = rng.permutation(len(topics)).tolist()
+    shell, seen = subscribe({f"{site}": feed() for site in sites}, "--ignore", "url"), []
+    for day in range(8):
+        server.pages |= {f"{site}": posts(site, day) for site in sites}
+        shell("fetch", "-n", 10)
+        for _ in range(3):
+            for link in articles(shell, 5):
+                seen.append(int(link[len("https://topic")]))
+                shell("record", link, 1 if seen[-1] < 3 else -1)
+    shares = np.bincount(seen[60:], minlength=3)[:3] / 60
+    assert (shares.min() > 1 / 6, shares.sum() > 0.75) == (True, True), shares
+    assert len({path for path, _ in server.answers}) == len(topics)
 
 
 def test_a_terminal_needs_no_enter(subscribe):
@@ -159,7 +221,8 @@ def test_real_feeds_of_every_format_are_read(subscribe, public_data):
 def test_a_reader_of_real_posts_likes_far_more_than_of_the_newest(subscribe, server, public_data):
     config = resolve({"newsfeeds_dir": str(public_data / "newsfeeds")}, ROOT)
     science = next(entry for entry in config.datasets if entry.name == "newsfeeds_science")
-    posts = reading.schedule(science, np.random.default_rng(0))
+    posts = reading.schedule(science.posts(), np.random.default_rng(0))
+    posts["liked"] = posts["topic"] == "science"
     reading.publish(server, posts, 0)
     others = {path.name: path.read_bytes() for path in public_data.glob("feeds/*.xml")}
     shell = subscribe(others | {"dead": None, "page": b"<html>"}, "--ignore", "url")
@@ -171,6 +234,6 @@ def test_a_reader_of_real_posts_likes_far_more_than_of_the_newest(subscribe, ser
             for link in articles(shell, 5):
                 likes.append(link in wanted)
                 shell("record", link, int(likes[-1]))
-    newest = np.mean(reading.newest_first(posts))
+    newest = reading.newest_first(posts)["liked"].mean()
     assert np.mean(likes[:150]) > newest + 0.2
     assert np.mean(likes[150:]) > newest + 0.3

@@ -11,12 +11,13 @@ import numpy as np
 from kernelucb.recommender.articles import store
 from kernelucb.recommender.articles.download import Document, FeedError, Validators, download
 from kernelucb.recommender.articles.parsing import parse
+from kernelucb.recommender.articles.ranking import HALF_LIFE, reward_range
 from kernelucb.recommender.articles.store import web_link
 from kernelucb.recommender.engine import Engine, check_count
 from kernelucb.recommender.state_file import StateFile
 
 _AT_ONCE = 6
-_LIKED_SHARE = 0.75  # of the places, which liked feeds take in turn, so that others are still tried
+_LIKED_SHARE = 0.5  # of the places, which liked feeds take in turn, so that others are still tried
 _LIKED_REST = 0.5  # days
 _FIRST_REST = 1.5  # days for a feed that brings nothing new, and twice as many each further time
 _LONGEST_REST = 30
@@ -76,6 +77,9 @@ def chosen_feeds(state: StateFile, count: int | None) -> ChosenFeeds:
     awake = sorted(places[url] for url, feed in feeds.items() if feed.rests_until <= now)
     # The other places are for finding new feeds, so the liked ones get them only if none is left.
     awake = sorted(set(awake).difference(places[feed.url] for feed in liked)) or awake
+    # Those that have waited longest go first, or the model would pick the same ones every day.
+    waiting = sorted(feeds[entries[at].id].fetched for at in awake)[:count]
+    awake = [at for at in awake if feeds[entries[at].id].fetched <= waiting[-1]]
     if awake:
         engine = Engine(state)
         best = engine.top(engine.model.frame([{}]), count, np.array(awake))
@@ -95,14 +99,15 @@ def _is_due(liked: _Feed, now: float) -> bool:
 def _liked(rewards: list[tuple[int, float]]) -> list[int]:
     """The items whose mean reward is in the upper half of the rewards' range, best first.
 
-    While all rewards are equal, they are compared with zero.
+    Recent rewards count for more.
     """
     if not rewards:
         return []
     items, values = map(np.array, zip(*rewards, strict=True))
     tried, places = np.unique(items, return_inverse=True)
-    means = np.bincount(places, values) / np.bincount(places)
-    middle = (values.min() + values.max()) / 2 if np.ptp(values) else 0.0
+    weights = 0.5 ** (np.arange(len(values))[::-1] / HALF_LIFE).clip(max=30)
+    means = np.bincount(places, weights * values) / np.bincount(places, weights)
+    middle = np.mean(reward_range(values))
     return [int(tried[at]) for at in np.argsort(-means, kind="stable") if means[at] > middle]
 
 

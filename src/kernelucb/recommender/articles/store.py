@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
-from kernelucb import _checks
 from kernelucb.recommender import feature_cache
 from kernelucb.recommender.state_file import StateFile
 from kernelucb.tables.grid import tidy
@@ -113,7 +112,7 @@ def add(state: StateFile, feed: str, entries: Sequence[FeedEntry], now: float) -
         known = known or run("SELECT number FROM articles WHERE link = ?", [entry.link]).fetchone()
         number = known[0] if known else None
         if not known and count < MOST_NEW:
-            insert = "INSERT INTO articles VALUES (NULL, ?, ?, ?, ?, ?, ?, 0)"
+            insert = "INSERT INTO articles VALUES (NULL, ?, ?, ?, ?, ?, ?, 0, NULL)"
             number = run(insert, (feed, *entry[:4], now)).lastrowid
             count += 1
         state.connection.executemany(
@@ -141,15 +140,14 @@ def expire(state: StateFile, now: float) -> int:
     return len(gone)
 
 
-def record(state: StateFile, link: str, reward: float) -> bool:
-    """Store a reward for the article with this link, and return whether there is one.
+def record(state: StateFile, link: str, reward: float) -> int | None:
+    """Store a reward for the article with this link, if there is one, and return its serial number.
 
     The reward is for the article's feed too. If the article has just expired, it is for that alone.
     """
-    reward = _checks.finite(reward, "the reward")
     safe = web_link(link)
     if not safe:
-        return False
+        return None
     by_key = """SELECT ifnull(articles.feed, seen.feed), number FROM seen
         LEFT JOIN articles ON number = article WHERE key = ?"""
     run = state.connection.execute
@@ -158,19 +156,28 @@ def record(state: StateFile, link: str, reward: float) -> bool:
         link = next((whole for (whole,) in private.fetchall() if masked(whole) == link), link)
         found = run("SELECT feed, number FROM articles WHERE link = ?", [link]).fetchone()
         found = found or run(by_key, [_link_key(safe)]).fetchone()
-        if found:
-            feed, article = found
-            insert = "INSERT INTO rewards (item, reward, article) VALUES (?, ?, ?)"
-            run(insert, (state.number(feed), reward, article))
-    return bool(found)
+        return state.record(found[0], reward, found[1]) if found else None
 
 
-def skip(state: StateFile, article: Article) -> None:
-    """Never show this article again, and learn nothing from it."""
-    state.connection.execute("UPDATE articles SET skipped = 1 WHERE number = ?", [article.number])
+def set_skipped(state: StateFile, article: Article, is_skipped: bool) -> None:
+    """A skipped article is never shown again, and nothing is learnt from it."""
+    update = "UPDATE articles SET skipped = ? WHERE number = ?"
+    state.connection.execute(update, (is_skipped, article.number))
 
 
-def _articles(state: StateFile, condition: str, *values: float) -> list[Article]:
+def delivered_before(state: StateFile, day: str) -> list[Article]:
+    """Return those that were among an earlier day's picks."""
+    return _articles(state, "delivered < ?", day)
+
+
+def deliver(state: StateFile, articles: Sequence[Article], day: str) -> None:
+    """Note that these are among this day's picks."""
+    with state.transaction(write=True):
+        rows = [(day, article.number) for article in articles]
+        state.connection.executemany("UPDATE articles SET delivered = ? WHERE number = ?", rows)
+
+
+def _articles(state: StateFile, condition: str, *values: float | str) -> list[Article]:
     query = f"SELECT {', '.join(Article._fields)} FROM articles WHERE {condition}"
     return list(map(Article._make, state.connection.execute(query, values)))
 

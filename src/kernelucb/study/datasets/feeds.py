@@ -153,7 +153,7 @@ def read_posts(folder: Path, entries: list[ListedFile]) -> Any:
 _MEDIA_HOSTS = """akamaihd.net facebook.com fbcdn.net flickr.com imgur.com instagram.com
     livememe.com minus.com photobucket.com qkme.me quickmeme.com reddit.com staticflickr.com
     tumblr.com twimg.com twitter.com vimeo.com youtu.be youtube.com"""
-_LEAST_POSTS, _CONTEXT_POSTS, _POPULAR_SCORE = 5, 2, 100
+_LEAST_POSTS, _CONTEXT_POSTS, POPULAR_SCORE = 5, 2, 100
 _EMBEDDING = 384  # dimensions
 FEEDS = 1284  # in the pinned files
 
@@ -216,7 +216,7 @@ class RealFeeds(DatasetKind):
 
     def likes(self, posts: Any) -> Any:
         """Whether the reader likes each post."""
-        popular = posts["score"] >= _POPULAR_SCORE
+        popular = posts["score"] >= POPULAR_SCORE
         return popular if self.reader == "popular" else posts["topic"] == self.reader
 
     def make(self, rng: np.random.Generator) -> Dataset:

@@ -9,7 +9,7 @@ from dataclasses import replace
 from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from xml.sax.saxutils import escape, quoteattr
 
 import numpy as np
@@ -21,7 +21,7 @@ from kernelucb.recommender.articles import fetching, store
 from kernelucb.recommender.articles.ranking import UnreadArticles
 from kernelucb.recommender.state_file import new_state
 from kernelucb.study.analysis.statistics import mean_interval
-from kernelucb.study.datasets.feeds import RealFeeds
+from kernelucb.study.datasets.feeds import POPULAR_SCORE, RealFeeds
 from kernelucb.study.game import stream
 from kernelucb.study.simulation.runs import Experiment
 from kernelucb.study.simulation.tuning import Grid, tune
@@ -96,20 +96,44 @@ def rss(posts: Iterable[tuple[str, str, float]]) -> bytes:
     return f'<rss version="2.0"><channel>{"".join(items)}</channel></rss>'.encode()
 
 
-DAYS, READ_A_DAY, POSTS_A_DAY, FEEDS, FETCHED = 12, 15, 2, 200, 20
+DAYS, READ_A_DAY, POSTS_A_DAY, FEEDS, FETCHED = 14, 15, 2, 200, 20
 _START = 1_375_315_200  # the first of August 2013
 
 
-def schedule(feeds: RealFeeds, rng: np.random.Generator) -> Any:
-    """Random sites' posts, each with a `day`, a `time`, a `link`, and whether it is `liked`."""
-    posts, each = feeds.posts(), DAYS * POSTS_A_DAY
+class Reader(NamedTuple):
+    """Likes the posts on some topics, or the "popular" ones. After a week, one topic may pall."""
+
+    interests: list[str]
+    tires_of: str | None = None
+
+    def __str__(self) -> str:
+        return ", ".join(self.interests) + (f"; tires of {self.tires_of}" if self.tires_of else "")
+
+    def likes(self, post: Any, day: int) -> bool:
+        has_palled = day >= 7 and post.topic == self.tires_of
+        is_popular = "popular" in self.interests and post.score >= POPULAR_SCORE
+        return (post.topic in self.interests or is_popular) and not has_palled
+
+
+READERS = [
+    *(Reader([each]) for each in ("technology", "science", "economy", "food", "popular")),
+    Reader(["technology", "science", "economy"]),
+    Reader(["games", "sport", "environment"]),
+    Reader(["world", "science", "games"]),
+    Reader(["technology", "science"], tires_of="science"),
+]
+
+
+def schedule(posts: Any, rng: np.random.Generator) -> Any:
+    """Some of the real posts, from random sites, each with a `day`, a `time` and a `link`."""
+    each = DAYS * POSTS_A_DAY
     sizes = posts["domain"].value_counts().sort_index()
     sites = rng.permutation(sizes.index[sizes >= each])[:FEEDS]
     posts = posts[posts["domain"].isin(sites)].groupby("domain").sample(each, random_state=rng)
     day = posts.groupby("domain").cumcount() // POSTS_A_DAY
     time = _START + store.DAY * (day + rng.random(len(posts)))
     links = [f"https://posts.example/{number}" for number in range(len(posts))]
-    return posts.assign(day=day, time=time, link=links, liked=feeds.likes(posts))
+    return posts.assign(day=day, time=time, link=links).set_axis(links)
 
 
 def publish(server: FeedServer, posts: Any, day: int) -> None:
@@ -118,14 +142,14 @@ def publish(server: FeedServer, posts: Any, day: int) -> None:
         server.pages[site] = rss(own[["title", "link", "time"]].itertuples(False))
 
 
-def newest_first(posts: Any) -> list[bool]:
-    """Whether each article is liked, for a reader who fetches all feeds and reads the newest."""
-    return list(posts.sort_values("time").groupby("day").tail(READ_A_DAY)["liked"])
+def newest_first(posts: Any) -> Any:
+    """The posts that a reader reads who fetches all feeds, and reads the newest."""
+    return posts.sort_values("time").groupby("day").tail(READ_A_DAY)
 
 
-def as_ranked(posts: Any) -> list[bool]:
-    """The same for one who fetches the feeds that the policy picks, and reads in its order."""
-    liked, read = dict(zip(posts["link"], posts["liked"], strict=True)), []
+def as_ranked(posts: Any, reader: Reader) -> tuple[Any, float]:
+    """The posts that are read with `fetch` and `read`, and the share of feeds ever fetched."""
+    read = []
     with serving() as server, tempfile.TemporaryDirectory() as folder:
         publish(server, posts, 0)
         opml = Path(folder, "feeds.opml")
@@ -139,24 +163,41 @@ def as_ranked(posts: Any) -> list[bool]:
                 ranking = UnreadArticles(state)
                 for _ in range(READ_A_DAY):
                     article = ranking.best(1)[0].article
-                    read.append(liked[article.link])
-                    reward = 1.0 if read[-1] else -1.0
+                    read.append(article.link)
+                    reward = 1.0 if reader.likes(posts.loc[article.link], day) else -1.0
                     store.record(state, article.link, reward)
                     ranking.done(article, reward)
-    return read
+            return posts.loc[read], len(store.fetched_feeds(state)) / len(server.pages)
 
 
-def measure_reading(feeds: RealFeeds, seeds: int) -> list[State]:
-    """The share of liked articles among the first 150, and among the next 30."""
-    schedules = (schedule(feeds, stream("reading", feeds.reader, seed)) for seed in range(seeds))
-    likes = np.array([(as_ranked(posts), newest_first(posts)) for posts in schedules], float)
+def weekly_shares(read: Any, reader: Reader) -> dict[tuple[int, str], Any]:
+    """For each week, the share of its articles that were liked, and that on each of many topics."""
+    shares = {}
+    for week in (1, 2):
+        own = read[7 * READ_A_DAY * (week - 1) : 7 * READ_A_DAY * week]
+        shares[week, "liked"] = np.mean([reader.likes(p, 7 * week - 1) for p in own.itertuples()])
+        if len(reader.interests) > 1:
+            shares |= {(week, topic): np.mean(own["topic"] == topic) for topic in reader.interests}
+    return shares
+
+
+def measure_reading(posts: Any, reader: Reader, seeds: Iterable[int]) -> list[State]:
+    """A row for each of the `weekly_shares`, with the `least` share of any run."""
+    ours, newest, fetched = [], [], []
+    for seed in seeds:
+        scheduled = schedule(posts, stream("reading", str(reader), seed))
+        read, share = as_ranked(scheduled, reader)
+        ours.append(weekly_shares(read, reader))
+        newest.append(weekly_shares(newest_first(scheduled), reader))
+        fetched.append(share)
     rows = []
-    for articles, part in ("first 150", likes[..., :150]), ("next 30", likes[..., 150:]):
-        ours, newest = part.mean(axis=2).T
-        row: State = {"reader": feeds.reader, "articles": articles}
-        for name, shares in {"ranked": ours, "newest_first": newest, "gain": ours - newest}.items():
+    for key in ours[0]:
+        ranked, baseline = np.array([[run[key] for run in runs] for runs in (ours, newest)])
+        row: State = {"reader": str(reader), "week": key[0], "articles": key[1]}
+        parts = {"ranked": ranked, "newest_first": baseline, "gain": ranked - baseline}
+        for name, shares in parts.items():
             row |= mean_interval(shares).columns(name)
-        rows.append(row)
+        rows.append(row | {"least": ranked.min(), "feeds_fetched": np.mean(fetched)})
     return rows
 
 
