@@ -284,8 +284,8 @@ def test_what_the_csv_module_writes_comes_back(tmp_path_factory, rows, separator
         ("id,title", 3000, "Свежие новости науки и техники сегодня", "cp1251"),
         ("id,title", 3000, "今日の科学と技術のニュースです", "shift_jis"),
         ("id,title", 3000, "Crème brûlée", "utf-16-le"),
-        ("BMI,title", 0, "Crème brûlée à la française", "cp1252"),
-        ("BMI après,title", 0, "Crème brûlée à la française", "cp1252"),
+        ("BMI,title", 0, "Crème brûlée à la française numéro 3", "cp1252"),
+        ("BMI après,title", 0, "Crème brûlée à la française numéro 3", "cp1252"),
     ],
 )
 def test_an_encoding_is_found_wherever_it_shows(tmp_path, header, plain_rows, title, encoding):

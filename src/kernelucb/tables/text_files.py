@@ -126,8 +126,8 @@ def decode(path: Path, data: bytes, encoding: str | None = None) -> tuple[str, l
         # chardet's statistics stop after 256 kB, so past the start it gets only the lines that can
         # tell. And it would take a first word such as BMI for the mark of a picture.
         lines = io.BytesIO(data)
-        telling = b"".join([*lines.readlines(20_000), *filter(_BEYOND_ASCII.search, lines)])
-        telling = re.sub(rb"\A[A-Za-z]{2,}", b" ", telling)
+        telling = b"".join([*lines.readlines(1000), *filter(_BEYOND_ASCII.search, lines)])
+        telling = re.sub(rb"\A(?=[A-Z]{2})", b"\n", telling)
         guess = chardet.detect(
             telling, encoding_era=era, max_bytes=len(telling), exclude_encodings=not_latin_1
         )
