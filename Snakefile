@@ -18,6 +18,8 @@ except ValueError as error:
 
 if workflow.is_main_process:
     guard("results", "data/generated")
+    for note in plan.notes():
+        print(f"Note: {note}")
 
 
 include: "workflow/rules/jobs.smk"

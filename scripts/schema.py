@@ -3,6 +3,7 @@
 ./run python scripts/schema.py > workflow/schemas/config.schema.yaml
 """
 
+from collections.abc import Iterable
 from types import GenericAlias
 from typing import Any, Union
 
@@ -12,11 +13,19 @@ from pydantic import create_model
 from kernelucb.study.datasets.kind import BUILT_IN, dataset_kind
 from kernelucb.study.pipeline.config import SHARED, Config, PolicyEntry
 
+
+def with_lists(model: Any, keys: Iterable[str]) -> Any:
+    """The model in which each of these settings may also be a list, for a sweep."""
+    kinds = {key: model.__annotations__[key] for key in keys}
+    swept: Any = {key: (kind | GenericAlias(list, kind), None) for key, kind in kinds.items()}
+    return create_model(model.__name__, __base__=model, **swept)
+
+
 if __name__ == "__main__":
-    entry: Any = Union[(str, *map(dataset_kind, sorted(BUILT_IN)))]
-    one = {key: PolicyEntry.__annotations__[key] for key in SHARED}
-    swept: Any = {key: (kind | GenericAlias(list, kind), None) for key, kind in one.items()}
-    policy: Any = create_model("PolicyEntry", __base__=PolicyEntry, **swept)
+    kinds = {name: dataset_kind(name) for name in sorted(BUILT_IN)}
+    kinds["synthetic"] = with_lists(kinds["synthetic"], ["arms", "dimension", "noise", "subspace"])
+    entry: Any = Union[(str, *kinds.values())]
+    policy: Any = with_lists(PolicyEntry, SHARED)
     lists: Any = {"datasets": (list[entry], ...), "policies": (list[str | policy], ...)}
     schema = create_model("Config", __base__=Config, **lists).model_json_schema()
     parts = [

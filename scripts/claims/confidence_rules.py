@@ -11,7 +11,7 @@ from kernelucb.study.analysis.statistics import rate_interval
 from kernelucb.study.analysis.summaries import with_intervals
 from kernelucb.study.analysis.wording import number
 from kernelucb.study.claims.context import ClaimContext
-from kernelucb.study.claims.search import LAYOUTS, Between, Variables, search
+from kernelucb.study.claims.search import LAYOUTS, WITH_HIGH_PROBABILITY, Between, Variables, search
 from kernelucb.study.claims.verdicts import (
     Part,
     listed_rows,
@@ -64,8 +64,23 @@ def measure(context: ClaimContext) -> pd.DataFrame:
     for rule in RULES:
         # A tight rule does miss now and then, so it takes many fresh runs to tell its rate from δ.
         check = partial(_check, context, rule)
-        rows += search(context, style.kind_label(rule), PROBLEMS, check, 300, confirmations=600)
-    rows += search(context, CONTROL, PROBLEMS, partial(_check, context, TOO_NARROW), 300)
+        rows += search(
+            context,
+            style.kind_label(rule),
+            PROBLEMS,
+            check,
+            300,
+            holds=WITH_HIGH_PROBABILITY,
+            confirmations=600,
+        )
+    rows += search(
+        context,
+        CONTROL,
+        PROBLEMS,
+        partial(_check, context, TOO_NARROW),
+        300,
+        holds=WITH_HIGH_PROBABILITY,
+    )
     return pd.DataFrame(rows)
 
 

@@ -10,7 +10,7 @@ from kernelucb._types import State
 from kernelucb.study import palette
 from kernelucb.study.analysis import style
 from kernelucb.study.claims.context import ClaimContext
-from kernelucb.study.claims.search import Between, OneOf, search
+from kernelucb.study.claims.search import ALWAYS, Between, OneOf, search
 from kernelucb.study.claims.verdicts import (
     INCONCLUSIVE,
     SUPPORTED,
@@ -69,7 +69,9 @@ def measure(context: ClaimContext) -> pd.DataFrame:
                 "all_widths_operations": arms * sum(t**2 for t in range(horizon)) // 2,
             }
         )
-    rows += search(context, "searched problems", PROBLEMS, partial(_check, context), 80)
+    rows += search(
+        context, "searched problems", PROBLEMS, partial(_check, context), 80, holds=ALWAYS
+    )
     return pd.DataFrame(rows)
 
 

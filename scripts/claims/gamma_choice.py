@@ -11,7 +11,7 @@ from kernelucb.study.analysis.statistics import log_slope, worst_case
 from kernelucb.study.analysis.summaries import with_intervals
 from kernelucb.study.analysis.wording import number
 from kernelucb.study.claims.context import ClaimContext
-from kernelucb.study.claims.search import search
+from kernelucb.study.claims.search import WITH_HIGH_PROBABILITY, search
 from kernelucb.study.claims.verdicts import (
     VACUOUS,
     Part,
@@ -57,7 +57,14 @@ def measure(context: ClaimContext) -> pd.DataFrame:
         ("uniform play", UNIFORM, "bound", 1),
     ]:
         check = BanditCheck(policy, over(column), partial(_tied_gamma, power), least_norm=10)
-        rows += search(context, name, SEARCHED, check, 1500 if name == ADVICE else 600)
+        rows += search(
+            context,
+            name,
+            SEARCHED,
+            check,
+            1500 if name == ADVICE else 600,
+            holds=WITH_HIGH_PROBABILITY,
+        )
     for horizon, ends in RANGES.items():
         for norm in np.geomspace(*ends, 4).tolist():
             setting = {"horizon": horizon, "theta_norm": norm, "gamma": 1 / norm}

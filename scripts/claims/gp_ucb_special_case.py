@@ -9,7 +9,7 @@ from kernelucb import GPUCB
 from kernelucb._types import State
 from kernelucb.study.analysis import style
 from kernelucb.study.claims.context import ClaimContext
-from kernelucb.study.claims.search import search
+from kernelucb.study.claims.search import ALWAYS, search
 from kernelucb.study.claims.verdicts import Part, listed_rows, same_choices, searched
 from kernelucb_workflow.claims.agreement import (
     SMALL_PROBLEMS,
@@ -39,7 +39,9 @@ def measure(context: ClaimContext) -> pd.DataFrame:
             outside = ScikitLearn(0.3, noise, horizon, 2)
             row[column] = disagreements(GPUCB(world.kernel, gamma, 0.1), outside, episode, eta)
         rows.append(row)
-    rows += search(context, "searched problems", PROBLEMS, partial(_check, context), 60)
+    rows += search(
+        context, "searched problems", PROBLEMS, partial(_check, context), 60, holds=ALWAYS
+    )
     return pd.DataFrame(rows)
 
 

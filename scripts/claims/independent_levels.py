@@ -12,7 +12,7 @@ from kernelucb.study import palette
 from kernelucb.study.analysis import style
 from kernelucb.study.analysis.statistics import mean_interval, rate_interval
 from kernelucb.study.claims.context import ClaimContext
-from kernelucb.study.claims.search import Between, OneOf, search
+from kernelucb.study.claims.search import ALWAYS, Between, OneOf, search
 from kernelucb.study.claims.verdicts import (
     CONTRADICTED,
     Part,
@@ -51,10 +51,20 @@ Z = math.sqrt(math.log(2 / DELTA) / 2)  # the widths in Hoeffding's interval for
 
 def measure(context: ClaimContext) -> pd.DataFrame:
     rows = search(
-        context, "disjoint and independent", PROBLEMS, partial(_own_rewards, context, SUP), 150
+        context,
+        "disjoint and independent",
+        PROBLEMS,
+        partial(_own_rewards, context, SUP),
+        150,
+        holds=ALWAYS,
     )
     rows += search(
-        context, "KernelUCB's dependence", PROBLEMS, partial(_own_rewards, context, PLAIN), 30
+        context,
+        "KernelUCB's dependence",
+        PROBLEMS,
+        partial(_own_rewards, context, PLAIN),
+        30,
+        holds=ALWAYS,
     )
     for seed in range(context.count(400, least=4)):
         episode = fair_coins(context.rng(seed), COINS, HORIZON)

@@ -9,7 +9,7 @@ from kernelucb.study import palette
 from kernelucb.study.analysis import style
 from kernelucb.study.analysis.wording import number
 from kernelucb.study.claims.context import ClaimContext
-from kernelucb.study.claims.search import Between, search
+from kernelucb.study.claims.search import ALWAYS, Between, search
 from kernelucb.study.claims.verdicts import Part, holds, searched
 from kernelucb.theory import information_gain
 from kernelucb_workflow.claims.limits import information_floor
@@ -40,7 +40,9 @@ def measure(context: ClaimContext) -> pd.DataFrame:
         gain = information_gain(spectrum, gamma)
         floor = information_floor(spectrum, gamma, horizon)
         rows.append({"family": family, "gain": gain, "floor": floor})
-    return pd.DataFrame(rows + search(context, "searched spectra", SPECTRA, _check, 2000))
+    return pd.DataFrame(
+        rows + search(context, "searched spectra", SPECTRA, _check, 2000, holds=ALWAYS)
+    )
 
 
 def _check(point: State, rng: np.random.Generator) -> State:

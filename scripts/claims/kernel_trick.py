@@ -11,7 +11,7 @@ from kernelucb.study import palette
 from kernelucb.study.analysis import style
 from kernelucb.study.analysis.wording import number
 from kernelucb.study.claims.context import ClaimContext
-from kernelucb.study.claims.search import Between, OneOf, Variables, search
+from kernelucb.study.claims.search import ALWAYS, Between, OneOf, Variables, search
 from kernelucb.study.claims.verdicts import Part, never_broken, rows_with, searched
 from kernelucb_workflow.claims.agreement import polynomial_features, primal_moments
 
@@ -35,7 +35,7 @@ def measure(context: ClaimContext) -> pd.DataFrame:
         _errors(context.rng(degree, gamma, seed), degree, gamma) | {"stage": "grid"}
         for degree, gamma, seed in product((1, 2, 3), (0.01, 1.0, 100.0), range(context.count(20)))
     ]
-    return pd.DataFrame(rows + search(context, "searched fits", FITS, _check, 200))
+    return pd.DataFrame(rows + search(context, "searched fits", FITS, _check, 200, holds=ALWAYS))
 
 
 def _errors(

@@ -5,7 +5,7 @@ import pandas as pd
 from kernelucb.study import palette
 from kernelucb.study.analysis import style
 from kernelucb.study.claims.context import ClaimContext
-from kernelucb.study.claims.search import search
+from kernelucb.study.claims.search import ALWAYS, WITH_HIGH_PROBABILITY, search
 from kernelucb.study.claims.verdicts import Part, rows_with, searched, searched_controls
 from kernelucb.study.simulation.long_runs import PRINTED
 from kernelucb_workflow.claims import lemmas
@@ -40,9 +40,18 @@ CONTROLS = {
 def measure(context: ClaimContext) -> pd.DataFrame:
     rows = []
     for name, (ratio, _) in LEMMAS.items():
-        rows += search(context, name, BANDITS, BanditCheck(PRINTED, ratio), 1000)
+        rows += search(
+            context,
+            name,
+            BANDITS,
+            BanditCheck(PRINTED, ratio),
+            1000,
+            holds=ALWAYS if name in EXACT else WITH_HIGH_PROBABILITY,
+        )
     for name, ratio in CONTROLS.values():
-        rows += search(context, name, BANDITS, BanditCheck(PRINTED, ratio), 300)
+        rows += search(
+            context, name, BANDITS, BanditCheck(PRINTED, ratio), 300, holds=WITH_HIGH_PROBABILITY
+        )
     return pd.DataFrame(rows)
 
 
@@ -59,9 +68,7 @@ def decide(evidence: pd.DataFrame) -> list[Part]:
     parts = []
     for name, (_, words) in LEMMAS.items():
         own = [controls[name]] if name in controls else []
-        parts.append(
-            searched(evidence, name, words, controls=own, exact=name in EXACT, opening=f"{name}: ")
-        )
+        parts.append(searched(evidence, name, words, controls=own, opening=f"{name}: "))
     return parts + found
 
 

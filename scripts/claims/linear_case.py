@@ -11,7 +11,7 @@ from kernelucb.kernels import Linear, Polynomial
 from kernelucb.study import palette
 from kernelucb.study.analysis import style
 from kernelucb.study.claims.context import ClaimContext
-from kernelucb.study.claims.search import search
+from kernelucb.study.claims.search import ALWAYS, search
 from kernelucb.study.claims.verdicts import Part, listed_rows, never_broken, same_choices, searched
 from kernelucb.study.game import play
 from kernelucb.study.simulation.bound_check import played_spectrum
@@ -52,7 +52,9 @@ def measure(context: ClaimContext) -> pd.DataFrame:
                 "effective_dim": effective_dimension(spectrum, gamma, horizon=horizon),
             }
         )
-    found = search(context, "searched problems", SMALL_PROBLEMS, partial(_check, context), 150)
+    found = search(
+        context, "searched problems", SMALL_PROBLEMS, partial(_check, context), 150, holds=ALWAYS
+    )
     return pd.DataFrame(rows + found)
 
 

@@ -11,7 +11,7 @@ from kernelucb.study.analysis.statistics import log_slope, worst_case
 from kernelucb.study.analysis.summaries import with_intervals
 from kernelucb.study.analysis.wording import number
 from kernelucb.study.claims.context import ClaimContext
-from kernelucb.study.claims.search import Between, search
+from kernelucb.study.claims.search import ALWAYS, Between, search
 from kernelucb.study.claims.verdicts import (
     CONTRADICTED,
     SUPPORTED,
@@ -66,7 +66,8 @@ def measure(context: ClaimContext) -> pd.DataFrame:
             names = {"sweep": sweep, "policy": policy, "dimension": dimension, "gap_factor": factor}
             rows.append(run | names | {"seed": seed, "over_floor": run["pseudo_regret"] / floor})
     return pd.DataFrame(
-        rows + search(context, "no policy is below the floor", BLOCKS, _floor_check, 300)
+        rows
+        + search(context, "no policy is below the floor", BLOCKS, _floor_check, 300, holds=ALWAYS)
     )
 
 

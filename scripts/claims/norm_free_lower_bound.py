@@ -11,7 +11,7 @@ from kernelucb.study import palette
 from kernelucb.study.analysis import style
 from kernelucb.study.analysis.wording import number
 from kernelucb.study.claims.context import ClaimContext
-from kernelucb.study.claims.search import Between, search
+from kernelucb.study.claims.search import ALWAYS, Between, search
 from kernelucb.study.claims.verdicts import (
     Part,
     holds,
@@ -55,7 +55,9 @@ def measure(context: ClaimContext) -> pd.DataFrame:
     rows = [_instance(10**power, name) for name in BOUNDS for power in range(6, 16)]
     for name, change in {SEARCH: lambda x: x, **CONTROLS}.items():
         check = partial(_check, change)
-        rows += search(context, name, VARIABLES, check, 3000 if name == SEARCH else 300)
+        rows += search(
+            context, name, VARIABLES, check, 3000 if name == SEARCH else 300, holds=ALWAYS
+        )
     return pd.DataFrame(rows)
 
 

@@ -9,7 +9,7 @@ from kernelucb.study import palette
 from kernelucb.study.analysis import style
 from kernelucb.study.analysis.wording import number
 from kernelucb.study.claims.context import ClaimContext
-from kernelucb.study.claims.search import Between, search
+from kernelucb.study.claims.search import ALWAYS, Between, search
 from kernelucb.study.claims.verdicts import Part, never_broken, rows_with, searched
 from kernelucb.theory import effective_dimension
 from kernelucb_workflow.claims.limits import corrected_decay_limit, printed_decay_limit
@@ -36,7 +36,7 @@ def measure(context: ClaimContext) -> pd.DataFrame:
     alphas = (1.05, 1.1, 1.25, 1.5, 1.75, 1.9, 2.0, 2.5, 3.0, 4.0)
     rows = [_limits(alpha, 1000, 1.0, 10_000) | {"stage": "example"} for alpha in alphas]
     for name, (limit, variables) in SEARCHES.items():
-        rows += search(context, name, variables, partial(_check, limit), 1000)
+        rows += search(context, name, variables, partial(_check, limit), 1000, holds=ALWAYS)
     return pd.DataFrame(rows)
 
 

@@ -11,7 +11,7 @@ from kernelucb.study.analysis import style
 from kernelucb.study.analysis.statistics import log_slope
 from kernelucb.study.analysis.wording import number
 from kernelucb.study.claims.context import ClaimContext
-from kernelucb.study.claims.search import Between, OneOf, Variables, search
+from kernelucb.study.claims.search import ALWAYS, Between, OneOf, Variables, search
 from kernelucb.study.claims.verdicts import (
     CONTRADICTED,
     INCONCLUSIVE,
@@ -59,7 +59,9 @@ def measure(context: ClaimContext) -> pd.DataFrame:
             ceiling = rbf_dimension_ceiling(log_horizon, d, LENGTH_SCALE)
             rows.append(_row(d, "floor", log_horizon, floor / factor, floor))
             rows.append(_row(d, "ceiling", log_horizon, ceiling, ceiling * factor))
-    return pd.DataFrame(rows + search(context, "the ceiling on d̃", GRIDS, _ceiling_check, 300))
+    return pd.DataFrame(
+        rows + search(context, "the ceiling on d̃", GRIDS, _ceiling_check, 300, holds=ALWAYS)
+    )
 
 
 def _row(d: int, source: str, log_horizon: float, effective_dim: float, gain: float) -> State:

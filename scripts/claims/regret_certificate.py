@@ -14,7 +14,14 @@ from kernelucb.study.analysis import style
 from kernelucb.study.analysis.summaries import with_intervals
 from kernelucb.study.analysis.wording import dataset_title, number
 from kernelucb.study.claims.context import ClaimContext
-from kernelucb.study.claims.search import LAYOUTS, Between, OneOf, Variables, search
+from kernelucb.study.claims.search import (
+    LAYOUTS,
+    WITH_HIGH_PROBABILITY,
+    Between,
+    OneOf,
+    Variables,
+    search,
+)
 from kernelucb.study.claims.verdicts import (
     VACUOUS,
     Part,
@@ -69,7 +76,14 @@ def measure(context: ClaimContext) -> pd.DataFrame:
     rows = [_listed_run(context, *run) for run in runs]
     for name, shares in {SEARCH: (1.0, 1.0), **CONTROLS}.items():
         check = partial(_check, context, shares)
-        rows += search(context, name, PROBLEMS, check, 1000 if name == SEARCH else 300)
+        rows += search(
+            context,
+            name,
+            PROBLEMS,
+            check,
+            1000 if name == SEARCH else 300,
+            holds=WITH_HIGH_PROBABILITY,
+        )
     return pd.DataFrame(rows)
 
 

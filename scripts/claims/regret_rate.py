@@ -11,7 +11,7 @@ from kernelucb.study.analysis.statistics import log_slope, log_slope_over_seeds,
 from kernelucb.study.analysis.summaries import with_intervals
 from kernelucb.study.analysis.wording import number
 from kernelucb.study.claims.context import ClaimContext
-from kernelucb.study.claims.search import OneOf, search
+from kernelucb.study.claims.search import WITH_HIGH_PROBABILITY, OneOf, search
 from kernelucb.study.claims.verdicts import Part, at_most, rows_with, weakest
 from kernelucb.study.simulation.instances import Instance, hard_gap, many_arms, one_good_arm_in_four
 from kernelucb.study.simulation.long_runs import PRINTED, LongRun, long_run
@@ -64,7 +64,9 @@ def measure(context: ClaimContext) -> pd.DataFrame:
     for horizon in (10**7, 10**11, 10**15):
         variables = {**BANDITS, "horizon": OneOf([horizon])}
         check = BanditCheck(PRINTED, _scaled, safe_gamma)
-        rows += search(context, f"T = {number(horizon)}", variables, check, 400)
+        rows += search(
+            context, f"T = {number(horizon)}", variables, check, 400, holds=WITH_HIGH_PROBABILITY
+        )
     return pd.DataFrame(rows)
 
 

@@ -11,7 +11,7 @@ from kernelucb.study.analysis.statistics import log_slope_over_seeds
 from kernelucb.study.analysis.summaries import with_intervals
 from kernelucb.study.analysis.wording import number
 from kernelucb.study.claims.context import ClaimContext
-from kernelucb.study.claims.search import Between, search
+from kernelucb.study.claims.search import ALWAYS, Between, search
 from kernelucb.study.claims.verdicts import Part, at_most, listed_rows, never_broken, searched
 from kernelucb.study.game import play
 from kernelucb.study.simulation.bound_check import played_spectrum
@@ -49,7 +49,9 @@ def measure(context: ClaimContext) -> pd.DataFrame:
                 "pseudo_regret": trace.pseudo_regret.sum(),
             }
         )
-    return pd.DataFrame(rows + search(context, "searched subspaces", SUBSPACES, _check, 300))
+    return pd.DataFrame(
+        rows + search(context, "searched subspaces", SUBSPACES, _check, 300, holds=ALWAYS)
+    )
 
 
 def _check(point: State, rng: np.random.Generator) -> State:

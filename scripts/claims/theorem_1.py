@@ -8,7 +8,7 @@ from kernelucb._types import State
 from kernelucb.study.analysis import bound_plots, style
 from kernelucb.study.analysis.wording import number
 from kernelucb.study.claims.context import ClaimContext
-from kernelucb.study.claims.search import search
+from kernelucb.study.claims.search import WITH_HIGH_PROBABILITY, search
 from kernelucb.study.claims.verdicts import (
     VACUOUS,
     Part,
@@ -61,7 +61,14 @@ def measure(context: ClaimContext) -> pd.DataFrame:
     instance, _ = counterexamples()[PROVED]
     for policy in (CORRECTED, KNOWN_GAIN, NORM_FREE):
         rows += seeded_runs(context, PROVED, instance, policy, HORIZONS, context.count(20, least=3))
-    rows += search(context, "all instances", BANDITS, BanditCheck(PRINTED, over("bound")), 1000)
+    rows += search(
+        context,
+        "all instances",
+        BANDITS,
+        BanditCheck(PRINTED, over("bound")),
+        1000,
+        holds=WITH_HIGH_PROBABILITY,
+    )
     rows += long_searches(
         context, {"the safe region": PRINTED, **CONTROLS}, "bound", gamma=safe_gamma
     )

@@ -8,7 +8,7 @@ from kernelucb._types import State
 from kernelucb.study.analysis import bound_plots, style
 from kernelucb.study.analysis.wording import number
 from kernelucb.study.claims.context import ClaimContext
-from kernelucb.study.claims.search import Between, search
+from kernelucb.study.claims.search import ALWAYS, WITH_HIGH_PROBABILITY, Between, search
 from kernelucb.study.claims.verdicts import (
     Part,
     holds,
@@ -70,11 +70,16 @@ def measure(context: ClaimContext) -> pd.DataFrame:
         )
     for name, variables in SEARCHES.items():
         rows += search(
-            context, name, variables, BanditCheck(CORRECTED, over("corrected_bound")), 1000
+            context,
+            name,
+            variables,
+            BanditCheck(CORRECTED, over("corrected_bound")),
+            1000,
+            holds=WITH_HIGH_PROBABILITY,
         )
     rows += long_searches(context, CONTROLS, "corrected_bound")
     for name, arguments in FORMULAS.items():
-        rows += search(context, name, arguments, _over_the_printed_bound, 1000)
+        rows += search(context, name, arguments, _over_the_printed_bound, 1000, holds=ALWAYS)
     return pd.DataFrame(rows)
 
 

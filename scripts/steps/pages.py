@@ -7,6 +7,7 @@ import yaml
 from kernelucb._files import atomic, write_text
 from kernelucb._types import State
 from kernelucb.study.analysis import plots
+from kernelucb.study.analysis.readable import with_titles
 from kernelucb.study.analysis.result_files import read_tables
 from kernelucb.study.analysis.style import new_figure, save_figure, with_looks
 from kernelucb.study.pipeline.job import Files
@@ -15,12 +16,20 @@ from kernelucb_workflow.documents.findings import RunDescription
 WORKFLOW = Path(__file__).parents[2] / "workflow"
 
 
-def figure(files: Files, plot: str, styles: dict[str, State], dataset: str | None) -> None:
+def figure(
+    files: Files,
+    plot: str,
+    styles: dict[str, State],
+    titles: dict[str, str],
+    dataset: str | None,
+    width: float | None,
+) -> None:
     """Draw one of the study's figures, perhaps for one dataset alone."""
-    drawn, table = new_figure(), read_tables(files.inputs)
+    drawn, table = new_figure(width), read_tables(files.inputs)
     if dataset:
         table = table[table["dataset"] == dataset]
-    getattr(plots, plot)(drawn, with_looks(table, styles))
+    plain = {name: title.replace("$", r"\$") for name, title in titles.items()}
+    getattr(plots, plot)(drawn, with_looks(with_titles(table, plain), styles))
     save_figure(drawn, files.outputs)
 
 

@@ -1,6 +1,7 @@
 """Steps that turn runs into tables."""
 
 import json
+from pathlib import Path
 
 import pandas as pd
 
@@ -47,7 +48,11 @@ class Look(Checked):
     labels: dict[str, str]  # of the policies; the others are paired with the first
     groups: dict[str, str]  # for each dataset that counts in a ranking, that ranking's name
     swept: dict[str, State]  # for each variant of a sweep, its values
+    titles: dict[str, str]  # of the datasets that have their own
     width: float  # in points, for LaTeX
+
+    def write(self, table: pd.DataFrame, paths: list[Path], pivot: Pivot | None) -> None:
+        write_table(table, paths, self.labels, pivot, self.width, titles=self.titles)
 
 
 def summarise_dataset(files: Files, dataset: str, horizon: int, policies: dict[str, str]) -> None:
@@ -72,7 +77,7 @@ def _totals(files: Files) -> pd.DataFrame:
 def core_tables(files: Files, look: Look) -> None:
     """The tables behind the figures `regret_curves` and `bound`."""
     regrets = summaries.regret_table(_totals(files))
-    write_table(regrets, files.outputs_named("regret_curves.*"), look.labels, REGRETS, look.width)
+    look.write(regrets, files.outputs_named("regret_curves.*"), REGRETS)
     summary = summaries.bound_summary(read_tables(files.inputs_named("bound/*.csv")))
     printed = "^(dataset|horizon|bound_.*|regret_.*)$"
     write_table(summary, files.outputs_named("bound_summary.*"), printed=printed)
@@ -107,7 +112,9 @@ def comparison(files: Files, look: Look) -> None:
     for name, table in tables.items():
         shown = with_values(table, look.swept) if name in (*ACROSS, "ranking", "cost") else table
         paths, labels = files.outputs_named(f"{name}.*"), labels_in(name, look.labels)
-        write_table(shown, paths, labels, ACROSS.get(name), look.width, PRINTED.get(name))
+        write_table(
+            shown, paths, labels, ACROSS.get(name), look.width, PRINTED.get(name), look.titles
+        )
 
 
 def bound_table(files: Files) -> None:
@@ -141,7 +148,14 @@ def sweep(files: Files, look: Look) -> None:
     table = sweep_table(read_tables(files.inputs), look.swept)
     kinds = [each for each in (REGRETS, REWARDS) if f"{each.value}_mean" in table]
     pivot = kinds[0] if len(kinds) == 1 else None  # logs beside other datasets need both
-    write_table(table, files.outputs, look.labels, pivot, look.width)
+    look.write(table, files.outputs, pivot)
+
+
+def dataset_sweep(files: Files, look: Look) -> None:
+    """The table of one sweep over a dataset's settings."""
+    table = summaries.regret_table(read_tables(files.inputs))
+    swept = with_values(table[["dataset", "policy"]], look.swept, "dataset")
+    look.write(swept.join(table.filter(regex="^(seeds$|pseudo_regret_)")), files.outputs, REGRETS)
 
 
 def horizons(files: Files, look: Look) -> None:
@@ -149,8 +163,8 @@ def horizons(files: Files, look: Look) -> None:
     table = with_values(horizon_table(read_tables(files.inputs)), look.swept)
     by_horizon = table.filter(regex="^(horizon$|pseudo_regret_|growth_)").columns
     slopes = table.drop(columns=by_horizon).drop_duplicates(["dataset", "policy"])
-    write_table(table, files.outputs_named("horizons.*"), look.labels, HORIZONS, look.width)
-    write_table(slopes, files.outputs_named("slopes.*"), look.labels, SLOPES, look.width)
+    look.write(table, files.outputs_named("horizons.*"), HORIZONS)
+    look.write(slopes, files.outputs_named("slopes.*"), SLOPES)
 
 
 def gather(files: Files) -> None:

@@ -73,7 +73,7 @@ def test_a_log_without_one_matched_click_claims_no_certainty():
 def test_tuning_and_reporting_share_no_logged_event(tmp_path):
     table = {"x": RNG.random(90), "action": [*"ab"] * 45, "reward": RNG.random(90), "p": 0.5}
     made = environment_of("log_table", RNG, path=saved(table, tmp_path), **LOG)
-    episodes = (made.episode(RNG, 99, tuning) for tuning in (True, False))
+    episodes = made.tuning_episode(RNG, 99), made.episode(RNG, 99)
     tuning, reported = ({e.arms(t)[0, 0] for t in range(e.rounds)} for e in episodes)
     assert (len(tuning), len(reported), len(tuning | reported)) == (30, 60, 90)
 

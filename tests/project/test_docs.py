@@ -211,6 +211,7 @@ def test_the_api_page_gives_every_public_name_with_its_real_signature():
             "Kernel",
             "Dataset",
             "DatasetKind",
+            "Episode",
         }:
             signature = inspect.signature(getattr(module, name))
             plain = [p.replace(annotation=p.empty) for p in signature.parameters.values()]

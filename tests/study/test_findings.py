@@ -32,7 +32,7 @@ def totals(ours, theirs, seed=0, seeds=30):
 
 
 def said(runs, **verdicts):
-    run = RunFiles([], LABELS)
+    run = RunFiles([], LABELS, {})
     run.tables = {
         "ranking": ranking_table(runs, GROUPS, "ours"),
         "paired": paired_table(runs, "ours"),

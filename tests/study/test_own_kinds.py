@@ -17,7 +17,7 @@ from __future__ import annotations
 from pathlib import Path
 import numpy as np
 from kernelucb import KernelUCB
-from kernelucb.study.datasets import DatasetKind
+from kernelucb.study.datasets import Dataset, DatasetKind, Environment, Episode
 from kernelucb.study.policies import declare
 
 @declare("Parent", tuned={"window": np.arange(1, 3), "cap": [None, 5]})
@@ -30,7 +30,9 @@ class Child(Parent):
     pass
 
 def typed(kernel, n: int = 1, pair: tuple[int, int] = (1, 2), rate=0.5):
-    return n, pair, rate
+    policy = KernelUCB(kernel)
+    policy.given = n, pair, rate
+    return policy
 
 def hides(kernel, **others):
     return KernelUCB(kernel, **others)
@@ -38,7 +40,37 @@ def hides(kernel, **others):
 class FromFile(DatasetKind):
     path: Path
     def inputs(self): return [self.path]
-    def make(self, rng): pass
+    def make(self, rng): return Bowl(name="b", kind="b").make(rng)
+
+class Bowl(DatasetKind):
+    depth: float = 1
+    noise: float | None = None
+    offered: int = 6
+    def make(self, rng):
+        x = rng.random((6, 1))
+        data = {"contexts": x, "means": 1 - self.depth * x[:, 0] ** 2, "noise": self.noise}
+        return Dataset({"kind": "rbf"}, self.offered, data, "A bowl")
+
+class Faulty(Environment):
+    def episode(self, rng, horizon):
+        fault, means = self.dataset.data["fault"], rng.random((horizon, 3))
+        rewards = {
+            "none": rng.normal(means), "biased": means > 2, "gap": means * np.nan,
+            "unseeded": np.random.random(means.shape), "shape": means,
+        }[fault]
+        return Episode.of(np.eye(4 if fault == "shape" else 3), means, rewards)
+
+class WithFault(DatasetKind):
+    fault: str
+    played_as = Faulty
+    def make(self, rng): return Dataset({"kind": "linear"}, 4, {"fault": self.fault}, "")
+
+class OutOfRange(KernelUCB):
+    def choose(self, arms): return len(arms)
+
+def no_number(horizon): return "T"
+def unknown(horizon, arms): return horizon
+def of_the_norm(theta_norm, noise=0.5): return theta_norm * noise if theta_norm < 2 else None
 """
 WORLD = environment_of(
     "synthetic", np.random.default_rng(0), kernel={"kind": "rbf"}, arms=5, dimension=2
@@ -63,7 +95,11 @@ def policy(kind, **entry):
 
 
 def test_values_arrive_in_the_types_that_the_signature_asks_for():
-    assert policy("researcher:typed", n="1e3", pair=[3, 4], rate="1e-3") == (1000, (3, 4), 0.001)
+    assert policy("researcher:typed", n="1e3", pair=[3, 4], rate="1e-3").given == (
+        1000,
+        (3, 4),
+        0.001,
+    )
     assert policy("researcher:Parent", cap=None).cap is None
     assert policy("kernel_ucb", approximation={"size": 7}).approximation == Nystrom(7)
 
@@ -108,3 +144,77 @@ def test_a_datasets_path_is_found_from_where_the_user_started(tmp_path):
     (tmp_path / "m.txt").touch()
     entry = {"name": "d", "kind": "researcher:FromFile", "path": "m.txt"}
     assert Plan({"datasets": [entry]}, ROOT).datasets["d"].inputs() == [tmp_path / "m.txt"]
+
+
+def own_plan(dataset, policies=("uniform",), **more):
+    datasets = [{"name": "d"} | dataset | {"kind": f"researcher:{dataset['kind']}"}]
+    return Plan({"datasets": datasets, "policies": list(policies), "claims": []} | more, ROOT)
+
+
+@pytest.mark.parametrize(
+    ("dataset", "message"),
+    [
+        ({"kind": "Bowl", "depth": 100}, "its means range from -"),
+        ({"kind": "Bowl", "offered": 7}, "n_arms = 7"),
+        ({"kind": "WithFault", "fault": "biased"}, "differ from their means by -0.4"),
+        ({"kind": "WithFault", "fault": "gap"}, "a reward in round 0"),
+        ({"kind": "WithFault", "fault": "unseeded"}, "one seed gives different rewards"),
+        ({"kind": "WithFault", "fault": "shape"}, "round 0 has 4 arms and means of shape"),
+        ({"kind": "WithFault", "fault": "typo"}, r"KeyError: 'typo' .*researcher.py, line"),
+    ],
+)
+def test_a_dataset_whose_regret_would_mean_nothing_is_refused_before_any_job(dataset, message):
+    with pytest.raises(ValueError, match=rf"config.datasets\[d\]: .*{message}"):
+        own_plan(dataset)
+
+
+FIXED_ONLY = ["kernel_bandit", "phased_elimination", "stay"]
+
+
+@pytest.mark.parametrize(
+    "dataset", [{"kind": "Bowl", "depth": 100, "noise": 1}, {"kind": "WithFault", "fault": "none"}]
+)
+def test_every_policy_plays_arms_that_stay(dataset):
+    made = own_plan(dataset, FIXED_ONLY)
+    assert (made.policies_on("d"), made.notes()) == (FIXED_ONLY, [])
+    for kind in FIXED_ONLY:
+        trace = Experiment(made.datasets["d"].environments()(0), "d", kind, 30).run(0)
+        assert trace.pseudo_regret.min() >= 0 < trace.pseudo_regret.sum()
+
+
+def test_a_policy_that_sits_a_dataset_out_is_named():
+    notes = own_plan({"kind": "Bowl", "offered": 3}, ["uniform", *FIXED_ONLY]).notes()
+    assert [note.split()[0] for note in notes] == FIXED_ONLY
+
+
+def test_a_policy_that_fails_at_once_is_refused_before_any_job():
+    with pytest.raises(ValueError, match=r"config.policies\[p\], on linear_fixed: .*50"):
+        plan("researcher:OutOfRange")
+
+
+def with_bound(function):
+    bounds = [{"name": "b", "policy": "uniform", "function": f"researcher:{function}"}]
+    return own_plan({"kind": "Bowl"}, bounds=bounds)
+
+
+@pytest.mark.parametrize(("function", "message"), [("no_number", "'T'"), ("unknown", "'arms'")])
+def test_a_bound_that_cannot_be_computed_is_refused_before_any_job(function, message):
+    with pytest.raises(ValueError, match=rf"config.bounds\[b\]: .*{message}"):
+        with_bound(function)
+
+
+def test_a_bound_takes_a_datasets_values_and_says_nothing_outside_its_assumptions():
+    value = with_bound("of_the_norm").own_bound("b").value
+    assert [value({"theta_norm": 1, "noise": noise}) for noise in (None, 3)] == [0.5, 3]
+    assert [value({"theta_norm": norm}) for norm in (None, 2)] == [np.inf, np.inf]
+
+
+@pytest.mark.parametrize("fresh", [False, True])
+def test_a_list_sweeps_the_noise_of_a_synthetic_dataset(fresh):
+    entry = {"name": "d", "kind": "synthetic", "kernel": {"kind": "rbf"}, "arms": 5, "dimension": 2}
+    made = Plan({"datasets": [entry | {"fresh": fresh, "noise": [0.1, 2]}], "claims": []}, ROOT)
+    assert (made.shown, made.bounded) == (["d-noise_0p1", "d-noise_2"], [])
+    for name, noise in zip(made.shown, (0.1, 2), strict=True):
+        episode = made.datasets[name].environments()(0).episode(np.random.default_rng(0), 4000)
+        errors = [episode.reward(t, t % 5) - episode.means[t][t % 5] for t in range(4000)]
+        assert np.std(errors) == pytest.approx(noise, rel=0.05)

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from workflows import ROOT
 
 from kernelucb.study.claims.context import ClaimContext, load_claim
-from kernelucb.study.claims.search import Between, search
+from kernelucb.study.claims.search import ALWAYS, WITH_HIGH_PROBABILITY, Between, search
 from kernelucb.study.claims.verdicts import instance_by_instance, searched
 from kernelucb_workflow.claims.trials import (
     BANDITS,
@@ -20,14 +20,16 @@ from kernelucb_workflow.claims.trials import (
 LINE = {"x": Between(1e-3, 1e3, ordinary=(1, 2))}
 
 
-def outcome(stream, variables, check, tries):
-    rows = pd.DataFrame(search(ClaimContext(stream), "it", variables, check, tries))
+def outcome(stream, variables, check, tries, holds=ALWAYS):
+    rows = pd.DataFrame(search(ClaimContext(stream), "it", variables, check, tries, holds=holds))
     return rows, searched(rows, "it", "the ratio")
 
 
 @pytest.mark.parametrize("stream", ["one", "two"])
 def test_it_rediscovers_that_theorem_1_is_false(stream):
-    rows, part = outcome(stream, BANDITS, BanditCheck("sup_kernel_ucb", over("bound")), 600)
+    rows, part = outcome(
+        stream, BANDITS, BanditCheck("sup_kernel_ucb", over("bound")), 600, WITH_HIGH_PROBABILITY
+    )
     start = rows.head(18)
     assert start["ratio"].max() < 0.05
     assert (start["theta_norm"] * start["gamma"] ** 0.5).max() < 5
@@ -70,10 +72,27 @@ def test_violations_count_only_if_fresh_runs_confirm_them(rate, verdicts):
     def check(point, rng):
         return {"ratio": 2.0 * (rng.random() < rate), "instance": "any", "delta": 0.05}
 
-    rows, part = outcome("luck", LINE, check, 1000)
+    rows, part = outcome("luck", LINE, check, 1000, WITH_HIGH_PROBABILITY)
     assert (rows.query("stage == 'search'")["ratio"] > 1).any()
     assert part.verdict in verdicts
     assert ("did not confirm" in part.evidence) == (rate < 0.05)
+
+
+def test_a_claim_must_say_whether_it_may_fail_by_chance():
+    def hoeffding(point, rng):
+        return {
+            "ratio": (rng.random(50).round().mean() - 0.5) / (np.log(20) / 100) ** 0.5,
+            "instance": "",
+        }
+
+    with pytest.raises(TypeError, match="holds"):
+        search(ClaimContext("c"), "it", LINE, hoeffding, 500)
+    with pytest.raises(ValueError, match="must return `delta`"):
+        outcome("c", LINE, hoeffding, 500, WITH_HIGH_PROBABILITY)
+    with_delta = outcome(
+        "c", LINE, lambda *given: hoeffding(*given) | {"delta": 0.05}, 500, WITH_HIGH_PROBABILITY
+    )
+    assert "did not confirm" in with_delta[1].evidence
 
 
 def test_one_broken_instance_is_not_hidden_among_many_sound_ones():
@@ -101,7 +120,11 @@ def test_every_corner_of_the_space_meets_the_theorems_assumptions(position):
 
 def test_no_two_runs_of_a_search_share_their_random_numbers():
     rows, _ = outcome(
-        "streams", LINE, lambda p, rng: {"ratio": rng.random(), "instance": "", "delta": 0.05}, 30
+        "streams",
+        LINE,
+        lambda p, rng: {"ratio": rng.random(), "instance": "", "delta": 0.05},
+        30,
+        WITH_HIGH_PROBABILITY,
     )
     assert (rows["stage"] == "confirmation").sum() == 80
     assert rows["ratio"].is_unique

@@ -7,19 +7,24 @@ import numpy as np
 import pandas as pd
 import pytest
 from datasets import environment_of
+from matplotlib.colors import to_rgb
 from workflows import ROOT
 
+from kernelucb.study.analysis import plots
 from kernelucb.study.analysis.comparisons import horizon_table, sweep_table, with_values
+from kernelucb.study.analysis.style import new_figure, with_looks
 from kernelucb.study.pipeline.descriptions import Descriptions
 from kernelucb.study.pipeline.plan import Plan
 from kernelucb.study.simulation.runs import Experiment
 
 MODULE = """
+from kernelucb import Uniform
+
 def listy(seed, layers: list[int] = (4,), weights=None, mode="a", rate: float | None = None):
-    pass
+    return Uniform(seed)
 
 def labelled(seed, label="x"):
-    pass
+    return Uniform(seed)
 """
 
 
@@ -47,6 +52,19 @@ def test_lists_make_a_labelled_variant_for_each_combination():
     labels = Descriptions(made).labels
     assert labels["p-gamma_1-eta_0"] == r"$\eta$-UCB (γ = 1, η = 0), fixed settings"
     assert len({look["color"] for look in Descriptions(made).styles.values()}) == 4
+
+
+def test_the_values_of_a_sweep_get_darker_in_order_and_share_a_panel_with_the_baselines():
+    own = {"name": "p", "kind": "sweeper:listy", "rate": [0.3, 0.1, 0.2]}
+    others = ["kernel_ucb", "lin_ucb", "kernel_ucb_theory", "uniform"]
+    made = Plan({"policies": [own, *others], "datasets": ["rbf_fixed"], "claims": []}, ROOT)
+    styles = Descriptions(made).styles
+    lightness = [sum(to_rgb(styles[f"p-rate_0p{tenths}"]["color"])) for tenths in (1, 2, 3)]
+    assert lightness[0] > lightness[1] > lightness[2]
+    ends = {f"pseudo_regret_{end}": 1.0 for end in ("mean", "low", "high")}
+    curves = pd.DataFrame({"policy": list(styles), "dataset": "d", "round": 1} | ends)
+    plots.regret(figure := new_figure(), with_looks(curves, styles))
+    assert [len(axes.lines) for axes in figure.axes] == [3 + 2, 3 + 2]
 
 
 def test_built_in_kinds_keep_their_colours_and_ones_own_get_others():

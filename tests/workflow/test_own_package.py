@@ -11,10 +11,12 @@ import pandas as pd
 import pytest
 import yaml
 from latex import overfull_boxes
+from matplotlib.image import imread
 from workflows import ROOT, guides_package, snakemake
 
 from kernelucb import ArmSet, load
 from kernelucb.kernels import RBF
+from kernelucb.study.pipeline.config import read_yaml
 from kernelucb.study.pipeline.plan import Plan
 from kernelucb.study.simulation.runs import Experiment
 
@@ -57,11 +59,46 @@ def results(folder):
     return folder / "kernelucb-out/results/epsilon"
 
 
-def test_the_guide_leads_to_the_files_that_it_names(results):
+def files_named(first, last):
+    """Those in a part of the guide."""
     guide = (ROOT / "docs/extending.md").read_text(encoding="utf-8")
-    named = re.findall(r"`((?:figures|tables)/\S+)`", guide)
+    return re.findall(
+        r"`((?:figures|tables)/\S+\.\w+)`", guide[guide.index(first) : guide.index(last)]
+    )
+
+
+def test_the_guide_leads_to_the_files_that_it_names(results):
+    named = files_named("## From one file", "## An environment")
     assert len(named) == 6
     assert [name for name in named if not (results / name).is_file()] == []
+
+
+def test_the_guides_environment_and_bounds_lead_to_figures_and_verdicts(tmp_path, monkeypatch):
+    monkeypatch.setenv("KERNELUCB_START", str(tmp_path))
+    monkeypatch.setattr(sys, "path", [*sys.path])
+    with (guides_package(tmp_path) / "drift.yaml").open("a") as config:
+        config.write("figure_width: 229\n")
+    done = replicate(tmp_path, config="drift.yaml")
+    assert done.returncode == 0, done.stdout + done.stderr
+    results = tmp_path / "kernelucb-out/results/drift"
+    named = files_named("## An environment", "## Inside the project")
+    assert [(results / name).is_file() for name in named] == [True] * 3
+    verdicts = pd.read_csv(results / "tables/own_bounds.csv", index_col="bound")
+    assert dict(verdicts["verdict"]) == {"hoeffding": "supported", "wishful": "contradicted"}
+    for row in re.findall(r"Row (\d+)", verdicts.loc["wishful", "evidence"]) or [None]:
+        command = [sys.executable, "-m", "kernelucb.cli", "claim", "wishful", "--replay", row]
+        replayed = subprocess.check_output(
+            [*command, "--results", results], cwd=tmp_path, text=True
+        )
+        assert "came out the same" in replayed
+    assert pd.read_csv(results / "tables/sweep_peak.csv")["speed"].nunique() == 3
+    assert "Drifting" in (results / "tables/regret.tex").read_text()
+    widths = {imread(path).shape[1] for path in results.glob("figures/*.png")}
+    assert widths == {int(229 / 72.27 * 160)}
+    assert (
+        Plan(read_yaml(results / "config.yaml"), ROOT).config.titles()["peak-speed_0p1"]
+        == "Drifting peak (speed = 0.1)"
+    )
 
 
 def test_the_sweep_has_each_value_with_the_rest_tuned(results):
@@ -146,12 +183,12 @@ def test_its_subclass_chooses_as_its_general_policy_does_also_after_a_save(tmp_p
         quick = load(tmp_path / "quick.npz")
 
 
-def test_a_policy_that_fails_is_reported_with_its_cause_and_its_log(tmp_path):
+def test_a_policy_that_fails_late_is_reported_with_its_cause_and_its_log(tmp_path):
     with (guides_package(tmp_path) / "epsilon_greedy.py").open("a") as policy:
-        policy.write("EpsilonGreedy.choose = None\n")
+        policy.write("EpsilonGreedy.choose = lambda self, arms: 0 // (20 - self._round)\n")
     done = replicate(tmp_path, f"results/epsilon/runs/rbf_fixed/{VARIANTS[0]}/seeds_0-1.parquet")
     assert done.returncode == 1
     assert done.stderr.splitlines()[-1] == (
-        "kernelucb: the run in kernelucb-out stopped: 'NoneType' object is not callable "
+        "kernelucb: the run in kernelucb-out stopped: integer division or modulo by zero "
         f"(details: results/epsilon/logs/simulate/rbf_fixed/{VARIANTS[0]}/0-1.log)"
     )

@@ -20,12 +20,15 @@ comparison: >-
 regret: >-
   How fast does each policy learn? Cumulative pseudo-regret by round: a curve that flattens has
   found the good arms.
-  {% if origins - filled and origins - open %}On the left are the policies that are tuned or tune themselves.{% endif %}
+  {% if origins - filled and origins - open %}Solid lines are policies that are tuned or tune themselves.{% endif %}
   Bands are 95% intervals over seeds.
 sweep: >-
   How much does this setting matter? The result at the horizon for each of its values, as a mean over seeds
   that all values share, with its 95% interval.
-  {% if has_regret %}The sweep's table has the paired differences in regret from the first value.{% endif %}
+  {% if has_regret %}A level line is the first other policy. The sweep's table has the paired differences in regret from the first value.{% endif %}
+dataset_sweep: >-
+  How much does this setting of the dataset matter? Each policy's pseudo-regret at the horizon, as a mean over seeds, with its 95% interval.
+  Each value has instances, and any tuning, of its own.
 horizons: >-
   How fast does regret grow with the horizon? Each point is a set of runs that knew their horizon{% if "tuned" in origins %},
   with any tuning done again for it{% endif %}. A seed's shorter runs meet the first rounds of its longest. The slope is that of a straight line
@@ -80,5 +83,6 @@ tables:
   bound: the runs that were set against the printed and the corrected bound, the controls included
   bound_summary: the regret of the printed and the corrected SupKernelUCB at each horizon, beside their bounds
   bound_landmarks: the horizons from which SupKernelUCB learns and the bounds are below T, and how loose the bounds stay
+  own_bounds: one verdict for each of the config's bounds
   claims: one verdict a claim
   parts: the verdicts of the claims' parts

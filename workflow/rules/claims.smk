@@ -7,8 +7,9 @@ MEANINGS = result("claims/{claim}/columns.md")
 CLAIM_NAMES = glob_wildcards(str(SCRIPTS / "claims" / r"{name,\w+}.py")).name
 CLAIM_FILES = [VERDICT, MEANINGS, *table_files("claim_{claim}"), *CLAIM_FIGURES]
 CLAIMS = [
-    *expand(CLAIM_FILES, claim=plan.config.claims),
+    *expand(CLAIM_FILES, claim=plan.claims),
     *(file for name in ("claims", "parts") if plan.config.claims for file in table_files(name)),
+    *(table_files("own_bounds") if plan.bounds else []),
 ]
 
 
@@ -41,7 +42,7 @@ use rule job as judge with:
     log:
         result("logs/judge/{claim}.log"),
     params:
-        job=lambda w: plan.job("claims.judge", plan.claim_file(w.claim), name=w.claim),
+        job=lambda w: describe.judge(w.claim),
         caption=lambda w: plan.claim_text(w.claim, "CAPTION", ""),
 
 
@@ -58,7 +59,18 @@ use rule job as verdicts with:
         job=constant(plan.job("claims.verdicts")),
 
 
-for name in CLAIM_NAMES:
+use rule job as own_bounds with:
+    input:
+        expand(VERDICT, claim=plan.bounds),
+    output:
+        table_files("own_bounds"),
+    log:
+        result("logs/own_bounds/own_bounds.log"),
+    params:
+        job=constant(plan.job("claims.own_bounds")),
+
+
+for name in [*CLAIM_NAMES, *plan.bounds]:
 
     rule:
         name:

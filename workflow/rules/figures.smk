@@ -37,7 +37,7 @@ FIGURES = expand(
     result("figures/{name}.{suffix}"),
     name=[
         *filter(SHOWN_FOR.get, SHOWN_FOR),
-        *expand("sweep_{name}", name=describe.sweeps),
+        *expand("sweep_{name}", name=describe.sweeps | describe.dataset_sweeps),
         *expand("horizons_{name}", name=plan.over_horizons),
         *expand("regret_{name}", name=plan.with_regret),
     ],

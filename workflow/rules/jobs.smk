@@ -33,7 +33,7 @@ onstart:
 wildcard_constraints:
     dataset=r"[\w-]+",
     policy=r"[\w-]+",
-    claim=r"\w+",
+    claim=r"[\w-]+",
     batch=r"\d+-\d+",
 
 

@@ -1,4 +1,4 @@
-"""Regret against a parameter that has a list of values, and against the config's `horizons`."""
+"""Regret against a setting that has a list of values, and against the config's `horizons`."""
 
 HORIZON_TUNING = result("tuning/{dataset}/{policy}/horizon_{horizon}.json")
 HORIZON_RUNS = "summaries/{dataset}/horizons/{policy}/%d"
@@ -7,6 +7,7 @@ HORIZON_RUNS = "summaries/{dataset}/horizons/{policy}/%d"
 wildcard_constraints:
     horizon=r"\d+",
     sweep=one_of(describe.sweeps),
+    dataset_sweep=one_of(describe.dataset_sweeps),
 
 
 use rule tune as tune_horizon with:
@@ -62,6 +63,7 @@ use rule job as sweep_table with:
 use rule figure as sweep_figure with:
     input:
         result("tables/sweep_{sweep}.csv"),
+        result("tables/regret.csv"),
     output:
         report(result("figures/sweep_{sweep}.png"), caption("figure"), category="Study"),
         result("figures/sweep_{sweep}.pdf"),
@@ -70,6 +72,30 @@ use rule figure as sweep_figure with:
     params:
         job=constant(describe.figure("sweep")),
         caption=constant(describe.captions["sweep"]),
+
+
+use rule job as dataset_sweep_table with:
+    input:
+        lambda w: expand(result("summaries/{name}/totals.csv"), name=describe.dataset_sweeps[w.dataset_sweep]),
+    output:
+        table_files("sweep_{dataset_sweep}"),
+    log:
+        result("logs/sweep_table/{dataset_sweep}.log"),
+    params:
+        job=lambda w: describe.tables("tables.dataset_sweep", w.dataset_sweep),
+
+
+use rule figure as dataset_sweep_figure with:
+    input:
+        result("tables/sweep_{dataset_sweep}.csv"),
+    output:
+        report(result("figures/sweep_{dataset_sweep}.png"), caption("figure"), category="Study"),
+        result("figures/sweep_{dataset_sweep}.pdf"),
+    log:
+        result("logs/figure/sweep_{dataset_sweep}.log"),
+    params:
+        job=constant(describe.figure("dataset_sweep")),
+        caption=constant(describe.captions["dataset_sweep"]),
 
 
 use rule figure as horizons_figure with:

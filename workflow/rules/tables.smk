@@ -12,7 +12,7 @@ TABLES = [
     result("tables/bound.csv"),
     *contest_files("small_tables"),
     *(people_files("small_people") if plan.config.small_people.tasks else []),
-    *(file for sweep in describe.sweeps for file in table_files(f"sweep_{sweep}")),
+    *(file for sweep in describe.sweeps | describe.dataset_sweeps for file in table_files(f"sweep_{sweep}")),
     *(file for name in ("horizons", "slopes") if plan.over_horizons for file in table_files(name)),
 ]
 

@@ -1,52 +1,65 @@
 """How the built-in datasets are played: from a pool of arms, on labelled rows, or from a log."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from kernelucb._arms import ArmSet, as_arms, view
-from kernelucb._types import Floats, Ints, Matrix
+from kernelucb._types import Floats, Ints, Matrix, State
 from kernelucb.kernels import Delta, Kernel, Linear
 from kernelucb.kernels._derived import Lookup, item_kernel
 from kernelucb.kernels._specs import from_spec
-from kernelucb.study.game import Arrays, BaseEnvironment, Episode
+from kernelucb.study.game import Environment, Episode
 
 OWN_SHARE = 0.5  # of the variance of an action with features
 _MOST_ANNOUNCED = 10**7  # numbers in all the rounds' features
 
 
-def observed_pool(contexts: Matrix, arms: Ints, rewards: Floats) -> Arrays:
+def observed_pool(contexts: Matrix, arms: Ints, rewards: Floats) -> State:
     """The `data` for arms that each have at least one observed reward."""
     counts = np.bincount(arms, minlength=contexts.shape[0])
     means, outcomes = np.bincount(arms, rewards) / counts, rewards[np.lexsort((-rewards, arms))]
     return {"contexts": contexts, "means": means, "outcomes": outcomes, "counts": counts}
 
 
-class PoolEnvironment(BaseEnvironment):
+def reward_rule(data: State, rng: np.random.Generator, horizon: int) -> Callable[[Any, Any], Any]:
+    """From rounds and means to rewards: 0 or 1, or with normal noise if `data` has its `noise`.
+
+    One draw a round decides every arm's reward, so that policies can be paired.
+    """
+    if data.get("noise") is None:
+        uniform_draws = rng.random(horizon)
+        return lambda t, mean: uniform_draws[t] < mean
+    errors = rng.normal(0, data["noise"], horizon)
+    return lambda t, mean: mean + errors[t]
+
+
+class PoolEnvironment(Environment):
     """A fixed pool of arms, of which all or a random few are on offer in each round.
 
-    One uniform draw a round decides every arm's reward, so that policies can be paired.
-
-    `data` holds `contexts` and either `means`, for rewards of 0 or 1, or each arm's observed
-    `outcomes` with their `counts`, of which a pull draws one. It may hold their `unit`.
+    `data` holds `contexts` and `means`, and perhaps the rewards' `unit`. If it has each arm's
+    observed `outcomes` with their `counts`, a pull draws one. Otherwise `reward_rule` applies.
     """
 
-    def episode(self, rng: np.random.Generator, horizon: int, tuning: bool = False) -> Episode:
+    def episode(self, rng: np.random.Generator, horizon: int) -> Episode:
         data, offered = self.dataset.data, self.dataset.n_arms
         size = data["contexts"].shape[0]
         order = rng.permutation(size)  # so that index order favours no policy
         contexts = order[:, None] if sparse.issparse(data["contexts"]) else data["contexts"][order]
         pool, means = ArmSet(contexts), data["means"][order]
-        uniform_draws, unit = rng.random(horizon), data.get("unit", (0.0, 1.0))
+        unit = data.get("unit", (0.0, 1.0))
         starts = np.cumsum(data["counts"]) - data["counts"] if "counts" in data else None
+        draws: Any = reward_rule(data, rng, horizon) if starts is None else rng.random(horizon)
 
         def pull(t: int, row: int) -> float:
             if starts is None:
-                return float(uniform_draws[t] < means[row])
+                return float(draws(t, means[row]))
             start, count = starts[order[row]], data["counts"][order[row]]
-            return float(data["outcomes"][start + int(uniform_draws[t] * count)])
+            return float(data["outcomes"][start + int(draws[t] * count)])
 
         if offered == size:
             every_round = np.broadcast_to(means, (horizon, size))
@@ -84,8 +97,8 @@ class ReadOnceEnvironment(PoolEnvironment):
     reader who knows each arm's mean, and reads the arms to their end, best first.
     """
 
-    def episode(self, rng: np.random.Generator, horizon: int, tuning: bool = False) -> Episode:
-        data, whole = self.dataset.data, super().episode(rng, horizon, tuning)
+    def episode(self, rng: np.random.Generator, horizon: int) -> Episode:
+        data, whole = self.dataset.data, super().episode(rng, horizon)
         assert whole.order is not None
         by_arm = np.split(data["outcomes"], np.cumsum(data["counts"])[:-1])
         reading = _Reading(whole.arms(0), [rng.permutation(by_arm[arm]) for arm in whole.order])
@@ -161,7 +174,7 @@ def _side_by_side(left: Matrix, right: Matrix) -> Matrix:
     return np.concatenate([left, right], axis=-1)
 
 
-class _ContextTimesAction(BaseEnvironment):
+class _ContextTimesAction(Environment):
     """An arm is a pair: a row of `contexts`, and an action. The kernel is their kernels' product.
 
     Actions share nothing, unless `items` has their features. With `in_features`, an arm is its
@@ -210,15 +223,13 @@ class _ContextTimesAction(BaseEnvironment):
 class LabelledEnvironment(_ContextTimesAction):
     """Classification as a bandit. Each round shows one row, and the class in `labels` pays 1."""
 
-    def episode(self, rng: np.random.Generator, horizon: int, tuning: bool = False) -> Episode:
+    def episode(self, rng: np.random.Generator, horizon: int) -> Episode:
         labels, classes = self.dataset.data["labels"], rng.permutation(self.dataset.n_arms)
         passes = [rng.permutation(len(labels)) for _ in range(math.ceil(horizon / len(labels)))]
         rows = np.concatenate(passes)[:horizon]
         arms = np.stack(np.broadcast_arrays(rows[:, None], classes), axis=-1).astype(float)
         means = (labels[rows, None] == classes).astype(float)
-        return Episode(
-            horizon, arms.__getitem__, lambda t, a: float(means[t, a]), means, offers=arms
-        )
+        return Episode.of(arms, means, rewards=means)
 
 
 class ReplayEnvironment(_ContextTimesAction):
@@ -228,9 +239,18 @@ class ReplayEnvironment(_ContextTimesAction):
     kept actions uniform. A policy then learns from, and is judged on, the kept events in which it
     picks the logged action. If events are independent and every action on offer had a propensity of
     at least p_min, those rounds are distributed as the policy's own would be.
+
+    For each event, `data` holds its `actions`, `rewards`, `propensities`, `context_rows` and
+    `periods`, and whether it is `for_tuning`. A period is a row of `on_offer`, a mask of actions.
     """
 
-    def episode(self, rng: np.random.Generator, horizon: int, tuning: bool = False) -> Episode:
+    def episode(self, rng: np.random.Generator, horizon: int) -> Episode:
+        return self._replay(rng, horizon, tuning=False)
+
+    def tuning_episode(self, rng: np.random.Generator, horizon: int) -> Episode:
+        return self._replay(rng, horizon, tuning=True)
+
+    def _replay(self, rng: np.random.Generator, horizon: int, tuning: bool) -> Episode:
         data, order = self.dataset.data, rng.permutation(self.dataset.n_arms)
         chance = data["propensities"].min() / data["propensities"]
         kept = (data["for_tuning"] == tuning) & (rng.random(len(chance)) < chance)

@@ -6,13 +6,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, NamedTuple, TypedDict
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from kernelucb import _files
-from kernelucb._arms import as_arms
-from kernelucb._types import Floats, Ints, Matrix, State
+from kernelucb._arms import ArmSet, as_arms
+from kernelucb._types import Floats, Ints, State
 from kernelucb.fitting.observations import Frame
 from kernelucb.kernels import Kernel, Linear
 from kernelucb.kernels._derived import with_constant
@@ -33,45 +33,6 @@ def stream(*names: object) -> np.random.Generator:
 _FORMAT, _VERSION = "kernelucb dataset", 1
 
 
-class Arrays(TypedDict, total=False):
-    """What the built-in environments read from a dataset. Each needs only some of it."""
-
-    contexts: Matrix  # of a pool's arms, of labelled rows, or a log's distinct ones
-    names: list[str]  # of a user's arms
-    unit: Sequence[float]  # an offset and a scale for the rewards
-    # A user's contexts and actions before any encoding, each as `Frame.as_list`.
-    context_frame: list[Any]
-    item_frame: list[Any]
-    # A pool: each arm's mean, and perhaps its observed rewards, of which it has so many.
-    means: Floats
-    outcomes: Floats
-    counts: Ints
-    read_once: bool  # whether a pull uses its outcome up
-    # Labelled rows.
-    labels: Ints
-    # A log, with one value for each event.
-    actions: Ints
-    rewards: Floats
-    propensities: Floats
-    context_rows: Ints
-    periods: Ints  # rows of `on_offer`, which is a mask over the actions
-    on_offer: Any
-    time_order: Ints
-    for_tuning: Any
-    items: Matrix | None  # the actions' features
-    item_kernel: State
-    # A synthetic reward, Σ weights·k(centres, x), with its contexts in the span of `basis`.
-    dimension: int
-    step: bool
-    basis: Floats
-    centres: Floats
-    weights: Floats
-    # Generated feeds.
-    urls: list[str]
-    titles: list[str]
-    anchors: list[str]
-
-
 @dataclass(frozen=True)
 class Dataset:
     """What a kind of dataset makes, and the workflow stores.
@@ -81,9 +42,10 @@ class Dataset:
     kernel : dict
         The kernel that the policies are given, as in a config: `{"kind": "rbf", ...}`.
     n_arms : int
-        How many arms are on offer in a round.
-    data : dict of arrays
-        For a pool of N arms, their N × d `contexts`, and the `means` of their rewards of 0 or 1.
+        How many arms are on offer in a round, at most.
+    data : dict of arrays and numbers
+        Whatever its `Environment` reads. For a pool of N arms, that is their N × d `contexts` and
+        their `means`. A reward is 0 or 1, unless `noise` gives the deviation of normal noise.
     description : str
         One line for the report.
     theta_norm : float, optional
@@ -100,7 +62,7 @@ class Dataset:
 
     kernel: State
     n_arms: int
-    data: Arrays
+    data: State
     description: str
     theta_norm: float | None = None
     no_bound: str = "the mean reward is not known to lie in the kernel's RKHS"
@@ -109,18 +71,49 @@ class Dataset:
 
 @dataclass(frozen=True)
 class Episode:
-    """Everything random is drawn beforehand, so that all policies meet the same rounds."""
+    """One seed's rounds, made by `Episode.of`. All policies meet the same ones.
+
+    Examples
+    --------
+    >>> offers = [np.eye(2), np.eye(2)[:1]]  # the second arm has gone by the second round
+    >>> episode = Episode.of(offers, means=[[0.2, 0.7], [0.3]], rewards=[[0, 1], [1]])
+    >>> episode.rounds, episode.reward(0, 1)
+    (2, 1.0)
+    """
 
     rounds: int
     arms: Callable[[int], Any]
     reward: Callable[[int, int], float | None]  # None where a log does not tell
-    means: Floats | None  # rounds × arms; None where they are unknown
+    means: Any  # for each round, those of its arms; None where they are unknown
     unit: Sequence[float] = (0.0, 1.0)  # policies are told (reward − unit[0]) / unit[1]
     most_rewards: int | None = None  # stop early, once this many rounds gave one
     offers: Floats | None = None  # rounds × arms × features, where each round has new contexts
     order: Ints | None = None  # for a pool, each arm's row in the dataset
     # Where the means depend on the play: the latest play's regret and pseudo-regret, by round.
     regrets: Callable[[], tuple[Floats, Floats]] | None = None
+
+    @classmethod
+    def of(cls, offers: Any, means: Any, rewards: Any, unit: Sequence[float] = (0, 1)) -> "Episode":
+        """The episode in which everything has been drawn beforehand.
+
+        Parameters
+        ----------
+        offers : array, or list of arrays
+            For fixed arms, their N × d contexts. Otherwise such an array for each round, in a list
+            or as one T × N × d array. N may differ from round to round.
+        means, rewards : array, or list of arrays
+            For each round, each arm's mean reward, and the reward that it gets if it is played.
+        unit : pair of floats
+            Policies are told (reward − unit[0]) / unit[1]. Their tuning suits rewards of size 1.
+        """
+        if getattr(offers, "ndim", None) == 2:
+            offers = [ArmSet(offers)] * len(means)
+        ahead = offers if isinstance(offers, np.ndarray) else None
+
+        def reward(t: int, arm: int) -> float:
+            return float(rewards[t][arm])
+
+        return cls(len(means), offers.__getitem__, reward, means, unit, offers=ahead)
 
     def first(self, rounds: int) -> "Episode":
         """Its first rounds."""
@@ -136,8 +129,26 @@ class RawOffer(NamedTuple):
     offered: Ints
 
 
-class BaseEnvironment(ABC):
-    """It has the dataset's `kernel` on its arms, and the `linear` one on the same."""
+class Environment(ABC):
+    """How a dataset is played. A subclass writes `episode`, and a kind names it as `played_as`.
+
+    Attributes
+    ----------
+    dataset : Dataset
+        What the kind's `make` returned.
+    kernel, linear : Kernel
+        The dataset's kernel on the arms, and the linear one.
+
+    Examples
+    --------
+    >>> class Fading(Environment):
+    ...     def episode(self, rng, horizon):
+    ...         means = np.outer(0.99 ** np.arange(horizon), [0.2, 0.7])
+    ...         return Episode.of(np.eye(2), means, rng.normal(means, 0.1))
+    >>> fading = Fading(Dataset({"kind": "linear"}, 2, {}, "Two fading arms"))
+    >>> fading.episode(np.random.default_rng(0), 50).rounds
+    50
+    """
 
     def __init__(self, dataset: Dataset) -> None:
         self.dataset = dataset
@@ -146,8 +157,12 @@ class BaseEnvironment(ABC):
         self._stretched: tuple[tuple[float, bool], tuple[Kernel, Kernel]] | None = None
 
     @abstractmethod
-    def episode(self, rng: np.random.Generator, horizon: int, tuning: bool = False) -> Episode:
-        """`tuning` matters only to data that has to be split to keep tuning apart."""
+    def episode(self, rng: np.random.Generator, horizon: int) -> Episode:
+        """Draw so many rounds, with no randomness but `rng`'s."""
+
+    def tuning_episode(self, rng: np.random.Generator, horizon: int) -> Episode:
+        """It differs only for data that has to be split, to keep the tuning apart."""
+        return self.episode(rng, horizon)
 
     def comparison_kernels(self, factor: float, on_features: bool = False) -> tuple[Kernel, Kernel]:
         """Both kernels, stretched and with a constant. The last pair is kept, with its tables.
@@ -232,10 +247,15 @@ def play(policy: Policy, episode: Episode) -> Trace:
     if episode.regrets:
         regret, pseudo_regret = episode.regrets()
     elif episode.means is not None:
-        if episode.means.strides[0] == 0:  # one row, broadcast over the rounds
-            best = [int(episode.means[0].argmax())] * len(rounds)
-        else:
-            best = episode.means.argmax(axis=1)[rounds].tolist()
-        pseudo_regret = episode.means[rounds, best] - episode.means[rounds, arms]
+        best, pseudo_regret = _best_and_gaps(episode.means, rounds, arms)
         regret = np.array(list(map(episode.reward, rounds.tolist(), best)), dtype=float) - rewards
     return Trace(rounds + 1, arms, levels, rewards, regret, pseudo_regret)
+
+
+def _best_and_gaps(means: Any, rounds: Ints, arms: Ints) -> tuple[list[int], Floats]:
+    """In each of these rounds, the best arm, and how far the played arm's mean is below its."""
+    if isinstance(means, np.ndarray) and means.strides[0] == 0:  # one row, broadcast over rounds
+        return [int(means[0].argmax())] * len(rounds), means[0].max() - means[0, arms]
+    best = [int(np.asarray(means[t]).argmax()) for t in rounds.tolist()]
+    gaps = [means[t][top] - means[t][arm] for t, top, arm in zip(rounds, best, arms, strict=True)]
+    return best, np.array(gaps, float)

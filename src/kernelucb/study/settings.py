@@ -9,8 +9,8 @@ import os
 import pkgutil
 import sys
 import traceback
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -50,6 +50,20 @@ def find(kind: str) -> Any:
         elif place.name != "resolve_name" and not isinstance(error, SyntaxError):
             cause += f" ({place.filename}, line {place.lineno})"
         raise ValueError(f"kind {kind!r} cannot be imported. {cause}") from error
+
+
+@contextmanager
+def blamed_on(place: str) -> Iterator[None]:
+    """Turn any error of a researcher's code into one line, with their own file and line."""
+    try:
+        yield
+    except Exception as error:
+        cause = str(error) if type(error) is ValueError else f"{type(error).__name__}: {error}"
+        libraries = sys.prefix, sys.base_prefix, str(Path(__file__).parents[1])
+        frames = traceback.extract_tb(error.__traceback__)
+        own = [frame for frame in frames if not frame.filename.startswith(libraries)]
+        where = f" ({own[-1].filename}, line {own[-1].lineno})" if own else ""
+        raise ValueError(f"{place}: {cause}{where}") from error
 
 
 def kernel_of(spec: State) -> Kernel:

@@ -113,12 +113,14 @@ _TAKEN = """dataset datasets policy group parameters reference seeds time cpu_se
     matched_rounds tuning_runs lower_regret look"""
 
 
-def with_values(table: pd.DataFrame, swept: Mapping[str, State]) -> pd.DataFrame:
-    """The table with a last column for each parameter that some variant of a policy sweeps."""
+def with_values(
+    table: pd.DataFrame, swept: Mapping[str, State], of: str = "policy"
+) -> pd.DataFrame:
+    """The table with a last column for each setting that a policy, or a dataset, sweeps."""
     table = table.copy()
     for name in dict.fromkeys(name for values in swept.values() for name in values):
         column = f"{name}_value" if name in _TAKEN.split() else name
-        table[column] = [swept.get(policy, {}).get(name) for policy in table["policy"]]
+        table[column] = [swept.get(variant, {}).get(name) for variant in table[of]]
     return table
 
 

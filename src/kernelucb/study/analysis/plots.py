@@ -34,6 +34,8 @@ _HEADINGS = {
     "fixed": "Fixed settings",
 }
 _NO_RANKING = "No dataset can rank the policies."
+_MARKERS = "os^Dv<>"
+_MOST_CURVES = 6  # in one panel
 _LONGEST_BESIDE = 32  # characters; longer labels would squeeze the plot, so they go below it
 
 
@@ -48,11 +50,19 @@ def _panels(
 
 
 def regret(figure: Any, curves: pd.DataFrame) -> None:
-    """One dataset's cumulative pseudo-regret by round, with the tuned policies apart."""
-    sides = curves.groupby(curves["look"].map(lambda look: look["linestyle"] != "-"))
+    """One dataset's cumulative pseudo-regret by round.
+
+    Of many policies, the tuned ones stand apart. A researcher's own are then in both panels.
+    """
+    is_own = curves["look"].map(lambda look: look.get("zorder") == style.OWN)
+    is_solid = curves["look"].map(lambda look: look["linestyle"] == "-")
+    sides = [curves[is_own | side] for side in (is_solid, ~is_solid) if (side & ~is_own).any()]
+    if curves["policy"].nunique() <= _MOST_CURVES or not sides:
+        sides = [curves]
     grid = style.panels(figure, len(sides), sharey=True)
-    figure.set_figheight(2.9 + 0.17 * sides["policy"].nunique().max())
-    for axes, (_, side) in zip(grid, sides, strict=True):
+    lines = max(side["policy"].nunique() for side in sides)
+    figure.set_figheight((2.9 + 0.17 * lines) * grid[0].get_gridspec().nrows)
+    for axes, side in zip(grid, sides, strict=True):
         for _, curve in side.groupby("policy", sort=False):
             style.band(axes, curve["round"], curve, "pseudo_regret", **curve["look"].iloc[0])
         axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.17), handlelength=3)
@@ -103,7 +113,7 @@ def _dots(figure: Any, table: pd.DataFrame, value: str, label: str) -> None:
     for axes, dataset, rows in _panels(figure, table, sharey=True):
         for row in rows.to_dict("records"):
             style.dot(axes, policies.index(row["policy"]), row, value, row["look"])
-        axes.set_title(textwrap.fill(dataset_title(dataset), 22 if len(figure.axes) > 2 else 40))
+        style.set_title(axes, dataset_title(dataset))
         axes.update_datalim([(0, 0)])
         axes.set_yticks(range(len(policies)), labels)
     left = figure.axes[0]
@@ -259,45 +269,80 @@ def cost_real_tables(figure: Any, summary: pd.DataFrame) -> None:
     style.legend(figure)
 
 
-def sweep(figure: Any, table: pd.DataFrame) -> None:
-    """A panel for each dataset. The first parameter is the axis, and any others get a line each."""
+def sweep(figure: Any, tables: pd.DataFrame) -> None:
+    """A panel for each dataset. The first parameter is the axis, and any others get a line each.
+
+    The sweep's table is followed by the table `regret`, whose first other policy is the baseline.
+    """
+    is_of_the_sweep = tables.reindex(columns=["parameters"])["parameters"].isna()
+    table = tables[is_of_the_sweep]
+    baselines = tables[~tables["policy"].isin(table["policy"])].drop_duplicates("dataset")
     axis, *others = table.loc[:, "policy":"seeds"].columns[1:-1]
-    values = table[axis].drop_duplicates()
-    is_numeric = values.dtype.kind in "iuf" and values.notna().all()
-    is_logarithmic = is_numeric and values.min() > 0 and values.max() >= 10 * values.min()
-    places = {value: value if is_numeric else at for at, value in enumerate(values.tolist())}
     for axes, dataset, rows in _panels(figure, table):
         value = "pseudo_regret" if "pseudo_regret_mean" in rows.dropna(axis=1) else "reward"
-        lines = rows.groupby(others, sort=False, dropna=False) if others else [((), rows)]
-        for (rest, line), color, marker in zip(lines, cycle(palette.PALETTE), cycle("os^Dv<>")):
-            line = line.assign(place=line[axis].map(places)).sort_values("place")
-            label = ", ".join(
-                f"{symbol(k)} = {_tick(v)}" for k, v in zip(others, rest, strict=True)
-            )
-            x, linestyle = line["place"], "-" if is_numeric else ""
-            mean, low, high = Interval.of(line, value)
-            axes.plot(x, mean, color=color, marker=marker, linestyle=linestyle, label=label)
-            axes.vlines(x, low, high, color, alpha=0.6)
-            # With caps, an interval shows also where another lies over it.
-            axes.plot(x, low, "_", x, high, "_", color=color)
-        if is_logarithmic:
-            axes.set_xscale("log")
-        if not is_numeric or _can_be_ticks(values, is_logarithmic):
-            axes.set_xticks(list(places.values()), list(map(_tick, places)))
-            axes.minorticks_off()
-        axes.margins(x=0.1)
-        axes.set(xlabel=symbol(axis), title=textwrap.fill(dataset_title(dataset), 22))
-        axes.set(ylabel="reward in a matched round" if value == "reward" else "pseudo-regret")
+        lines = list(rows.groupby(others, dropna=False)) if others else [((), rows)]
+        colors = style.shades(palette.RED, len(lines))
+        for (rest, line), color, marker in zip(lines, colors, cycle(_MARKERS)):
+            look = {"color": color, "marker": marker, "label": _settings(others, rest)}
+            _against_a_setting(axes, line, table[axis], value, look)
+        for row in baselines[baselines["dataset"] == dataset].to_dict("records"):
+            mean, low, high = Interval.of(row, "pseudo_regret")
+            axes.axhline(mean, **row["look"])
+            axes.axhspan(low, high, color=row["look"]["color"], alpha=0.18, linewidth=0)
+        style.set_title(axes, dataset_title(dataset))
     name = split_label(table["look"].iloc[0]["label"])[0].rpartition(" (")[0]
     figure.suptitle(name, fontsize="large")
-    if others:
+    if others or len(baselines):
         style.legend(figure)
+
+
+def dataset_sweep(figure: Any, table: pd.DataFrame) -> None:
+    """A line for each policy. The first setting is the axis, and any others get a panel each."""
+    axis, *others = table.loc[:, "policy":"seeds"].columns[1:-1]
+    parts = list(table.groupby(others, dropna=False)) if others else [((), table)]
+    for axes, (rest, rows) in zip(style.panels(figure, len(parts)), parts, strict=True):
+        for (_, line), marker in zip(rows.groupby("policy", sort=False), cycle(_MARKERS)):
+            look = line["look"].iloc[0] | {"marker": marker}
+            _against_a_setting(axes, line, table[axis], "pseudo_regret", look)
+        style.set_title(axes, _settings(others, rest))
+    figure.set_figheight(figure.get_figheight() + 0.17 * table["policy"].nunique())
+    figure.suptitle(table["dataset"].iloc[0].rpartition(" (")[0], fontsize="large")
+    style.legend(figure)
+
+
+def _settings(names: list[str], values: Any) -> str:
+    return ", ".join(f"{symbol(k)} = {_tick(v)}" for k, v in zip(names, values, strict=True))
+
+
+def _against_a_setting(
+    axes: Any, rows: pd.DataFrame, setting: pd.Series, value: str, look: dict[str, Any]
+) -> None:
+    """One line of means with their intervals. `setting` is the whole sweep's column of values."""
+    values = setting.drop_duplicates()
+    is_numeric = values.dtype.kind in "iuf" and values.notna().all()
+    is_logarithmic = is_numeric and values.min() > 0 and values.max() >= 10 * values.min()
+    places = {each: each if is_numeric else at for at, each in enumerate(values.tolist())}
+    rows = rows.assign(place=rows[setting.name].map(places)).sort_values("place")
+    mean, low, high = Interval.of(rows, value)
+    x, color = rows["place"], look["color"]
+    axes.plot(x, mean, **look | ({} if is_numeric else {"linestyle": ""}))
+    axes.vlines(x, low, high, color, alpha=0.6)
+    axes.plot(x, low, "_", x, high, "_", color=color)  # caps show an interval under another
+    if is_logarithmic:
+        axes.set_xscale("log")
+    if not is_numeric or _can_be_ticks(values, is_logarithmic):
+        axes.set_xticks(list(places.values()), list(map(_tick, places)))
+        axes.minorticks_off()
+    axes.margins(x=0.1)
+    axes.set_xlabel(symbol(str(setting.name)))
+    axes.set_ylabel("reward in a matched round" if value == "reward" else "pseudo-regret")
 
 
 def horizons(figure: Any, table: pd.DataFrame) -> None:
     """One dataset's pseudo-regret against the horizon, with each policy's fitted slope."""
     policies = table.groupby("policy", sort=False)
     is_beside = max(len(look["label"]) for look in table["look"]) <= _LONGEST_BESIDE
+    is_beside &= figure.get_figwidth() > 6
     legend = 0.6 + 0.2 * len(policies)
     figure.set_figheight(max(3.0, legend) if is_beside else 2.6 + legend)
     axes = figure.subplots()

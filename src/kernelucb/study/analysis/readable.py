@@ -43,6 +43,11 @@ def labels_in(table: str, labels: dict[str, str]) -> dict[str, str] | None:
     return None if table.startswith(("claim_", "bound", "offline")) else labels
 
 
+def with_titles(table: pd.DataFrame, titles: Mapping[str, str]) -> pd.DataFrame:
+    """The table with these titles in place of the datasets' names."""
+    return table.replace(dict.fromkeys(_DATASETS, titles)) if titles else table
+
+
 def readable(table: pd.DataFrame, labels: Mapping[str, str] | None = None) -> list[ShownColumn]:
     """`labels` gives the policies' names in words. Without it, they are taken for kinds."""
     columns = []

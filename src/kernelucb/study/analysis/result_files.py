@@ -49,7 +49,8 @@ def write_traces(path: Path, traces: Iterable[tuple[int, Trace]]) -> None:
 def read_traces(path: Path) -> Iterator[tuple[int, Trace]]:
     """Yield each (seed, trace) in turn."""
     with path.open("rb") as file:
-        source = pq.ParquetFile(file)
+        source = pq.ParquetFile(file, pre_buffer=False)
         for group in range(source.num_row_groups):
-            seed, *columns = (column.to_numpy() for column in source.read_row_group(group).columns)
+            table = source.read_row_group(group, use_threads=False)  # a job has one core
+            seed, *columns = (column.to_numpy() for column in table.columns)
             yield int(seed[0]), Trace(*columns)

@@ -1,6 +1,7 @@
 """One look for every figure."""
 
 import math
+import textwrap
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -24,6 +25,8 @@ from kernelucb.study.palette import (
 from kernelucb.study.policies import built_in_policies, policy_kind
 
 COLUMN, WIDTH = 3.25, 6.7  # inches: one column of a paper, and two
+_NARROWEST_PANEL = 1.65
+OWN = 3  # the `zorder` of a researcher's own policy, which lies above all others
 
 # A line's style says where the policy's parameters came from.
 _LINES = {"tuned": "-", "theory": "--", "fixed": "-.", "self-tuned": "-", "none": ":"}
@@ -64,16 +67,23 @@ def entry_styles(entries: Iterable[tuple[Any, str]]) -> dict[str, dict[str, Any]
     """The style of each of a config's policies, which come with the origins of their settings.
 
     If two would have one label, the second goes by its name. A built-in kind keeps its colour, once
-    for each style of line. Any other policy keeps its own only if no policy has it yet.
+    for each style of line. Any other policy keeps its own only if no policy has it yet. The
+    variants of a sweep get shades of one colour, from light for the least values to dark.
     """
     styles: dict[str, dict[str, Any]] = {}
     lines, unsettled = list[tuple[str, str]](), []
+    sweeps: dict[str, list[Any]] = {}
     for entry, origin in entries:
         look, ending = policy_style(entry.kind, origin), ENDINGS.get(origin, "")
         look["label"] = entry.title() + ending
         if any(other["label"] == look["label"] for other in styles.values()):
             look["label"] = entry.title(entry.written_name) + ending
         styles[entry.name], line = look, (look["color"], look["linestyle"])
+        if ":" in entry.kind:
+            look["zorder"] = OWN
+        sweeps.setdefault(entry.written_name, []).append(entry)
+        if len(sweeps[entry.written_name]) > 1:
+            continue
         if entry.kind in built_in_policies() and line not in lines:
             lines.append(line)
         else:
@@ -85,7 +95,25 @@ def entry_styles(entries: Iterable[tuple[Any, str]]) -> dict[str, dict[str, Any]
         }
         look["color"] = min(uses, key=uses.__getitem__)
         lines.append((look["color"], look["linestyle"]))
+    for variants in sweeps.values():
+        colors = shades(styles[variants[0].name]["color"], len(variants))
+        for entry, color in zip(sorted(variants, key=_numbers_of), colors, strict=True):
+            styles[entry.name]["color"] = color
     return styles
+
+
+def _numbers_of(entry: Any) -> list[float]:
+    return [value for value in entry.swept.values() if isinstance(value, int | float)]
+
+
+def shades(color: str, count: int) -> list[str]:
+    """So many shades of a colour, from light to dark."""
+    if count == 1:
+        return [color]
+    from matplotlib.colors import LinearSegmentedColormap, to_hex
+
+    scale = LinearSegmentedColormap.from_list("shades", ["white", color, "black"])
+    return [to_hex(scale(0.25 + 0.55 * at / (count - 1))) for at in range(count)]
 
 
 def with_looks(table: Any, styles: Mapping[str, dict[str, Any]]) -> Any:
@@ -97,8 +125,8 @@ def with_looks(table: Any, styles: Mapping[str, dict[str, Any]]) -> Any:
     )
 
 
-def new_figure() -> Any:
-    """An empty figure in the project's style, two columns wide, which needs no display."""
+def new_figure(points: float | None = None) -> Any:
+    """An empty figure in the project's style, so many points wide, or else two columns."""
     import matplotlib.style
     from cycler import cycler
     from matplotlib.figure import Figure
@@ -115,18 +143,26 @@ def new_figure() -> Any:
     }
     # Matplotlib's copy of seaborn's theme: importing seaborn takes longer than most figures do.
     matplotlib.style.use(["default", "seaborn-v0_8-whitegrid", ours])
-    return Figure(figsize=(WIDTH, 3.2), layout="constrained")
+    return Figure(figsize=(points / 72.27 if points else WIDTH, 3.2), layout="constrained")
 
 
 def panels(figure: Any, count: int, columns: int = 3, **options: Any) -> list[Any]:
     """`count` axes, with the figure resized to hold them."""
-    columns = min(count, columns)
+    columns = min(count, columns, int(figure.get_figwidth() / _NARROWEST_PANEL))
     rows = math.ceil(count / columns)
-    figure.set_size_inches(WIDTH, (1.8 if columns > 2 else 2.4) * rows + 0.7)
+    is_small = figure.get_figwidth() / columns < 2.5
+    figure.set_figheight((1.8 if is_small else 2.4) * rows + 0.7)
     axes = list(figure.subplots(rows, columns, squeeze=False, **options).flat)
     for spare in axes[count:]:
         spare.remove()
     return axes[:count]
+
+
+def set_title(axes: Any, title: str) -> None:
+    """In lines that fit the panel."""
+    inches = axes.figure.get_figwidth() / axes.get_gridspec().ncols
+    unbroken = title.replace(" = ", "\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}")
+    axes.set_title(textwrap.fill(unbroken, 22 if inches < 2.5 else 40))
 
 
 def label_outer_axes(grid: list[Any], x_label: str, y_label: str) -> None:
@@ -167,12 +203,13 @@ def legend(figure: Any, columns: int = 3, title: str | None = None) -> None:
     for axes in figure.axes:
         handles, labels = axes.get_legend_handles_labels()
         entries.update(zip(labels, handles, strict=True))
+    columns = max(1, int(columns * figure.get_figwidth() / WIDTH + 0.01))
     options = {"ncols": columns, "title": title, "frameon": False, "handlelength": 3}
     figure.legend(entries.values(), entries, loc="outside lower center", **options)
 
 
 def nothing_to_draw(figure: Any, reason: str) -> None:
-    figure.set_size_inches(WIDTH, 1)
+    figure.set_figheight(1)
     figure.text(0.5, 0.5, reason, ha="center", va="center", wrap=True)
 
 

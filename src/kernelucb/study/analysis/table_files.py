@@ -14,7 +14,13 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from kernelucb._files import write_text
-from kernelucb.study.analysis.readable import Pivot, ShownColumn, policies_by_datasets, readable
+from kernelucb.study.analysis.readable import (
+    Pivot,
+    ShownColumn,
+    policies_by_datasets,
+    readable,
+    with_titles,
+)
 from kernelucb.study.analysis.wording import EXPONENT, MATHS, as_text
 from kernelucb.tables.writing import to_csv
 
@@ -258,23 +264,26 @@ def write_table(
     pivot: Pivot | None = None,
     width: float = ONE_OF_TWO_COLUMNS,
     printed: str | None = None,
+    titles: Mapping[str, str] | None = None,
 ) -> None:
     """Write to each path in the format of its suffix.
 
-    In LaTeX, policies go by their `labels`, and the table fits `width` points. With `pivot` it has
-    one value alone, by policy and dataset; and with `printed`, only the columns that match it.
+    In LaTeX, policies go by their `labels` and datasets by their `titles`, and the table fits
+    `width` points. With `pivot` it has one value alone, by policy and dataset; and with
+    `printed`, only the columns that match it.
     """
+    shown = with_titles(table, titles or {})
     for path in paths:
         if path.suffix != ".tex":
             write_text(path, {".csv": to_csv, ".md": to_markdown}[path.suffix](table))
         elif pivot and table[f"{pivot.value}_mean"].notna().any():
-            columns = policies_by_datasets(table, pivot, labels or {})
+            columns = policies_by_datasets(shown, pivot, labels or {})
             bold = f" The {pivot.best} of each column is bold." if pivot.best else ""
             write_text(
                 path, to_latex(columns, width, f"{pivot.meaning}, with its 95% interval.{bold}")
             )
         else:
-            write_text(path, to_latex(readable(table.filter(regex=printed or "."), labels), width))
+            write_text(path, to_latex(readable(shown.filter(regex=printed or "."), labels), width))
 
 
 def to_markdown(table: pd.DataFrame) -> str:

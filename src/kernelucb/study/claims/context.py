@@ -4,6 +4,7 @@ import importlib.util
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from importlib import resources
 from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple, TypeVar
@@ -13,9 +14,10 @@ import pandas as pd
 
 from kernelucb._types import State
 from kernelucb.study.datasets.synthetic import Synthetic
-from kernelucb.study.game import BaseEnvironment, stream
+from kernelucb.study.game import Environment, stream
 
 T = TypeVar("T")
+FIRST_ROW = 2  # rows of evidence are numbered as in a spreadsheet, where the header is the first
 
 
 class Replay(NamedTuple):
@@ -46,6 +48,7 @@ class ClaimContext:
     datasets: list[State] = field(default_factory=list)  # name, kind and pool, for USES_KINDS
     totals: Any = None  # the study's totals by seed on those datasets
     replay: Replay | None = None  # if given, work on any other row may be skipped
+    bound: State | None = None  # for a bound from the config, its `OwnBound`
 
     def count(self, full: int, least: int = 2) -> int:
         """How many of something this run can afford: `full` in the default run."""
@@ -64,15 +67,20 @@ class ClaimContext:
         """Like `rng`, but the same in every claim, for instances that several of them face."""
         return stream("all claims", *names)
 
-    def synthetic(self, *names: object, **settings: Any) -> BaseEnvironment:
+    def synthetic(self, *names: object, **settings: Any) -> Environment:
         """A dataset of the kind `synthetic`, drawn afresh for these names."""
         entry = Synthetic(name=self.claim, kind="synthetic", **settings)
         return entry.environment(entry.make(self.rng("dataset", *names)))
 
 
-def load_claim(path: Path) -> ModuleType:
-    """Import one file of scripts/claims."""
-    spec = importlib.util.spec_from_file_location(f"claim_{path.stem}", path)
+def own_bound_file() -> Path:
+    """The claim that tries any bound from a config."""
+    return Path(str(resources.files("kernelucb_workflow")), "claims", "own_bound.py")
+
+
+def load_claim(path: Path, name: str | None = None) -> ModuleType:
+    """Import a claim's file. The claim's name is the file's, unless it is given."""
+    spec = importlib.util.spec_from_file_location(f"claim_{name or path.stem}", path)
     if spec is None or spec.loader is None:
         raise ValueError(f"{path} is not a Python file")
     module = importlib.util.module_from_spec(spec)

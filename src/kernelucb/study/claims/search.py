@@ -18,7 +18,9 @@ import numpy as np
 
 from kernelucb._types import Floats, State
 from kernelucb.study.claims.context import ClaimContext
+from kernelucb.study.settings import require_known
 
+ALWAYS, WITH_HIGH_PROBABILITY = "always", "with high probability"
 _ORDINARY_SHARE = 0.03  # of the tries, with which the search starts
 _PARTS = 5  # of each variable's range
 _FINALISTS = 3
@@ -82,14 +84,18 @@ def search(
     variables: Variables,
     check: Check,
     tries: int,
+    *,
+    holds: str,
     confirmations: int = _CONFIRMATIONS,
 ) -> list[State]:
     """Maximise the ratio over about `tries` instances, and return a row for each.
 
-    If the statement may fail by chance, the best ratio may be luck. So the three best instances
-    are run a few more times, and the best of those is then judged on fresh random numbers alone, in
-    the rows whose `stage` is "confirmation".
+    The statement `holds` either `ALWAYS`, so that one violation refutes it, or only
+    `WITH_HIGH_PROBABILITY`. Then the check must also return `delta`, and the best ratio may be
+    luck. So the three best instances are run a few more times, and the best of those is judged on
+    fresh random numbers alone, in the rows whose `stage` is "confirmation".
     """
+    require_known([holds], [ALWAYS, WITH_HIGH_PROBABILITY], "holds cannot be {}")
     if context.replay:
         return _replayed(context, name, variables, check, tries)
     trial = _Trial(context, name, check)
@@ -97,10 +103,12 @@ def search(
 
     def ratio_at(step: int, point: State) -> float:
         rows.append(trial.run(point, "search", step))
+        if holds == WITH_HIGH_PROBABILITY and "delta" not in rows[-1]:
+            raise ValueError(f"the check of “{name}” must return `delta`, the chance of a failure")
         return float(rows[-1]["ratio"])
 
     leaders = _climb(context.rng(name), variables, context.count(tries, least=6), ratio_at)
-    if "delta" not in rows[0]:
+    if holds == ALWAYS:
         return rows
     best = trial.best_of(leaders)
     return rows + [trial.confirm(best, seed) for seed in range(context.count(confirmations, 3))]

@@ -129,13 +129,12 @@ def searched(
     *,
     controls: Iterable[Part] = (),
     as_printed: bool = True,
-    exact: bool = False,
     opening: str = "",
 ) -> Part:
     """The verdict of the search called `name`, with its counterexample or its closest approach.
 
     `ratio` says in words what was maximised. Leave it out where no approach is worth reporting,
-    as for an identity that holds up to rounding. A statement without a δ, or an `exact` one, falls
+    as for an identity that holds up to rounding. A statement that always holds falls
     to one violation. Any other is judged by the exact 95% interval of its rate on the fresh runs,
     which must be above the instance's δ to contradict it, and within 0.05 to support it.
     Support also needs all the `controls` to be caught. `opening` stands before the evidence.
@@ -145,7 +144,7 @@ def searched(
     fresh = rows_with(rows, stage="confirmation")
     count = f"{len(tried):,}"
     numbers = {"tried": count}
-    if len(fresh) and not exact:
+    if len(fresh):
         worst = fresh.iloc[0]
         value = fresh["ratio"].median()
         broken = (fresh["ratio"] > 1).sum()

@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from kernelucb._types import State
 from kernelucb.study.datasets.kind import DatasetKind, Size, median_rbf
 from kernelucb.study.environments import LabelledEnvironment
-from kernelucb.study.game import Arrays, Dataset
+from kernelucb.study.game import Dataset
 
 
 class Digits(DatasetKind):
@@ -24,5 +25,5 @@ class Digits(DatasetKind):
         pixels, labels = load_digits(return_X_y=True)
         contexts = pixels / np.linalg.norm(pixels, axis=1, keepdims=True)
         about = f"{len(labels):,} real handwritten digits; each class is an arm"
-        data: Arrays = {"contexts": contexts, "labels": labels}
+        data: State = {"contexts": contexts, "labels": labels}
         return Dataset(median_rbf(contexts, rng), 10, data, about)

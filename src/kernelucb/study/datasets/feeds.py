@@ -13,7 +13,7 @@ from scipy import sparse
 from kernelucb._types import Floats, Matrix, State
 from kernelucb.study.datasets.kind import DatasetKind, Size, median_rbf
 from kernelucb.study.environments import ReadOnceEnvironment, observed_pool
-from kernelucb.study.game import Arrays, BaseEnvironment, Dataset
+from kernelucb.study.game import Dataset, Environment
 from kernelucb.study.settings import NUMBER, AtLeastTwo, Location, Text, require_known
 from kernelucb.tables.texts import HUB_MODEL, SentenceModel
 
@@ -54,7 +54,7 @@ class GeneratedFeeds(DatasetKind):
         texts = list(map("{} {}".format, made.titles, made.anchors))
         analysis = TruncatedSVD(_FEATURES, random_state=int(rng.integers(2**31)))
         contexts = normalize(analysis.fit_transform(feed_features(made.urls, texts)))
-        data: Arrays = {"contexts": contexts, "means": made.interest}
+        data: State = {"contexts": contexts, "means": made.interest}
         data |= {"urls": made.urls, "titles": made.titles, "anchors": made.anchors}
         about = f"{self.feeds:,} generated feeds, all on offer; non-linear by construction"
         return Dataset(median_rbf(contexts, rng), self.feeds, data, about)
@@ -186,7 +186,7 @@ class RealFeeds(DatasetKind):
         return self
 
     @classmethod
-    def environment(cls, dataset: Dataset) -> BaseEnvironment:
+    def environment(cls, dataset: Dataset) -> Environment:
         return (ReadOnceEnvironment if dataset.data.get("read_once") else cls.played_as)(dataset)
 
     def size(self) -> Size:

@@ -1,21 +1,28 @@
 """The base of every kind of dataset, and the length scale that most of them take."""
 
+import math
 from abc import abstractmethod
+from collections.abc import Callable
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
-from pydantic import field_validator
+from pydantic import Field, PrivateAttr, field_validator
+from scipy import sparse
 
+from kernelucb import _checks
+from kernelucb._arms import ArmSet, as_arms, pool_of
 from kernelucb._types import Matrix, State
 from kernelucb.kernels._standard import squared_distances
 from kernelucb.study.environments import PoolEnvironment
-from kernelucb.study.game import BaseEnvironment, Dataset, stream
+from kernelucb.study.game import Dataset, Environment, Episode, stream
 from kernelucb.study.settings import (
     AtLeastTwo,
     Checked,
     Name,
     Text,
+    blamed_on,
     find,
     from_start,
     module_of,
@@ -33,6 +40,9 @@ BUILT_IN = {
     "log_table": "log_table:LogTable",
 }
 
+_TITLE = "Its title in figures and tables."
+_TRIAL_ROUNDS = 200
+
 
 class Size(NamedTuple):
     """What a dataset's settings alone tell of a job's cost, and of which policies can play it."""
@@ -48,12 +58,15 @@ class DatasetKind(Checked):
     """One entry of a config's `datasets`. A subclass's fields are its settings.
 
     It is a pydantic model, so the settings are converted and checked by their annotations. Only
-    `make` has to be written. The dataset is then played as a fixed pool of arms.
+    `make` has to be written. The dataset is played as a fixed pool of arms, unless the class
+    attribute `played_as` names an `Environment`.
 
     Attributes
     ----------
     name, kind : str
         As in the config.
+    label : str, optional
+        Its title in figures and tables.
     horizon : int, optional
         Replaces the config's horizon for this dataset.
     policies : list of str, optional
@@ -74,11 +87,14 @@ class DatasetKind(Checked):
 
     name: Name
     kind: Text
+    label: Text | None = Field(None, description=_TITLE)
     horizon: AtLeastTwo | None = None
     policies: list[Name] | None = None
 
     is_log: ClassVar[bool] = False  # a log has no true mean rewards, so regret is undefined
-    played_as: ClassVar[type[BaseEnvironment]] = PoolEnvironment
+    played_as: ClassVar[type[Environment]] = PoolEnvironment
+
+    _size: Size | None = PrivateAttr(None)
 
     @field_validator("*")
     @classmethod
@@ -91,20 +107,37 @@ class DatasetKind(Checked):
 
     def instance(self, seed: int, tuning: bool = False) -> Dataset:
         """This seed's own data, for a kind that `draws_instances`."""
-        return self.make(stream("instance", tuning, self.name, seed))
+        return self._checked(self.make(stream("instance", tuning, self.name, seed)))
 
     def only_instance(self) -> Dataset:
         """The data of all seeds, for any other."""
-        return self.make(stream("dataset", self.name))
+        return self._checked(self.make(stream("dataset", self.name)))
+
+    def environments(self) -> Callable[[int], Environment]:
+        """From a seed to its environment, without any stored file."""
+        if self.draws_instances():
+            return lru_cache(maxsize=1)(lambda seed: self.environment(self.instance(seed)))
+        shared = self.environment(self.only_instance())
+        return lambda seed: shared
+
+    def title(self) -> str | None:
+        """Its `label`, unless the kind has a setting of that name, as a labelled table does."""
+        return self.label if type(self).model_fields["label"].description == _TITLE else None
 
     @classmethod
-    def environment(cls, dataset: Dataset) -> BaseEnvironment:
+    def environment(cls, dataset: Dataset) -> Environment:
         """How the data is played."""
         return cls.played_as(dataset)
 
     def size(self) -> Size:
-        """What a run will cost, and which policies can play it."""
-        return Size()
+        """What a run will cost, and which policies can play it.
+
+        Unless a kind knows that from its settings, a short episode shows it, and is checked.
+        """
+        if self._size is None:
+            with blamed_on(f"config.datasets[{self.name}]"):
+                self._size = _checked_size(self.environments()(0))
+        return self._size
 
     def inputs(self) -> list[Path]:
         """The files that `make` reads. Changing one reruns the dataset's jobs."""
@@ -125,6 +158,59 @@ class DatasetKind(Checked):
     def has_bound(self) -> bool:
         """Whether Theorem 1's assumptions hold. `make` must then give `theta_norm`."""
         return False
+
+    def _checked(self, dataset: Dataset) -> Dataset:
+        """Refuse what a pool would silently play as something else."""
+        if not isinstance(dataset, Dataset):
+            raise ValueError(f"make must return a Dataset, got a {type(dataset).__name__}")
+        data = dataset.data
+        is_built_in = type(self).size is not DatasetKind.size
+        if is_built_in or self.played_as is not PoolEnvironment or "counts" in data:
+            return dataset
+        shape: tuple[int, ...] = getattr(data.get("contexts"), "shape", ())
+        means = np.asarray(data.get("means"), float)
+        if len(shape) != 2 or means.shape != shape[:1] or not 1 <= dataset.n_arms <= shape[0]:
+            raise ValueError(
+                f"a pool needs an N × d array of contexts, N means, and n_arms ≤ N; got "
+                f"the shapes {shape} and {means.shape}, and n_arms = {dataset.n_arms}"
+            )
+        if data.get("noise") is None and not 0 <= means.min() <= means.max() <= 1:
+            raise ValueError(
+                f"its means range from {means.min():.3g} to {means.max():.3g}, but those of "
+                'rewards of 0 or 1 lie in [0, 1]; scale them, or put a "noise" into its data'
+            )
+        return dataset
+
+
+def _checked_size(environment: Environment) -> Size:
+    """Play a short episode at random, twice, and refuse one whose regret would mean nothing."""
+    episode, again = (environment.episode(stream("trial"), _TRIAL_ROUNDS) for _ in range(2))
+    if not isinstance(episode, Episode) or not 0 < episode.rounds <= _TRIAL_ROUNDS:
+        raise ValueError("episode must return an Episode, of at most `horizon` rounds")
+    rng, n_arms = stream("trial", "arms"), environment.dataset.n_arms
+    errors = []
+    for t in range(episode.rounds):
+        arms, means = as_arms(episode.arms(t), None), np.asarray(episode.means[t], float)
+        if means.shape != (len(arms),) or len(arms) > n_arms:
+            counts = f"{len(arms)} arms and means of shape {means.shape}, and n_arms is {n_arms}"
+            raise ValueError(f"round {t} has {counts}; give a mean an arm, for up to n_arms arms")
+        arm = int(rng.integers(len(arms)))
+        reward = _checks.finite(episode.reward(t, arm), f"a reward in round {t}")
+        if reward != again.reward(t, arm):
+            raise ValueError("one seed gives different rewards; draw them beforehand, from `rng`")
+        errors.append(reward - _checks.finite(means[arm], f"a mean in round {t}"))
+    # So few rounds may hold no rare reward, such as a click. That leaves a bias below 0.05.
+    bias, unit = float(np.mean(errors)), episode.unit[1]
+    if abs(bias) > max(6 * np.std(errors) / math.sqrt(len(errors)), 0.05 * unit):
+        raise ValueError(f"its rewards differ from their means by {bias:.3g} on average")
+    first = episode.arms(0)
+    is_fixed = isinstance(first, ArmSet) and all(
+        episode.arms(t) is first for t in range(len(errors))
+    )
+    pool = pool_of(first).size if isinstance(environment, PoolEnvironment) or is_fixed else None
+    is_dense = not sparse.issparse(environment.dataset.data.get("contexts"))
+    offered = len(first) if is_fixed else n_arms
+    return Size(offered, pool, arms.contexts.shape[1], has_actions=is_fixed and is_dense)
 
 
 def dataset_kind(kind: str) -> type[DatasetKind]:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from pydantic import Field
 
-from kernelucb._types import Floats, Ints
+from kernelucb._types import Floats, Ints, State
 from kernelucb.fitting.observations import Frame, first_rows
 from kernelucb.study.datasets.kind import Size, median_rbf
 from kernelucb.study.datasets.log_checks import (
@@ -21,7 +21,7 @@ from kernelucb.study.datasets.log_checks import (
 )
 from kernelucb.study.datasets.user_tables import TableKind, arms_of, reward_unit
 from kernelucb.study.environments import ReplayEnvironment
-from kernelucb.study.game import Arrays, Dataset
+from kernelucb.study.game import Dataset
 from kernelucb.study.settings import Location, Text
 from kernelucb.tables.cells import unified
 from kernelucb.tables.columns import (
@@ -121,7 +121,7 @@ class LogTable(TableKind):
         items = self._item_features(ids)
         features = features_of(self.context_columns(table), len(table))
         distinct, context_rows = np.unique(first_rows(features.frame), return_inverse=True)
-        data: Arrays = {
+        data: State = {
             "contexts": features.matrix[distinct] if len(distinct) > 1 else np.zeros((1, 1)),
             "context_frame": features.frame[distinct].as_list(),
             "context_rows": context_rows,

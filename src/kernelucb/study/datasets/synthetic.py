@@ -1,4 +1,4 @@
-"""Bernoulli rewards whose mean lies in [0, 1] by construction, with an exactly known norm."""
+"""Rewards whose mean lies in [0, 1] by construction, with an exactly known norm."""
 
 from typing import Self
 
@@ -8,9 +8,17 @@ from pydantic import model_validator
 from kernelucb._types import Floats, State
 from kernelucb.kernels import Kernel
 from kernelucb.study.datasets.kind import DatasetKind, Size
-from kernelucb.study.environments import PoolEnvironment
-from kernelucb.study.game import Arrays, BaseEnvironment, Dataset, Episode
-from kernelucb.study.settings import AtLeastTwo, Checked, Count, Text, kernel_of, module_of
+from kernelucb.study.environments import PoolEnvironment, reward_rule
+from kernelucb.study.game import Dataset, Environment, Episode
+from kernelucb.study.settings import (
+    AtLeastTwo,
+    Checked,
+    Count,
+    NonNegative,
+    Text,
+    kernel_of,
+    module_of,
+)
 
 _CENTRES = 4
 
@@ -31,6 +39,7 @@ class Synthetic(DatasetKind):
     fresh: bool = False
     subspace: Count | None = None
     step: bool = False
+    noise: NonNegative | None = None
 
     @model_validator(mode="after")
     def _settings_agree(self) -> Self:
@@ -46,7 +55,7 @@ class Synthetic(DatasetKind):
         return self
 
     @classmethod
-    def environment(cls, dataset: Dataset) -> BaseEnvironment:
+    def environment(cls, dataset: Dataset) -> Environment:
         return PoolEnvironment(dataset) if "contexts" in dataset.data else _Fresh(dataset)
 
     def size(self) -> Size:
@@ -58,12 +67,12 @@ class Synthetic(DatasetKind):
         return super().modules() + own
 
     def has_bound(self) -> bool:
-        return not self.step
+        return not self.step and self.noise is None
 
     def make(self, rng: np.random.Generator) -> Dataset:
         kernel, arms, dimension = self.kernel.model_dump(), self.arms, self.dimension
         fresh, subspace, step = self.fresh, self.subspace, self.step
-        data: Arrays = {"dimension": dimension, "step": step}
+        data: State = {"dimension": dimension, "step": step, "noise": self.noise}
         if kernel["kind"] == "linear":
             # x = (1, u)/√2 and θ = (1, w)/√2, for unit u and w, give xᵀθ = (1 + uᵀw)/2.
             data["basis"] = np.linalg.qr(rng.normal(size=(dimension, subspace or dimension)))[0].T
@@ -87,21 +96,20 @@ class Synthetic(DatasetKind):
         if step:
             why = "the reward is discontinuous, so it lies outside the kernel's RKHS"
             return Dataset(kernel, arms, data, description, no_bound=why)
+        if self.noise is not None:
+            description += f"; normal noise of deviation {self.noise:g}"
+            return Dataset(kernel, arms, data, description, norm, "its rewards are not 0 or 1")
         return Dataset(kernel, arms, data, description, theta_norm=norm, no_bound="")
 
 
-class _Fresh(BaseEnvironment):
-    """New contexts in every round, with rewards of 0 or 1."""
+class _Fresh(Environment):
+    """New contexts in every round. The reward is Σ weights·k(centres, x), or a step."""
 
-    def episode(self, rng: np.random.Generator, horizon: int, tuning: bool = False) -> Episode:
+    def episode(self, rng: np.random.Generator, horizon: int) -> Episode:
         contexts = _contexts(self.dataset.data, rng, horizon * self.dataset.n_arms)
         means = _means(self.dataset.kernel, self.dataset.data, contexts).reshape(horizon, -1)
-        offers, uniform_draws = contexts.reshape(*means.shape, -1), rng.random(horizon)
-
-        def reward(t: int, arm: int) -> float:
-            return float(uniform_draws[t] < means[t, arm])
-
-        return Episode(horizon, offers.__getitem__, reward, means, offers=offers)
+        rewards = reward_rule(self.dataset.data, rng, horizon)(np.arange(horizon)[:, None], means)
+        return Episode.of(contexts.reshape(*means.shape, -1), means, rewards)
 
 
 def _is_a_similarity(kernel: Kernel, dimension: int) -> bool:
@@ -111,7 +119,7 @@ def _is_a_similarity(kernel: Kernel, dimension: int) -> bool:
     return bool(np.allclose(kernel.diag(diagonal), 1) and values.min() >= 0 and values[1] > 0)
 
 
-def _contexts(data: Arrays, rng: np.random.Generator, count: int) -> Floats:
+def _contexts(data: State, rng: np.random.Generator, count: int) -> Floats:
     """Uniform in the unit cube or, for a linear reward, unit vectors (1, u)/√2 in its subspace."""
     if "basis" not in data:
         return rng.random((count, int(data["dimension"])))
@@ -120,7 +128,7 @@ def _contexts(data: Arrays, rng: np.random.Generator, count: int) -> Floats:
     return np.asarray(np.column_stack([np.ones(count), directions]) @ data["basis"] / np.sqrt(2))
 
 
-def _means(kernel: State, data: Arrays, contexts: Floats) -> Floats:
+def _means(kernel: State, data: State, contexts: Floats) -> Floats:
     if data["step"]:  # a 3 × 3 checkerboard
         return np.where(np.floor(3 * contexts[:, :2]).sum(axis=1) % 2 == 1, 0.8, 0.2)
     return np.asarray(kernel_of(kernel)(contexts, data["centres"]) @ data["weights"])

@@ -8,12 +8,12 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import Field
 
-from kernelucb._types import Floats, Ints
+from kernelucb._types import Floats, Ints, State
 from kernelucb.fitting.observations import Frame
 from kernelucb.study.datasets.kind import DatasetKind, Size, median_rbf
 from kernelucb.study.datasets.log_checks import note_on_repeats, repeated_rows
 from kernelucb.study.environments import LabelledEnvironment, observed_pool
-from kernelucb.study.game import Arrays, Dataset
+from kernelucb.study.game import Dataset
 from kernelucb.study.settings import NUMBER, Location, Text
 from kernelucb.tables.cells import unified
 from kernelucb.tables.columns import describe, excluded_columns, featurise, ignored
@@ -104,7 +104,7 @@ class LabelledTable(TableKind):
             outcome = "a policy gets those right by memory, so the results flatter it"
             table.notes.append(note_on_repeats(table, repeats, outcome))
         kernel, notes = median_rbf(features.matrix, rng), table.notes + features.notes
-        data: Arrays = {"contexts": features.matrix, "labels": labels, "names": classes}
+        data: State = {"contexts": features.matrix, "labels": labels, "names": classes}
         data["context_frame"] = features.frame.as_list()
         data["item_frame"] = Frame.empty(len(classes)).as_list()
         about = f"{table.path.name}: {len(table):,} rows in {len(classes)} classes"

@@ -35,6 +35,7 @@ from kernelucb.study.settings import (
     NonNegative,
     Positive,
     Text,
+    blamed_on,
     require_known,
 )
 
@@ -50,6 +51,10 @@ class Variant(NamedTuple):
     entry: Any
     written: Any  # the entry as the config has it
     swept: list[str]  # the parameters that have a list there
+
+    @property
+    def values(self) -> State:
+        return {key: self.entry[key] for key in self.swept}
 
 
 class PolicyEntry(Checked, extra="allow"):
@@ -97,9 +102,7 @@ class PolicyEntry(Checked, extra="allow"):
         """Its name in figures, with the values that set it apart: "KernelUCB (γ = 1)"."""
         own = None if self._takes_a_label else self.label
         values = self.swept | ({} if own else self._shown(self.pinned))
-        listed = ", ".join(f"{symbol(name)} = {_short(value)}" for name, value in values.items())
-        base = base or own or policy_kind(self.kind).label
-        return f"{base} ({listed})" if listed else base
+        return _with_values(base or own or policy_kind(self.kind).label, values)
 
     @property
     def untuned_origin(self) -> str:
@@ -118,16 +121,18 @@ class PolicyEntry(Checked, extra="allow"):
     def _shown(self, names: list[str]) -> State:
         """These parameters' values, as one cell of a table each."""
         shown, model = {}, policy_kind(self.kind).parameters
-        checked = model.model_validate(self._first_grid_point() | self.parameters)
+        checked = model.model_validate(self.trial_parameters)
         for name in names:
             value = getattr(self if name in SHARED else checked, name)
             is_plain = isinstance(value, int | float | str)
             shown[name] = value if is_plain else json.dumps(self.parameters.get(name))
         return shown
 
-    def _first_grid_point(self) -> State:
+    @property
+    def trial_parameters(self) -> State:
+        """Its parameters, with the first value of each that is to be tuned."""
         grids = policy_kind(self.kind).tuned if self.tuned else {}
-        return {name: values[0] if values else 1.0 for name, values in grids.items()}
+        return {name: grid[0] if grid else 1.0 for name, grid in grids.items()} | self.parameters
 
     @pydantic.model_validator(mode="after")
     def _policy_can_be_built(self) -> Self:
@@ -137,22 +142,22 @@ class PolicyEntry(Checked, extra="allow"):
             raise ValueError("it has nothing to tune; give it a gamma or an eta, or declare a grid")
         if self.length_scale_factor and not kind.has_kernel:
             raise ValueError("it has no kernel; remove length_scale_factor")
-        kind.build(_EXAMPLE, self._first_grid_point() | self.parameters)
+        kind.build(_EXAMPLE, self.trial_parameters)
         check_maths(self.title())
         return self
 
 
-def variants(written: Any) -> list[Variant]:
-    """An entry for each combination of the values that its parameters list.
+def variants(written: Any, section: str) -> list[Variant]:
+    """An entry of `policies` or `datasets` for each combination of the values that it lists.
 
-    An entry that is malformed is passed on as it is, for `PolicyEntry` to say what is wrong.
+    An entry that is malformed is passed on as it is, for its model to say what is wrong.
     """
     if not (isinstance(written, dict) and {"name", "kind"} <= written.keys()):
         return [Variant(written, written, [])]
     try:
-        lists = _lists(written)
+        lists = _lists(written, section)
     except ValueError as error:
-        raise ValueError(f"config.policies[{written['name']}]: {error}") from None
+        raise ValueError(f"config.{section}[{written['name']}]: {error}") from None
     found = []
     for point in product(*map(enumerate, lists.values())):
         pairs = list(zip(lists, point, strict=True))
@@ -163,12 +168,13 @@ def variants(written: Any) -> list[Variant]:
     return found
 
 
-def _lists(entry: State) -> dict[str, list[Any]]:
-    own_keys = ("name", "kind", "tuned", "label")
+def _lists(entry: State, section: str) -> dict[str, list[Any]]:
+    own_keys = ("name", "kind", "tuned", "label", "policies")
     lists = {k: v for k, v in entry.items() if isinstance(v, list) and k not in own_keys}
     if lists:
-        kind = policy_kind(str(entry["kind"]))
-        lists = {k: v for k, v in lists.items() if k in SHARED or not kind.takes_a_list(k, v)}
+        kind = str(entry["kind"])
+        model = dataset_kind(kind) if section == "datasets" else policy_kind(kind).parameters
+        lists = {k: v for k, v in lists.items() if k in SHARED or not takes_a_list(model, k, v)}
     empty = [key for key, values in lists.items() if not values]
     if empty:
         raise ValueError(f"the list for {empty[0]} is empty; give at least one value")
@@ -178,10 +184,30 @@ def _lists(entry: State) -> dict[str, list[Any]]:
     return lists
 
 
+def takes_a_list(model: type[Checked], name: str, values: list[Any]) -> bool:
+    """Whether this list is one value of the setting, and so no sweep over several."""
+    field = model.model_fields.get(name)
+    if field is None:
+        return False
+    if field.annotation is Any:
+        return not isinstance(field.default, int | float | str)
+    try:
+        model.model_validate({name: values})
+    except ValidationError as error:
+        return all(fault["loc"][:1] != (name,) for fault in error.errors())
+    return True
+
+
 def _in_a_name(place: int, value: Any) -> str:
     """The value if it fits a file's name, as 0p5 for 0.5, and otherwise its place in the list."""
     text = str(value).replace(".", "p")
     return text if re.fullmatch(r"[\w-]{1,20}", text) else f"no{place + 1}"
+
+
+def _with_values(title: str, values: State) -> str:
+    """As in "KernelUCB (γ = 1)"."""
+    listed = ", ".join(f"{symbol(name)} = {_short(value)}" for name, value in values.items())
+    return f"{title} ({listed})" if listed else title
 
 
 def _short(value: Any) -> str:
@@ -287,6 +313,15 @@ class PeopleContest(Checked):
         return self
 
 
+class BoundEntry(Checked):
+    """A bound on the pseudo-regret of one of the config's policies."""
+
+    name: Name
+    policy: Name
+    function: Text  # as module:name
+    datasets: DistinctNames | None = None  # by default, all that the policy plays
+
+
 class Config(Checked):
     """A run's settings. docs/configuration.md explains each key."""
 
@@ -301,7 +336,9 @@ class Config(Checked):
     tuning: Tuning
     horizons: Annotated[list[settings.AtLeastTwo], _DISTINCT, AfterValidator(_none_or_several)]
     table_width: Annotated[float, Field(ge=200, le=2000), NUMBER]
+    figure_width: Annotated[float, Field(ge=200, le=2000), NUMBER] | None = None
     sensitivity: Sensitivity
+    bounds: Annotated[list[BoundEntry], _DISTINCT] = Field(default=[])
     bound_horizons: Annotated[list[settings.AtLeastTwo], _SOME, _DISTINCT]
     long_bound: LongBound
     claims: DistinctNames
@@ -323,6 +360,21 @@ class Config(Checked):
     newsfeeds_embeddings: bool = False
     newsfeeds_url: Text
     newsfeeds_manifest: settings.Location | None = None
+
+    _dataset_variants: dict[str, Variant] = pydantic.PrivateAttr({})
+
+    def variant_of(self, dataset: str) -> Variant:
+        return self._dataset_variants[dataset]
+
+    def titles(self) -> dict[str, str]:
+        """Those of the datasets that have a label, or that are variants of a sweep."""
+        titles = {}
+        for entry in self.datasets:
+            variant = self.variant_of(entry.name)
+            if entry.title() or variant.swept:
+                base = entry.title() or str(variant.written["name"])
+                titles[entry.name] = _with_values(base, variant.values)
+        return titles
 
     def grid_of(self, entry: PolicyEntry) -> dict[str, list[Any]]:
         """What is searched for a policy: what it does not pin, by default on `tuning`'s values."""
@@ -392,6 +444,14 @@ def resolve(overrides: State, root: Path, files: Sequence[Path] = ()) -> Config:
     for key, pattern in (("claims", "scripts/claims/*.py"), ("notebooks", "notebooks/*.ipynb")):
         present = sorted(path.stem for path in root.glob(pattern))
         require_known(getattr(config, key), present, f"config.{key}: {{}} is unknown")
+    for bound in config.bounds:
+        place = f"config.bounds[{bound.name}]"
+        if (root / "scripts" / "claims" / f"{bound.name.lower()}.py").exists():
+            raise ValueError(f"{place}: one of the project's claims has this name; choose another")
+        played = [policy.name for policy in config.policies]
+        require_known([bound.policy], played, f"{place}: the policy {{}} is unknown")
+        written = [str(config.variant_of(d.name).written["name"]) for d in config.datasets]
+        require_known(bound.datasets or [], written, f"{place}: the dataset {{}} is unknown")
     return config
 
 
@@ -412,17 +472,25 @@ def dataset_entry(entry: State) -> DatasetKind:
 
 
 def _with_variants(merged: State) -> Config:
-    """The config in which each entry of `policies` has become its variants."""
-    if not isinstance(merged["policies"], list):
-        return _validated(Config, merged)
-    found = [variant for entry in merged["policies"] for variant in variants(entry)]
-    config = _validated(Config, merged | {"policies": [variant.entry for variant in found]})
-    for entry, variant in zip(config.policies, found, strict=True):
+    """The config in which each entry of `policies` and of `datasets` has become its variants."""
+    found = {
+        section: [variant for entry in merged[section] for variant in variants(entry, section)]
+        for section in ("policies", "datasets")
+        if isinstance(merged[section], list)
+    }
+    entries = {section: [variant.entry for variant in own] for section, own in found.items()}
+    config = _validated(Config, merged | entries)
+    for entry, variant in zip(config.policies, found["policies"], strict=True):
         entry._variant = variant
-    try:
-        _distinct([entry["name"] for entry in merged["policies"]])
-    except ValueError as error:
-        raise ValueError(f"config.policies: {error}") from None
+    names = (entry.name for entry in config.datasets)
+    config._dataset_variants = dict(zip(names, found["datasets"], strict=True))
+    # A sweep's figure and table bear its name, whichever section it is from.
+    sweeps = {variant.written["name"] for variant in found["datasets"] if variant.swept}
+    with blamed_on("config.policies"):
+        _distinct([*sweeps, *(entry["name"] for entry in merged["policies"])])
+    with blamed_on("config.datasets"):
+        _distinct([entry["name"] for entry in merged["datasets"]])
+        _distinct(list(config.titles().values()))
     return config
 
 

@@ -55,6 +55,16 @@ class Descriptions:
         return found
 
     @cached_property
+    def dataset_sweeps(self) -> dict[str, dict[str, State]]:
+        """The same for the entries of datasets."""
+        found: dict[str, dict[str, State]] = {}
+        for name in self._plan.shown:
+            variant = self._config.variant_of(name)
+            if variant.swept and name in self._plan.with_regret:
+                found.setdefault(str(variant.written["name"]), {})[name] = variant.values
+        return found
+
+    @cached_property
     def captions(self) -> State:
         """Each is a template, which is filled in with this run's facts."""
         plan, written = self._plan, read_yaml(self._plan.root / "workflow/report/captions.yaml")
@@ -90,19 +100,32 @@ class Descriptions:
         return plan.job("compare.recommend", kinds=kinds, given=given, labels=labels)
 
     def figure(self, plot: str, dataset: str | None = None) -> str:
-        return self._plan.job("pages.figure", plot=plot, styles=self.styles, dataset=dataset)
+        given: State = {"styles": self.styles, "titles": self._config.titles(), "dataset": dataset}
+        return self._plan.job("pages.figure", plot=plot, width=self._config.figure_width, **given)
+
+    def judge(self, claim: str) -> str:
+        """The project's own claims keep the width for which their figures were laid out."""
+        width = self._config.figure_width if claim in self._plan.bounds else None
+        return self._plan.job("claims.judge", self._plan.claim_file(claim), name=claim, width=width)
 
     def tables(self, step: str, sweep: str | None = None) -> str:
         """For the jobs that write the comparison's tables, or those of one sweep."""
-        sweeps = [self.sweeps[sweep]] if sweep else self.sweeps.values()
+        sweeps = [(self.sweeps | self.dataset_sweeps)[sweep]] if sweep else self.sweeps.values()
         swept = {name: values for variants in sweeps for name, values in variants.items()}
         given: State = {"labels": self.labels, "groups": self._groups, "swept": swept}
-        return self._plan.job(step, look=given | {"width": self._config.table_width})
+        given |= {"titles": self._config.titles(), "width": self._config.table_width}
+        return self._plan.job(step, look=given)
 
     def resolved_config(self) -> str:
         """It has each sweep as it was written, so that it can be run again."""
         written = {entry.written_name: entry.as_written() for entry in self._config.policies}
         config = self._config.model_dump(exclude_unset=True) | {"policies": list(written.values())}
+        for at, entry in enumerate(self._config.datasets):
+            variant = self._config.variant_of(entry.name)
+            if variant.swept:
+                lists = {key: variant.written[key] for key in ["name", *variant.swept]}
+                config["datasets"][at] |= lists
+        config["datasets"] = list({entry["name"]: entry for entry in config["datasets"]}.values())
         return self._plan.job("pages.resolved_config", config=config)
 
     def report(self) -> str:
@@ -126,5 +149,6 @@ class Descriptions:
     def _whole_run(self) -> State:
         labels = {name: as_text(label) for name, label in self.labels.items()}
         given: State = {"results": self._plan.results, "captions": self.captions, "labels": labels}
+        given |= {"titles": self._config.titles(), "dataset_sweeps": list(self.dataset_sweeps)}
         given["is_usual"] = not {"policies", "datasets"} & self._plan.changed
         return given | {"config": self._config.model_dump(exclude_unset=True)}

@@ -1,10 +1,13 @@
 """From a config to the jobs of a run: which there are, what each is told, and what each costs."""
 
 import ast
+import inspect
 import math
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
+from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,8 +16,10 @@ from pydantic_core import to_json
 from kernelucb._types import State
 from kernelucb.ridge.base import DEFAULT_BUDGET
 from kernelucb.ridge.pools import LARGEST_POOL
+from kernelucb.study.claims.context import own_bound_file
 from kernelucb.study.datasets.kind import Size
 from kernelucb.study.datasets.user_tables import TableKind
+from kernelucb.study.game import play
 from kernelucb.study.labelled_tables import (
     JESTER,
     PEOPLE_DOWNLOADS,
@@ -25,9 +30,10 @@ from kernelucb.study.labelled_tables import (
 )
 from kernelucb.study.pipeline.config import resolve
 from kernelucb.study.pipeline.fingerprint import Source, file_hash, fingerprint
-from kernelucb.study.pipeline.run_specs import Bound, Runs, Setting, Simulate, Sweep, Tune
+from kernelucb.study.pipeline.run_specs import Bound, OwnBound, Runs, Setting, Simulate, Sweep, Tune
 from kernelucb.study.policies import BUILT_IN, ON_ARMS, Regressor, policy_kind
-from kernelucb.study.settings import module_of
+from kernelucb.study.settings import blamed_on, find, module_of
+from kernelucb.study.simulation.runs import Experiment
 from kernelucb.study.simulation.tuning import TuningPlan
 
 BASE_MB = 600  # the interpreter, the libraries and a dataset
@@ -67,6 +73,9 @@ _CHEAP_RUN = 2.0  # seconds, as estimated
 # The replication proper: the paper's policies beside uniform play, on generated data.
 _CORE_POLICIES = ("kernel_ucb", "sup_kernel_ucb", "gp_ucb", "uniform")
 _CORE_DATASETS = ("synthetic", "generated_feeds")
+_TRIAL_ROUNDS = 10
+_TRIAL_OF_A_BOUND = {"horizon": 100, "n_arms": 10, "delta": 0.05, "gamma": 1.0, "theta_norm": 1.0}
+_TRIAL_OF_A_BOUND |= {"effective_dim": 3, "information_gain": 5.0}
 
 
 class TooLarge(ValueError):
@@ -98,6 +107,8 @@ class Plan:
         self.has_theorem = any(entry.kind == "sup_kernel_ucb" for entry in config.policies) or any(
             claim.startswith("theorem_1") for claim in config.claims
         )
+        self.bounds = {entry.name: entry for entry in config.bounds}
+        self.claims = [*config.claims, *self.bounds]
         self._batches: dict[str, list[str]] = {}
         self._originals: dict[str, str] = {}  # of the copies
         if "policies" not in overrides:
@@ -105,6 +116,7 @@ class Plan:
         for claim in config.claims:
             self._add_copies(claim)
         self._check()
+        self._try_own_code()
 
     def job(self, step: str, *sources: Source, reads: Sequence[Path] = (), **arguments: Any) -> str:
         """A job's one parameter, as JSON. Snakemake runs the job again whenever this changes.
@@ -120,16 +132,19 @@ class Plan:
 
     def playing(self, step: str, runs: Runs) -> str:
         """A job that plays runs. It depends on the code of its dataset and of its policy."""
-        kind = runs.setting.kind
-        sources: list[Source] = [*self.datasets[runs.setting.dataset].modules()]
-        sources.append(module_of(kind) if ":" in kind else (BUILT_IN, kind))
-        if policy_kind(kind).traits.needs_actions:
-            sources.append(ON_ARMS)
-        return self.job(step, *sources, runs=runs)
+        modules = self.datasets[runs.setting.dataset].modules()
+        return self.job(step, *modules, *self._code_of(runs.setting.kind), runs=runs)
+
+    def _code_of(self, policy: str) -> list[Source]:
+        """The sources of a kind of policy."""
+        own: Source = module_of(policy) if ":" in policy else (BUILT_IN, policy)
+        return [own, ON_ARMS] if policy_kind(policy).traits.needs_actions else [own]
 
     def dataset(self, name: str, step: str = "data.dataset", **more: Any) -> str:
         entry = self.datasets[name]
         settings = entry.model_dump(exclude={"horizon", "policies"}, exclude_unset=True)
+        if entry.title():
+            del settings["label"]  # so that a new title reruns nothing
         return self.job(step, *entry.modules(), reads=entry.inputs(), settings=settings, **more)
 
     def instances(self, dataset: str, use: str, batch: str) -> str:
@@ -157,15 +172,25 @@ class Plan:
         if entry.policies is not None:
             listed = set(entry.policies)
             return [name for name, p in self.policies.items() if listed & {name, p.written_name}]
-        offered, pool, *_ = entry.size()
-        traits = {name: policy_kind(each.kind).traits for name, each in self.policies.items()}
-        return [
-            name
-            for name, each in traits.items()
-            if offered <= each.most_arms
-            and (pool == offered or not each.fixed_arms_only)
-            and (entry.size().has_actions or not each.needs_actions)
-        ]
+        return [name for name in self.policies if not self._obstacle(name, dataset)]
+
+    def notes(self) -> list[str]:
+        """Which of the policies that the config lists sit out which datasets, and why."""
+        open_to_all = [d for d in self.played if self.datasets[d].policies is None]
+        pairs = product(self.policies if "policies" in self.changed else [], open_to_all)
+        reasons = {pair: self._obstacle(*pair) for pair in pairs}
+        return [f"{p} does not play {d}, as it {why}." for (p, d), why in reasons.items() if why]
+
+    def _obstacle(self, policy: str, dataset: str) -> str | None:
+        traits = policy_kind(self.policies[policy].kind).traits
+        size = self.datasets[dataset].size()
+        if size.offered > traits.most_arms:
+            return f"takes at most {traits.most_arms:,} arms"
+        if traits.fixed_arms_only and size.pool != size.offered:
+            return "needs the same arms in every round"
+        if traits.needs_actions and not size.has_actions:
+            return "needs the same actions in every round, with dense features"
+        return None
 
     @cached_property
     def core(self) -> dict[str, list[str]]:
@@ -270,7 +295,9 @@ class Plan:
         return self.job("pages.notebook", file, results=self.results)
 
     def claim_file(self, claim: str) -> Path:
-        return self.root / "scripts" / "claims" / f"{claim}.py"
+        return (
+            own_bound_file() if claim in self.bounds else self.root / f"scripts/claims/{claim}.py"
+        )
 
     def claim_text(self, claim: str, name: str, otherwise: Any) -> Any:
         """A constant of a claim's file, read without running it."""
@@ -292,7 +319,44 @@ class Plan:
             for d in map(self.datasets.__getitem__, self.used_by(claim))
         ]
         code, effort = (self.claim_file(claim), "measure"), self.config.claim_effort
-        return self.job("claims.measure", code, name=claim, effort=effort, datasets=datasets)
+        given: State = {"name": claim, "effort": effort, "datasets": datasets}
+        if claim not in self.bounds:
+            return self.job("claims.measure", code, **given)
+        bound = self.own_bound(claim)
+        entries = [self.datasets[settings["name"]] for settings in bound.datasets]
+        modules = [module_of(bound.function), *(m for entry in entries for m in entry.modules())]
+        sources = code, *self._code_of(bound.kind), *modules
+        files = [file for entry in entries for file in entry.inputs()]
+        return self.job("claims.measure", *sources, reads=files, bound=bound, **given)
+
+    def own_bound(self, name: str) -> OwnBound:
+        """The policy plays with the values that its entry gives, and is not tuned."""
+        bound, config = self.bounds[name], self.config
+        entry = self.policies[bound.policy]
+        kind = policy_kind(entry.kind)
+        gamma = kind.parameters.model_fields.get("gamma")
+        is_named = "gamma" in inspect.signature(find(bound.function)).parameters
+        datasets = [
+            dataset.model_dump(exclude_unset=True)
+            for dataset in config.datasets
+            if not dataset.is_log and bound.policy in self.policies_on(dataset.name)
+            if bound.datasets is None
+            or str(config.variant_of(dataset.name).written["name"]) in bound.datasets
+        ]
+        return OwnBound(
+            function=bound.function,
+            policy=bound.policy,
+            kind=entry.kind,
+            parameters=entry.parameters,
+            gamma=gamma.default if gamma and isinstance(gamma.default, int | float) else 1.0,
+            searches_gamma=bool(is_named and gamma and entry.gamma is None),
+            needs_fixed_arms=kind.traits.fixed_arms_only or kind.traits.needs_actions,
+            datasets=datasets,
+            titles=config.titles(),
+            horizons=sorted(config.bound_horizons),
+            seeds=config.seeds,
+            delta=config.delta,
+        )
 
     def batches(self, folder: str, suffix: str) -> list[str]:
         """The files that hold the seeds. Those on disk are kept, so more seeds only add files."""
@@ -373,6 +437,22 @@ class Plan:
                     changes = {"name": copy, "policies": players}
                     self.datasets[copy] = self.datasets[name].model_copy(update=changes)
                     self._originals[copy] = name
+
+    def _try_own_code(self) -> None:
+        """Let each of a researcher's policies play a few rounds, and call each of their bounds."""
+        for name, entry in self.policies.items():
+            datasets = [d for d in self.with_regret if name in self.policies_on(d)]
+            if ":" in entry.kind and datasets:
+                setting = self.setting(datasets[0], name).model_dump(exclude={"dataset_kind"})
+                whole = Experiment(self.datasets[datasets[0]].environments()(0), **setting)
+                with blamed_on(f"config.policies[{name}], on {datasets[0]}"):
+                    policy = whole.with_parameters(entry.trial_parameters).policy(0)
+                    play(policy, replace(whole, horizon=_TRIAL_ROUNDS).episode(0))
+        for name, bound in self.bounds.items():
+            with blamed_on(f"config.bounds[{name}]"):
+                self.own_bound(name).value(_TRIAL_OF_A_BOUND)
+                entry = self.policies[bound.policy]
+                policy_kind(entry.kind).parameters.model_validate(entry.parameters)
 
     def _check(self) -> None:
         """Refuse a dataset that nothing plays, and a job that needs more than `memory_limit_gb`."""

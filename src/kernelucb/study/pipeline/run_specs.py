@@ -1,15 +1,18 @@
 """What the jobs that play runs are told."""
 
+import inspect
 import json
 import math
+from collections.abc import Callable
 from functools import lru_cache
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
 from kernelucb._types import State
 from kernelucb.study.datasets.kind import dataset_kind
-from kernelucb.study.game import BaseEnvironment, load_dataset
-from kernelucb.study.settings import Checked
+from kernelucb.study.game import Environment, load_dataset
+from kernelucb.study.settings import Checked, blamed_on, find
 from kernelucb.study.simulation.runs import Experiment
 from kernelucb.study.simulation.tuning import TuningPlan
 
@@ -31,7 +34,7 @@ class Setting(Checked):
         kind, folders = dataset_kind(self.dataset_kind), list(filter(Path.is_dir, inputs))
 
         @lru_cache(maxsize=1)
-        def instance(seed: int) -> BaseEnvironment:
+        def instance(seed: int) -> Environment:
             return kind.environment(load_dataset(folders[0] / f"{seed}.npz"))
 
         return Experiment(
@@ -99,3 +102,39 @@ class Tune(Sweep):
     def count(self) -> int:
         points = math.prod(map(len, self.grid.values()))
         return TuningPlan.of(points, self.halving_seeds, self.screening_runs).runs
+
+
+class OwnBound(Checked):
+    """A researcher's bound on one policy's regret, and where it is tried."""
+
+    function: str
+    policy: str
+    kind: str
+    parameters: State
+    gamma: float  # the policy's own, or else 1
+    searches_gamma: bool
+    needs_fixed_arms: bool
+    datasets: list[State]
+    titles: dict[str, str]
+    horizons: list[int]
+    seeds: int
+    delta: float
+
+    def experiment(self, dataset: str, environments: Callable[[int], Environment]) -> Experiment:
+        """The policy gets the dataset's own kernel, as in Theorem 1."""
+        given = self.kind, max(self.horizons), self.delta, self.parameters
+        return Experiment(environments(0), dataset, *given, instances=environments)
+
+    def value(self, known: State) -> float:
+        """The bound, from the values that it names. It is infinite where it says nothing."""
+        function = find(self.function)
+        arguments = {n: known[n] for n in inspect.signature(function).parameters if n in known}
+        if arguments.get("theta_norm", 0) is None:
+            return math.inf
+        with blamed_on(f"the bound {self.function}"):
+            bound = function(**{name: each for name, each in arguments.items() if each is not None})
+            if bound is None:
+                return math.inf
+            if not (isinstance(bound, Real) and float(bound) >= 0):
+                raise ValueError(f"it returns {bound!r} for {arguments}; return a number ≥ 0")
+        return float(bound)

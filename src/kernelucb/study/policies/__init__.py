@@ -11,7 +11,7 @@ from importlib import import_module
 from typing import Annotated, Any, Literal, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
-from pydantic import ValidationError, create_model
+from pydantic import create_model
 
 from kernelucb._types import State
 from kernelucb.study.palette import PALETTE
@@ -64,19 +64,6 @@ class PolicyKind:
         checked = self.parameters.model_validate(parameters)
         own = {name: getattr(checked, name) for name in parameters}
         return self.make(**{name: provided[name] for name in self.provided}, **own)
-
-    def takes_a_list(self, name: str, values: list[Any]) -> bool:
-        """Whether this list is one value of the parameter, and so no sweep over several."""
-        field = self.parameters.model_fields.get(name)
-        if field is None:
-            return False
-        if field.annotation is Any:
-            return not isinstance(field.default, int | float | str)
-        try:
-            self.parameters.model_validate({name: values})
-        except ValidationError as error:
-            return all(fault["loc"][:1] != (name,) for fault in error.errors())
-        return True
 
 
 def declare(

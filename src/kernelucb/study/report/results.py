@@ -8,7 +8,7 @@ import json
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from io import BytesIO
 from pathlib import Path
 from types import ModuleType
@@ -22,7 +22,15 @@ from kernelucb.study.analysis import plots
 from kernelucb.study.analysis.result_files import read_table, read_tables
 from kernelucb.study.analysis.style import new_figure, with_looks
 from kernelucb.study.analysis.summaries import summarise
-from kernelucb.study.claims.context import ClaimContext, load_claim, meanings, replay, texts_of
+from kernelucb.study.claims.context import (
+    FIRST_ROW,
+    ClaimContext,
+    load_claim,
+    meanings,
+    own_bound_file,
+    replay,
+    texts_of,
+)
 from kernelucb.study.claims.verdicts import overall, worded
 from kernelucb.study.game import Trace
 from kernelucb.study.palette import EVERY
@@ -33,7 +41,6 @@ from kernelucb.study.pipeline.plan import Plan
 from kernelucb.study.settings import require_known
 from kernelucb.study.simulation.runs import Experiment
 
-FIRST_ROW = 2  # rows are numbered as in a spreadsheet, where the header is the first
 RESULTS_VARIABLE = "KERNELUCB_RESULTS"
 
 
@@ -169,10 +176,8 @@ class Results:
     def _experiment(self, dataset: str, policy: str) -> Experiment:
         entry, setting = self._plan.datasets[dataset], self._plan.setting(dataset, policy)
         given = setting.model_dump(exclude={"dataset_kind"})
-        if not entry.draws_instances():
-            return Experiment(entry.environment(entry.only_instance()), **given)
-        instance = lru_cache(maxsize=1)(lambda seed: entry.environment(entry.instance(seed)))
-        return Experiment(instance(0), instances=instance, **given)
+        environments = entry.environments()
+        return Experiment(environments(0), instances=environments, **given)
 
     def _file(self, kind: str, name: str) -> Path:
         """The reference keeps its tables and figures in one folder."""
@@ -200,9 +205,12 @@ class ClaimTrail:
     """`results` is the folder of a run that has this claim."""
 
     def __init__(self, name: str, results: Path) -> None:
-        self._name, self._claim = name, load_claim(claim_file(name))
-        self._results, self.folder = results, results / "claims" / name
-        if not (self.folder / "measured_with.json").is_file():
+        self._name, self._results, self.folder = name, results, results / "claims" / name
+        settings = self.folder / "measured_with.json"
+        self._given = json.loads(settings.read_bytes()) if settings.is_file() else {}
+        is_own_bound = self._given.get("bound")
+        self._claim = load_claim(own_bound_file() if is_own_bound else claim_file(name))
+        if not self._given:
             advice = f"build the target claim_{name}, or give another folder with --results"
             raise ValueError(f"{results} has no evidence on {name}; {advice}")
 
@@ -237,8 +245,7 @@ class ClaimTrail:
         if not FIRST_ROW <= row <= last:
             rows = f"give one from {FIRST_ROW} to {last}" if len(self.evidence) else "it is empty"
             raise ValueError(f"{self.folder / 'evidence.csv'} has no row {row} of evidence; {rows}")
-        given = json.loads((self.folder / "measured_with.json").read_bytes())
-        names = (dataset["name"] for dataset in given["datasets"])
+        names = (dataset["name"] for dataset in self._given["datasets"])
         totals = read_tables(self._results / "summaries" / name / "totals.csv" for name in names)
-        context = ClaimContext(self._name, given["effort"], given["datasets"], totals)
+        context = ClaimContext(self._name, totals=totals, **self._given)
         return replay(self._claim, context, self.evidence, row - FIRST_ROW)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from kernelucb._types import State
-from kernelucb.study.game import BaseEnvironment, Episode, Trace, play, seed_for, stream
+from kernelucb.study.game import Environment, Episode, Trace, play, seed_for, stream
 from kernelucb.study.policies import policy_kind
 from kernelucb.theory import exploration_rate
 
@@ -19,7 +19,7 @@ class Experiment:
     comparison's kernels, and `eta_over_root_gamma`, which sets η.
     """
 
-    environment: BaseEnvironment
+    environment: Environment
     dataset: str  # its name, from which the random streams are derived
     kind: str  # of policy
     horizon: int
@@ -27,16 +27,17 @@ class Experiment:
     parameters: State = field(default_factory=dict)
     tuning: bool = False  # tuning draws from streams that no reported run uses
     learns_constant: bool = False  # as in the comparison; Theorem 1 gets the dataset's own kernel
-    instances: Callable[[int], BaseEnvironment] | None = None  # if each seed has its own
+    instances: Callable[[int], Environment] | None = None  # if each seed has its own
     longest: int | None = None  # play the start of the rounds of this horizon, to pair horizons
 
-    def instance(self, seed: int) -> BaseEnvironment:
+    def instance(self, seed: int) -> Environment:
         return self.instances(seed) if self.instances else self.environment
 
     def episode(self, seed: int) -> Episode:
         """The rounds of this seed. They are the same for every policy."""
         rng, instance = stream("episode", self.tuning, self.dataset, seed), self.instance(seed)
-        episode = instance.episode(rng, self.longest or self.horizon, self.tuning)
+        draw = instance.tuning_episode if self.tuning else instance.episode
+        episode = draw(rng, self.longest or self.horizon)
         if self.longest:
             episode = episode.first(self.horizon)
         traits = policy_kind(self.kind).traits

@@ -11,7 +11,14 @@ import pandas as pd
 from kernelucb._types import State
 from kernelucb.study.analysis.wording import number
 from kernelucb.study.claims.context import ClaimContext
-from kernelucb.study.claims.search import LAYOUTS, Between, OneOf, Variables, search
+from kernelucb.study.claims.search import (
+    LAYOUTS,
+    WITH_HIGH_PROBABILITY,
+    Between,
+    OneOf,
+    Variables,
+    search,
+)
 from kernelucb.study.claims.verdicts import (
     Part,
     holds,
@@ -170,7 +177,12 @@ def long_searches(
     for name, policy in policies.items():
         tries = 200 if policy in (UNIFORM, BROKEN) else 1000
         rows += search(
-            context, name, LONG_BANDITS, BanditCheck(policy, over(bound), **options), tries
+            context,
+            name,
+            LONG_BANDITS,
+            BanditCheck(policy, over(bound), **options),
+            tries,
+            holds=WITH_HIGH_PROBABILITY,
         )
     return rows
 
@@ -194,7 +206,14 @@ class BoundTrial:
     def measure(self, context: ClaimContext) -> pd.DataFrame:
         rows = counterexample_runs(context, self.policy, seeds=5)
         check = BanditCheck(self.policy, over(self.bound))
-        rows += search(context, _SEARCH, {**LONG_BANDITS, **self.more_variables}, check, self.tries)
+        rows += search(
+            context,
+            _SEARCH,
+            {**LONG_BANDITS, **self.more_variables},
+            check,
+            self.tries,
+            holds=WITH_HIGH_PROBABILITY,
+        )
         return pd.DataFrame(rows + long_searches(context, self.controls, self.bound))
 
     def decide(self, evidence: pd.DataFrame) -> list[Part]:

@@ -149,7 +149,7 @@ _ACROSS = 9  # datasets in one table of regrets, at most
 def typeset(files: list[Path], spec: RunDescription, text: Path) -> bytes:
     """The PDF. It has no date and only Typst's own fonts, so the same run gives the same bytes."""
     with tempfile.TemporaryDirectory() as name:
-        folder, data = Path(name), _data(RunFiles(files, spec.labels), spec)
+        folder, data = Path(name), _data(RunFiles(files, spec.labels, spec.titles), spec)
         for path in [*text.iterdir(), *(p for p in files if p.suffix == ".pdf")]:
             shutil.copyfile(path, folder / path.name)
         (folder / "run.json").write_text(json.dumps(data), encoding="utf-8")

@@ -11,6 +11,7 @@ import pandas as pd
 
 from kernelucb._types import State
 from kernelucb.study.analysis.comparisons import REAL_FEEDS, STUDY
+from kernelucb.study.analysis.readable import with_titles
 from kernelucb.study.analysis.result_files import read_table
 from kernelucb.study.analysis.statistics import Interval
 from kernelucb.study.analysis.wording import (
@@ -38,19 +39,22 @@ class RunDescription(Checked):
     config: State
     captions: State
     labels: dict[str, str]  # of the policies
+    titles: dict[str, str]  # of the datasets that have their own
+    dataset_sweeps: list[str]
     is_usual: bool  # whether the policies and the datasets are the default ones
 
 
 class RunFiles:
     """Only `files` are read, so nothing that an earlier config left behind gets in."""
 
-    def __init__(self, files: list[Path], labels: dict[str, str]) -> None:
-        self.files, self.labels = files, labels
+    def __init__(self, files: list[Path], labels: dict[str, str], titles: dict[str, str]) -> None:
+        self.files, self.labels, self._titles = files, labels, titles
         self.reference = next(iter(labels))  # the policy that the others are paired with
 
     @cached_property
     def tables(self) -> dict[str, pd.DataFrame]:
-        return {path.stem: read_table(path) for path in self.files if path.match("tables/*.csv")}
+        paths = (path for path in self.files if path.match("tables/*.csv"))
+        return {path.stem: with_titles(read_table(path), self._titles) for path in paths}
 
     @cached_property
     def claims(self) -> dict[str, State]:

@@ -33,7 +33,7 @@ _FORMULA = re.compile(rf"√\(((?:{_SYMBOL}|[·dT])+)\)|√({_SYMBOL}|[γd])|{_S
 
 def render(files: list[Path], spec: RunDescription, commit: str, template: Path) -> str:
     """Only `files` are shown, so nothing that an earlier config left behind gets in."""
-    results, run = Path(spec.results), RunFiles(files, spec.labels)
+    results, run = Path(spec.results), RunFiles(files, spec.labels, spec.titles)
 
     def links(folder: str, name: str) -> dict[str, str]:
         found = (p for p in files if p.parent == results / folder and p.stem == name)
