@@ -18,13 +18,14 @@ from kernelucb.study.pipeline.plan import Plan
 from kernelucb.study.simulation.runs import Experiment
 
 MODULE = """
-from kernelucb import Uniform
+from kernelucb import KernelUCB
+from kernelucb.kernels import RBF
 
 def listy(seed, layers: list[int] = (4,), weights=None, mode="a", rate: float | None = None):
-    return Uniform(seed)
+    return KernelUCB(RBF(), seed=seed)
 
 def labelled(seed, label="x"):
-    return Uniform(seed)
+    return KernelUCB(RBF(), seed=seed)
 """
 
 
