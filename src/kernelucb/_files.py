@@ -29,6 +29,8 @@ def atomic(path: str | os.PathLike[str], *, overwrite: bool = True) -> Iterator[
     target = Path(path).resolve()
     if overwrite and _belongs_to_a_database(target):
         raise ValueError(f"{path} is a state, or part of one; give the new file another name")
+    if target.exists() and not (target.is_file() or target.is_dir()):
+        raise ValueError(f"{path} is a pipe or a device; name a file")
     partial = target.with_name(f".{uuid.uuid4().hex}{PARTIAL}")
     try:
         yield partial

@@ -13,11 +13,13 @@ _UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udff
 # What stands before an address's host: a user, and any password. That may hold a space, an @, or a
 # / that was not escaped.
 _LOGIN = re.compile(
-    r'(?<=://)([^/?#\s":\[]{0,999})(?::([^/?#\n]{0,999}|(?!\d*[/?#])[^@\n]{1,999}))?(?=@)'
+    r'(?<=://)([^/?#\s":\[]{0,999}|[\w -]{1,60}(?=:))'
+    r"(?::([^/?#\n]{0,999}|(?!\d*[/?])[^@\n]{1,999}))?(?=@)"
 )
+_SECRET_NAME = r"token|secret|passw(?:or)?d|api[_-]?key|auth|jwt|(?<![a-z])p(?:ass|wd?)"
 _SECRET_PARAMETER = re.compile(
-    r"([?&;][\w.-]{0,40}?(?:(?:token|secret|passw(?:or)?d|api[_-]?key|auth)="
-    r'|(?:key|sig|signature|feed)=(?=[\w%+/=-]{20})))([^&#\s"]*[^&#\s".,])',
+    rf"([?&;][\w.%\[-]{{0,40}}?(?:(?:{_SECRET_NAME})(?:\]|%5D)?="
+    r'|(?:key|sig|signature|feed)=(?=[\w%+/=-]{16})))([^&#\s"]*[^&#\s".,])',
     re.IGNORECASE,
 )
 _LONG_TOKEN = 20  # characters, which are too many for a user's name

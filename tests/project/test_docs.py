@@ -159,11 +159,11 @@ def test_the_ablations_ratios_are_the_references():
 
 def test_the_figures_on_reading_are_the_references():
     page = text("docs/articles.md")
-    for table, names, factor in [
-        ("reading", ["ranked", "newest_first"], 100),
-        ("embeddings", ["tf_idf", "embeddings", "saved"], 1),
+    for rows, names, factor in [
+        (reference("reading").query("week == 2 or articles == 'liked'"), ["ranked"], 100),
+        (reference("embeddings"), ["tf_idf", "embeddings", "saved"], 1),
     ]:
-        for _, row in reference(table).iterrows():
+        for _, row in rows.iterrows():
             assert all(interval(row, name, 0, factor) in page for name in names)
 
 

@@ -81,6 +81,7 @@ def test_a_cell_that_is_no_number_is_named_and_kept(languages, rows):
 
 WHOLE = log(100)
 PLAIN = WHOLE.drop(columns="x")  # so that its rows repeat
+LONG = log(300).drop(columns="x")
 
 
 @pytest.mark.parametrize(
@@ -93,6 +94,8 @@ PLAIN = WHOLE.drop(columns="x")  # so that its rows repeat
         (WHOLE[::2], WHOLE.sample(frac=1, random_state=0)),
         (PLAIN[:60], PLAIN),
         (PLAIN[40:], PLAIN),
+        (LONG[100:200], LONG),
+        (LONG[:150], LONG[50:200]),
         (WHOLE.round(1), WHOLE.round(1).sort_values("action")),
         (PLAIN, PLAIN.iloc[:, ::-1].rename(columns=str.title)),
     ],
@@ -112,6 +115,23 @@ def test_new_events_that_look_like_earlier_ones_all_count(languages, rows):
         assert learn(languages, table)[0] == before + len(table)
 
 
+def test_daily_results_for_the_same_items_all_count(shell):
+    shell("create", *(ids := [f"i{n}" for n in range(20)]))
+    for day in range(1, 6):
+        clicks = [int(n in (0, day)) for n in range(20)]
+        assert learn(shell, pd.DataFrame({"id": ids, "reward": clicks}))[0] == 20 * day
+
+
+def test_a_log_is_known_with_an_index_with_typed_times_and_with_a_column_that_fills(languages):
+    times = pd.date_range("2024-03-01", periods=102, freq="7min")
+    table = log(102).assign(seen=times.strftime("%Y-%m-%d %H:%M"), discount=[None] * 100 + [1, 2])
+    learn(languages, table[:100])
+    table.assign(seen=times).to_parquet(path := languages.folder / "log.parquet")
+    languages("learn", path)
+    languages("learn", languages.file(table.to_csv()))
+    assert languages.status()["rewards"] == 102
+
+
 def test_the_table_that_a_state_was_saved_from_is_known(saved):
     text = "id,size,reward\n" + "".join(f"i{n},{n * n},{n % 3 or ''}\n" for n in range(12))
     shell = saved(text, "item_table", id="id", reward="reward")
@@ -119,7 +139,7 @@ def test_the_table_that_a_state_was_saved_from_is_known(saved):
     assert shell.status()["rewards"] == 8 + 1
 
 
-@pytest.mark.parametrize("saved_again", ["csv", "parquet", "minutes", "no times"])
+@pytest.mark.parametrize("saved_again", ["csv", "parquet", "minutes", "zone", "days", "no times"])
 def test_its_own_export_adds_only_the_rewards_that_were_filled_in(shell, tmp_path, saved_again):
     recommender = Recommender.create(shell.state, ["a", "b"])
     made = [recommender.choose({"x": turn})[0] for turn in range(20)]
@@ -129,9 +149,13 @@ def test_its_own_export_adds_only_the_rewards_that_were_filled_in(shell, tmp_pat
     assert ("Recorded 0" in shell.out, "--again" in shell.err) == (True, True)
     table = pd.read_parquet(path) if saved_again == "parquet" else pd.read_csv(path)
     table.loc[19, "reward"] = 7
-    if saved_again == "minutes":
-        table["time"] = table["time"].str[:16]
-    assert learn(shell, table.drop(columns="time") if saved_again == "no times" else table)[0] == 16
+    table.loc[0, "reward"] = 9
+    if saved_again == "zone":
+        table["time"] = pd.to_datetime(table["time"]) + pd.Timedelta(hours=5.5)
+    elif saved_again in ("minutes", "days"):
+        table["time"] = table["time"].str[: 16 if saved_again == "minutes" else 10]
+    count, said = learn(shell, table.drop(columns="time") if saved_again == "no times" else table)
+    assert (count, "row 2: its decision has another reward" in said) == (16, True)
     with pytest.raises(ValueError, match="has the reward 7 already"):
         recommender.reward(made[19], 0)
 

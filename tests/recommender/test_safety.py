@@ -18,7 +18,7 @@ import pytest
 from workflows import ROOT
 
 from kernelucb import KernelBandit
-from kernelucb.recommender import model
+from kernelucb.recommender import model, records
 from kernelucb.recommender.contexts import learn_columns
 from kernelucb.service import Recommender
 
@@ -42,12 +42,12 @@ def fits(monkeypatch):
 
 def test_a_restart_keeps_the_wait_until_another_is_given(shell):
     Recommender.create(shell.state, ["a", "b"], wait=2, default_reward=-1)
-    for options, rewards in ({}, 7), ({"wait": math.inf}, 7), ({}, 7), ({"wait": 0}, 39):
+    for options, rewards in ({}, 7), ({"wait": 3}, 16), ({"wait": math.inf}, 16), ({}, 16):
         recommender = Recommender(shell.state, **options)
         for _ in range(10):
             recommender.choose()
         assert shell.status()["rewards"] == rewards
-    assert shell.status()["mean_reward"] == pytest.approx(-7 / 39)
+    assert shell.status()["mean_reward"] == -1
 
 
 def test_names_that_are_given_are_never_merged(shell):
@@ -197,6 +197,9 @@ def test_a_long_list_that_few_contexts_have_is_left_out_until_more_do():
     plain, long = [{"x": 1.0}] * 3000, [{"v": [0.5] * 4096}]
     assert list(learn_columns(plain + long).rules) == ["x"]
     assert list(learn_columns(plain + long * 150).rules) == ["v", "x"]
+    wide = [{f"k{n}": 1.0 for n in range(4000)}]
+    assert "x" in (kept := learn_columns(wide + plain).rules)
+    assert len(kept) < 400
 
 
 def test_ids_and_a_constant_vector_do_not_bring_a_refit_with_every_reward(shell, fits):
@@ -205,3 +208,34 @@ def test_ids_and_a_constant_vector_do_not_bring_a_refit_with_every_reward(shell,
         ids = {f"id{n}": uuid.UUID(int=100 * n + turn).hex for n in range(20)}
         recommender.reward(recommender.choose(ids | {"v": [0.1, 0.7]}), turn % 2)
     assert len(fits) < 30  # of 100 rewards
+
+
+def test_an_interrupted_refit_leaves_the_file_unlocked_although_its_traceback_is_kept(
+    shell, monkeypatch
+):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    recommender = Recommender.create(shell.state, ["a", "b"])
+    recommender.reward(made := recommender.choose(k=2), [0, 1])
+    monkeypatch.setattr(records, "StoredReward", interrupt)
+    with pytest.raises(KeyboardInterrupt) as kept:
+        recommender.reward(made[0], 5, correct=True)
+    with closing(sqlite3.connect(shell.state, timeout=0)) as connection:
+        connection.execute("BEGIN EXCLUSIVE")
+    assert kept.traceback
+
+
+def test_a_signals_handler_may_close_it_and_exit(shell, monkeypatch):
+    recommender = Recommender.create(shell.state, ["a", "b"])
+    monkeypatch.setattr(recommender, "_lists", lambda *_: sys.exit(recommender.close()))
+    with pytest.raises(SystemExit):
+        recommender.choose()
+
+
+def test_an_address_as_it_is_printed_stands_for_its_feed(shell):
+    shell("init", "https://me:s3cret@a.example/rss", "https://b.example/rss")
+    shell("remove", printed := "https://me:***@a.example/rss")
+    shell("add", printed)
+    assert (list(shell.suggest("--among", printed)), shell.status()["removed"]) == ([printed], 0)
+    assert "give the whole address" in shell.fails("add", "https://me:***@c.example/rss")

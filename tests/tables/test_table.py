@@ -289,6 +289,10 @@ def test_what_the_csv_module_writes_comes_back(tmp_path_factory, rows, separator
     ],
 )
 def test_an_encoding_is_found_wherever_it_shows(tmp_path, header, plain_rows, title, encoding):
-    rows = [header, *[f"1,{'plain stock item ' * 9}"] * plain_rows, *[f"2,{title}"] * 30]
+    rows = [
+        header,
+        *[f"1,{'plain stock item ' * 9}"] * plain_rows,
+        *[f"2,{title}"] * (1 if plain_rows else 30),
+    ]
     (tmp_path / "t.csv").write_bytes("\n".join(rows).encode(encoding))
     assert read_table(tmp_path / "t.csv").text("title")[-1] == title

@@ -17,10 +17,12 @@ from kernelucb.recommender.articles import store
 from kernelucb.recommender.articles.ranking import RankedArticle, UnreadArticles
 from kernelucb.recommender.engine import check_count
 from kernelucb.recommender.state_file import StateFile, open_state
+from kernelucb.tables.text_files import read_bytes
 from kernelucb.text import counted, listed, masked, printable, tell
 
 _RATINGS = {"l": (1.0, "Liked."), "d": (-1.0, "Disliked."), "s": (None, "Skipped.")}
 _PROMPT = "[o]pen  [l]ike  [d]islike  [s]kip  [u]ndo  [q]uit"
+_ATOM = "http://www.w3.org/2005/Atom"
 _PICKS = 15  # in a day's Atom feed
 _NONE_LEFT = "There are no unread articles; get some with kernelucb fetch."
 
@@ -91,25 +93,35 @@ def print_suggestions(rows: list[dict[str, Any]]) -> None:
 
 
 def atom(arguments: argparse.Namespace) -> None:
-    """Write the day's picks as a feed. Those of earlier days do not come again."""
+    """Write the day's picks as a feed. They stay for the whole day, and never come again."""
     count = check_count(_PICKS if arguments.n is None else arguments.n)
     today = time.strftime("%Y-%m-%d")
+    file = None if arguments.atom == "-" else Path(arguments.atom)
+    if (
+        file
+        and file.is_file()
+        and file.stat().st_size
+        and _ATOM.encode() not in read_bytes(file, 99)
+    ):
+        raise ValueError(f"{file} exists, and is no earlier feed of picks; give another name")
     with open_state(arguments.state) as state:
         unread = UnreadArticles(state)
-        for article in store.delivered_before(state, today):
+        earlier, picks = store.delivered(state, today)
+        for article in earlier + picks:
             unread.done(article, None)
-        picks = unread.best(count)
-        feed = _atom_feed(arguments.state.resolve(), picks)
-        if arguments.atom == "-":
-            print(feed, flush=True)
+        picks += [each.article for each in unread.best(count - len(picks))]
+        titles = {item.id: item.title or item.id for item in state.items()}
+        feed = _atom_feed(arguments.state.resolve(), picks, titles)
+        if file:
+            write_text(file, feed)
         else:
-            write_text(arguments.atom, feed)
-        store.deliver(state, [pick.article for pick in picks], today)
+            print(feed, flush=True)
+        store.deliver(state, picks, today)
     tell([] if picks else [_NONE_LEFT])
 
 
-def _atom_feed(state: Path, picks: list[RankedArticle]) -> str:
-    """In ASCII, for any locale. It holds no secret, since it may be put on a server."""
+def _atom_feed(state: Path, picks: list[store.Article], titles: dict[str, str]) -> str:
+    """In ASCII, for any locale. It holds no feed's secret, since it may be put on a server."""
 
     def add(parent: Element, **texts: str) -> None:
         for tag, text in texts.items():
@@ -121,14 +133,16 @@ def _atom_feed(state: Path, picks: list[RankedArticle]) -> str:
     def moment(seconds: float | None) -> str:
         return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
 
-    feed = Element("feed", xmlns="http://www.w3.org/2005/Atom")
+    feed = Element("feed", xmlns=_ATOM)
     add(feed, id=id_of(state.as_uri()), title=f"Picks from {state.stem}", updated=moment(None))
-    for article, feed_title, _, _ in picks:
+    for article in picks:
         entry = SubElement(feed, "entry")
         add(entry, id=id_of(article.link), title=article.title, summary=article.summary)
         add(entry, updated=moment(article.published))
-        add(SubElement(entry, "author"), name=feed_title or article.feed)
-        link = masked(store.web_link(article.link) or "")
+        add(SubElement(entry, "author"), name=titles[article.feed])
+        link = store.web_link(article.link) or ""
+        if masked(article.feed) != article.feed:
+            link = masked(link)
         SubElement(entry, "link", href=re.sub(r"(?<=://)[^/?#]*@", "", link))
     return tostring(feed).decode()
 
@@ -139,10 +153,13 @@ def read(arguments: argparse.Namespace) -> None:
         unread = UnreadArticles(state)
         rated: list[tuple[RankedArticle, int | None]] = []  # each with its reward's serial number
         shown = unread.best(1)
-        while shown:
-            article = shown[0].article
-            _show(shown[0], len(unread))
-            key = _decision(article, can_undo=bool(rated))
+        while shown or rated:
+            if shown:
+                _show(shown[0], len(unread))
+                key = _decision(shown[0].article, can_undo=bool(rated))
+            else:
+                print(_NONE_LEFT, "[u]ndo  [q]uit", sep="\n", flush=True)
+                key = "u" if _key() == "u" else "q"
             if key == "q":
                 return
             if key == "u":
@@ -153,8 +170,8 @@ def read(arguments: argparse.Namespace) -> None:
                 print("Undone.", end="\n\n")
                 continue
             reward, answer = _RATINGS[key]
-            rated.append((shown[0], _rate(state, article, reward)))
-            unread.done(article, reward)
+            rated.append((shown[0], _rate(state, shown[0].article, reward)))
+            unread.done(shown[0].article, reward)
             print(answer, end="\n\n")
             shown = unread.best(1)
     print(_NONE_LEFT)

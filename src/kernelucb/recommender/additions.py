@@ -24,16 +24,17 @@ from kernelucb.recommender.records import (
     read_rows,
 )
 from kernelucb.recommender.state_file import StateFile, new_state
-from kernelucb.tables.cells import distinct_values, read_dates, unified
-from kernelucb.tables.columns import comparable
+from kernelucb.tables.cells import distinct_values, is_missing, read_dates, unified
+from kernelucb.tables.columns import comparable, holds_numbers
 from kernelucb.tables.grid import check_size, name_key, tidy
 from kernelucb.tables.items import Item, check_id, ignored_columns, items_of, kept_fields, text_of
 from kernelucb.tables.opml import Feed, is_opml, read_opml
-from kernelucb.tables.table import Table, exported_column, read_table, without_log_columns
-from kernelucb.text import listed, quoted, rows_like
+from kernelucb.tables.table import UNNAMED, Table, exported_column, read_table, without_log_columns
+from kernelucb.text import listed, masked, quoted, rows_like
 
 # How many different rows show that two tables share them, and that this is no coincidence.
 _IF_IN_ORDER, _IF_UNIQUE, _IF_SHUFFLED = 3, 5, 10
+_BITS = 60  # of surprise, which show that a common run of rows is none
 
 
 class TableOptions(NamedTuple):
@@ -78,9 +79,13 @@ def add_items(state: StateFile, items: Sequence[Item]) -> AddedItems:
             state.rewards()  # one whose item was deleted by hand must not pass to a new item
         stored = {e.id: Item(e.id, e.title, f) for e, f in zip(entries, fields, strict=True)}
         changed = {}
+        printed = {masked(id): id for id in stored if masked(id) != id}
         for item in items:
-            updated = stored.get(item.id, item).updated(item)
-            changed[item.id] = stored[item.id] = updated
+            if item.id in printed:  # its fields would hold the stars too
+                item = stored[printed[item.id]]
+            elif re.match(r"https?://.*\*\*\*", item.id) and item.id not in stored:
+                raise ValueError(f"{quoted(item.id)} has *** for a secret; give the whole address")
+            changed[item.id] = stored[item.id] = stored.get(item.id, item).updated(item)
         check_size(state.path, len(stored), "items", "use a second state file")
         fields = [item.fields for item in stored.values()]
         features = feature_cache.compute_features(state, fields)
@@ -198,13 +203,19 @@ def learn_outcomes(
     found = [Reward(ids[row], rewards[row], contexts[row], is_label) for row in complete]
     table = table.take(complete)
     hashes = row_hashes(table, [id, reward])
+    are_events = len(first_rows) < len(complete)  # since some item comes twice
     with state.transaction(write=True):
-        is_known = remember_rows(state, hashes) & (not again)
+        is_known = remember_rows(state, hashes, are_events) & (not again)
         decisions = {} if again else _own_decisions(state, table, id)
         is_known[list(decisions)] = True
         add_rewards(state, list(compress(found, ~is_known)))
         answers = {decisions[row]: found[row].reward for row in decisions}
         answered = answer_decisions(state, answers)
+        query = "SELECT 1 FROM rewards WHERE decision = ? AND reward != ?"
+        changed = [row for row, id in decisions.items() if state.value(query, id, answers[id])]
+    if changed:
+        advice = "to change it, call Recommender.reward with correct=True"
+        notes.append(f"{table.where(changed[0])}: its decision has another reward; {advice}")
     is_known[[row for row in decisions if decisions[row] in answered]] = False
     if is_known.any():
         rows = rows_like(list(compress(table.row_numbers, is_known)))
@@ -236,48 +247,86 @@ def _outcome_columns(
 
 
 def row_hashes(table: Table, roles: list[str | None]) -> Floats:
-    """A hash of each row, which stays the same if a spreadsheet saves the table again."""
-    names = sorted(table.names, key=name_key)
-    columns = [comparable(table, name) for name in [*filter(None, roles), *names]]
-    return np.array([category_code(row) for row in zip(*columns, strict=True)])
+    """A hash of each row, which stays the same if another program saves the table again."""
+    columns = [_values(table, name) for name in filter(None, roles)]
+    for name in sorted(table.names, key=name_key):
+        key = name_key(name)
+        if not re.match(rf"{UNNAMED}|Unnamed: |__index_level_", name):  # pandas' index
+            columns.append([value and f"{key}={value}" for value in _values(table, name)])
+    return np.array([category_code([*filter(None, row)]) for row in zip(*columns, strict=True)])
 
 
-def remember_rows(state: StateFile, hashes: Floats) -> Any:
-    """Store a table's hashes, within a transaction. Return a mask of those rows that are known."""
+def _values(table: Table, name: str) -> list[str]:
+    """A column's cells in one spelling. A gap is empty, and a time is cut to its minute."""
+    cells = table.text(name)
+    seconds = None if holds_numbers(cells) else read_dates(distinct_values(cells))
+    values = (
+        [str(seconds.get(cell, 0) // 60) for cell in cells] if seconds else comparable(table, name)
+    )
+    return ["" if is_missing(cell) else value for cell, value in zip(cells, values, strict=True)]
+
+
+def remember_rows(state: StateFile, hashes: Floats, are_events: bool = True) -> Any:
+    """Store a table's hashes, within a transaction. Return a mask of those rows that are known.
+
+    Two equal rows may well be two events. So a row is known only as a part of a whole earlier
+    table or, if the rows `are_events` and no list of the items, as a part of a long common run.
+    """
+    stored = state.connection.execute("SELECT hashes FROM learnt").fetchall()
+    tables = [np.frombuffer(blob, "<f8") for (blob,) in stored]
     is_known = np.zeros(len(hashes), bool)
-    for (earlier,) in state.connection.execute("SELECT hashes FROM learnt"):
-        is_known[_repeated_rows(np.frombuffer(earlier, "<f8"), hashes)] = True
+    if tables and are_events:
+        is_known = _in_common_runs(np.concatenate(tables), hashes)
+    for earlier in tables:
+        is_known[_rows_of(earlier, hashes)] = True
     if not is_known.all():
         state.connection.execute("INSERT INTO learnt VALUES (?)", [hashes.astype("<f8").tobytes()])
     return is_known
 
 
-def _repeated_rows(earlier: Floats, rows: Floats) -> Any:
-    """An index of the rows that come from an earlier table. Both tables are given as hashes.
-
-    Two equal rows may well be two events. So a row is known only if the tables as a whole match.
-    """
-    kinds, own_kinds = len(np.unique(earlier)), len(np.unique(rows))
+def _rows_of(earlier: Floats, rows: Floats) -> Any:
+    """An index of the earlier table's rows among these, if they are all there."""
+    kinds = len(np.unique(earlier))
     for end in (slice(len(earlier)), slice(-len(earlier), None)):  # a log that has grown
         is_telling = len(rows) == len(earlier) or kinds >= _IF_IN_ORDER
         if is_telling and np.array_equal(rows[end], earlier):
             return end
     if kinds >= _IF_SHUFFLED and np.array_equal(np.sort(rows), np.sort(earlier)):
         return slice(None)
-    if kinds < len(earlier) or own_kinds < len(rows):
-        return []
-    is_shared = np.isin(rows, earlier)  # No row repeats, so each has an id or a time, in effect.
-    count = int(is_shared.sum())
-    is_filled_in = count >= max(_IF_UNIQUE, 0.9 * min(kinds, own_kinds))
-    overlaps = count >= _IF_SHUFFLED and (is_shared[:count].all() or is_shared[-count:].all())
-    return is_shared & (is_filled_in or overlaps)
+    is_shared = np.isin(rows, earlier)  # a list that has been filled in further
+    return is_shared & (
+        _IF_UNIQUE <= is_shared.sum() == len(np.unique(rows[is_shared])) == len(earlier)
+    )
+
+
+def _in_common_runs(earlier: Floats, rows: Floats) -> Any:
+    """A mask of the rows in runs that `earlier` has too, and that chance would hardly repeat.
+
+    A row's surprise is −log₂ of how often, elsewhere in the table, it follows the row before it.
+    """
+    codes = np.unique(rows, return_inverse=True)[1]
+    before = np.roll(codes, 1)
+    pairs = np.unique(before * len(rows) + codes, return_inverse=True)[1]
+    chances = (np.bincount(pairs)[pairs] - 1 + 1 / len(rows)) / np.bincount(before)[before]
+    surprise = np.append(0, np.cumsum(-np.log2(chances)))
+    theirs, ours = earlier.astype(np.uint64), rows.astype(np.uint64)
+    is_common = np.zeros(len(rows), bool)
+    factor = np.array([0x9E3779B97F4A7C15], np.uint64)
+    for half in 2 ** np.arange(9):  # each step makes the hashes those of runs twice as long
+        theirs, ours = (each[:-half] * factor + each[half:] for each in (theirs, ours))
+        factor *= factor
+        is_telling = surprise[2 * half :] - surprise[: -2 * half] >= _BITS
+        starts = np.isin(ours, theirs) & is_telling
+        if starts.any():
+            is_common |= np.convolve(starts, np.ones(2 * half)) > 0
+    return is_common
 
 
 def _own_decisions(state: StateFile, table: Table, id: str) -> dict[int, int]:
     """The decision of each row that was exported from this very state.
 
-    Another state's export has the same ids, but not at the same times. A spreadsheet may have cut
-    the times to whole minutes. Without any times, every row must have its decision's action.
+    Another state's export has the same ids, but not at the same times. Without any times, every row
+    must have its decision's action.
     """
     if not table.like("decision_id"):
         return {}
@@ -295,6 +344,14 @@ def _own_decisions(state: StateFile, table: Table, id: str) -> dict[int, int]:
         time = seconds.get(times[row], math.nan)
         if decided is None and math.isnan(time):
             return {}
-        if decided is not None and not abs(decided - time) > (0.002 if time % 1 else 60):
+        if decided is not None and _may_stand_for(time, decided):
             found[row] = int(decision)
     return found
+
+
+def _may_stand_for(time: float, decided: float) -> bool:
+    """A spreadsheet may have cut the time to a second, a minute or a day, or changed its zone."""
+    if math.isnan(time) or (time % 86400 == 0 and abs(decided - time) < 2 * 86400):
+        return True
+    precision = 0.002 if time % 1 else 1 if time % 60 else 60
+    return abs(decided - time) < 86400 and abs(math.remainder(decided - time, 1800)) <= precision

@@ -365,11 +365,17 @@ def learn_columns(contexts: Sequence[Context]) -> ContextColumns:
     columns = by_column(contexts)
     fullest = sorted(columns, key=lambda name: -len(columns[name]))[:MOST_COLUMNS]
     rules = {}
-    for name in sorted(fullest):
+    cells = filled = 0  # of the matrix that the kept columns make
+    for name in fullest:
         rule = _learnt_rule(columns[name])
-        if not is_too_sparse(len(contexts), len(columns[name]), rule.length):
+        more_cells, more_filled = max(rule.length, 1) * np.array(
+            [len(contexts), len(columns[name])]
+        )
+        if not is_too_sparse(cells + more_cells, filled + more_filled):
             rules[name] = rule
-    return ContextColumns(rules)
+            cells += more_cells
+            filled += more_filled
+    return ContextColumns(dict(sorted(rules.items())))
 
 
 def conformed(context: Context, columns: ContextColumns) -> Context:

@@ -30,7 +30,7 @@ from kernelucb.recommender.model import (
 )
 from kernelucb.recommender.records import StoredReward
 from kernelucb.recommender.state_file import StateFile
-from kernelucb.text import listed, quoted
+from kernelucb.text import listed, masked, quoted
 
 _PENDING = 2000  # of the latest decisions, those without a reward narrow the widths
 _BACKLOG = 500  # new rewards, beyond which `follow` leaves them to a new engine
@@ -308,7 +308,8 @@ class Engine:
         self.items = state.items()
         self.places = state.places()
         self.numbers = list(self.places)
-        self._place_of_id = {item.id: at for at, item in enumerate(self.items)}
+        self._place_of_id = {masked(item.id): at for at, item in enumerate(self.items)}
+        self._place_of_id |= {item.id: at for at, item in enumerate(self.items)}
         self._on_offer = np.flatnonzero([item.active for item in self.items])
         self._awaited = np.pad(self._awaited, (0, max(0, len(self.items) - len(self._awaited))))
         settings = state.settings()

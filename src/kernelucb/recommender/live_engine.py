@@ -8,6 +8,7 @@ between its context manager and its body, and would then leave the lock held.
 
 import os
 import threading
+import traceback
 import weakref
 from collections.abc import Callable
 from contextlib import suppress
@@ -100,7 +101,8 @@ class LiveEngine:
             try:
                 return work(self._state)
             finally:
-                self._state.connection.rollback()  # Ctrl-C may have left a transaction open
+                if self._file:  # or else a signal's handler has closed it
+                    self._state.connection.rollback()  # Ctrl-C may have left a transaction open
 
     def _on_own_connection(self, work: Callable[[StateFile], _Result]) -> _Result:
         with open_state(self._path) as state:
@@ -159,7 +161,9 @@ def _holding(lock: Any, work: Callable[[], _Result], waits: bool = True) -> _Res
         if lock.acquire(waits):
             result = work()
             lock.release()
-    except BaseException:
+    except BaseException as error:
+        # A notebook keeps the traceback, and a cursor in one of its frames would lock the file.
+        traceback.clear_frames(error.__traceback__)
         with suppress(RuntimeError):  # this thread does not hold it
             lock.release()
         raise
@@ -177,13 +181,19 @@ def _before_a_fork() -> None:
     A child would inherit locks whose threads it lacks. And SQLite lets it neither use nor close its
     parent's connection.
     """
-    _FORKING.acquire()
-    _HELD.append(_FORKING)
+    _take_for_a_fork(_FORKING)
     for live in _ALL:
         for lock in (live._renewing, live._apart, live._lock):
-            lock.acquire()
-            _HELD.append(lock)
+            _take_for_a_fork(lock)
         live._disconnect()
+
+
+def _take_for_a_fork(lock: Any) -> None:
+    """Python forks even if Ctrl-C ends the wait, so the wait goes on."""
+    while True:
+        with suppress(KeyboardInterrupt):
+            lock.acquire()
+            return _HELD.append(lock)
 
 
 def _after_a_fork() -> None:

@@ -4,7 +4,7 @@ import json
 import math
 import time
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
@@ -159,7 +159,7 @@ def reward_decisions(state: StateFile, rewards: dict[int, float], correct: bool)
         LEFT JOIN rewards ON decision = decisions.id WHERE decisions.id = ?"""
     insert = """INSERT INTO rewards (item, context, decision, reward)
         SELECT item, context, id, ?2 FROM decisions WHERE id = ?1"""
-    replace = """UPDATE rewards SET reward = ?2, is_default = 0,
+    update = """UPDATE rewards SET reward = ?2, is_default = 0,
         serial = (SELECT max(serial) + 1 FROM rewards) WHERE decision = ?1"""
     run = state.connection.execute
     corrected = False
@@ -176,7 +176,7 @@ def reward_decisions(state: StateFile, rewards: dict[int, float], correct: bool)
                 if not (is_default or correct):
                     problem = f"decision {decision} has the reward {earlier:g} already"
                     raise ValueError(f"{problem}; give correct=True to replace it")
-                run(replace, (decision, value))
+                run(update, (decision, value))
                 corrected |= not is_default
             elif is_default:
                 run("UPDATE rewards SET is_default = 0 WHERE decision = ?", [decision])
@@ -224,6 +224,7 @@ class DefaultRewards:
             raise ValueError("default_reward needs a wait: a number of decisions, or a timedelta")
         default = _checks.finite(default_reward or 0, "default_reward")
         self._is_given = wait is not None
+        self._keeps_default = default_reward is None
         self._wait = None
         if isinstance(wait, timedelta):
             self._wait = Wait(_checks.positive(wait.total_seconds(), "wait"), True, default)
@@ -243,6 +244,8 @@ class DefaultRewards:
     def start(self, state: StateFile) -> None:
         """Store a wait that was given, or else take the state's. Then give the defaults."""
         stored = state.setting("wait", Wait)
+        if stored and self._wait and self._keeps_default:
+            self._wait = replace(self._wait, default_reward=stored.default_reward)
         if not self._is_given:
             self._wait = stored
         elif self._wait is None:

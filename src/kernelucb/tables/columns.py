@@ -191,14 +191,14 @@ def read_vectors(cells: list[str], distinct: list[str]) -> Floats | None:
     if len(lengths) > 1 or 0 in lengths:
         return None
     gap = np.full(lengths.pop(), np.nan)
-    if is_too_sparse(len(cells), sum(cell in vectors for cell in cells), len(gap)):
+    if is_too_sparse(len(gap) * len(cells), len(gap) * sum(cell in vectors for cell in cells)):
         return None
     return np.array([vectors.get(cell, gap) for cell in cells])
 
 
-def is_too_sparse(rows: int, filled: int, length: int) -> bool:
-    """Whether a few long vectors would make a matrix that is huge, and over 95% gaps."""
-    return (rows - 20 * filled) * length > _MOST_GAPS
+def is_too_sparse(cells: int, filled: int) -> bool:
+    """Whether a few wide rows would make a matrix that is huge, and over 95% gaps."""
+    return cells - 20 * filled > _MOST_GAPS
 
 
 def words_or_categories(cells: list[str]) -> Column:

@@ -126,7 +126,11 @@ def decode(path: Path, data: bytes, encoding: str | None = None) -> tuple[str, l
         # chardet's statistics stop after 256 kB, so past the start it gets only the lines that can
         # tell. And it would take a first word such as BMI for the mark of a picture.
         lines = io.BytesIO(data)
-        telling = b"".join([*lines.readlines(1000), *filter(_BEYOND_ASCII.search, lines)])
+        start = lines.readlines(1000)
+        later = b"".join(filter(_BEYOND_ASCII.search, lines))
+        if b"".join(start).isascii() and re.search(rb"[\x80-\xff]{4}", later):
+            start = start[:1]  # its Latin letters would outweigh a few words in another script
+        telling = b"".join([*start, later])
         telling = re.sub(rb"\A(?=[A-Z]{2})", b"\n", telling)
         guess = chardet.detect(
             telling, encoding_era=era, max_bytes=len(telling), exclude_encodings=not_latin_1

@@ -202,6 +202,11 @@ def test_a_password_is_sent_but_never_printed(shell, server):
         ("http://[::1]:80/a@b", None),
         ("https://a:my word@b.example/@name.rss", "https://a:***@b.example/@name.rss"),
         ('https://a:p"w@b.example', "https://a:***@b.example"),
+        ("https://a b:1#p@b.example", "https://a b:***@b.example"),
+        (
+            "https://b.example/?pass=P&u[token]=T&bypass=1",
+            "https://b.example/?pass=***&u[token]=***&bypass=1",
+        ),
         ("https://TOKEN@b.example", "https://***@b.example"),
         ("https://TOKEN:x-oauth-basic@b.example", "https://***@b.example"),
         ("https://TOKEN:@b.example", "https://***@b.example"),

@@ -83,6 +83,8 @@ def test_undo_takes_back_ratings_and_skips_and_shows_their_articles_again(subscr
     assert shown[3:5] == [shown[1], shown[0]]
     rewards = sql(shell, "SELECT link, reward FROM rewards JOIN articles ON number = article")
     assert (rewards, len(articles(shell))) == ([(shown[0], -1)], 4)
+    read(shell, monkeypatch, "s s s l u q")  # also after the last article
+    assert (shell.status()["rewards"], len(articles(shell))) == (1, 1)
 
 
 def test_add_takes_an_address_and_suggest_names_the_feed_and_the_day(subscribe, server):
@@ -96,7 +98,7 @@ def test_add_takes_an_address_and_suggest_names_the_feed_and_the_day(subscribe, 
     assert words[-4:] == ["2025-03-07", "Comet", server.url("new"), "https://a.example/1"]
 
 
-def test_the_days_picks_are_a_feed_that_a_reader_can_parse(subscribe, tmp_path):
+def test_the_days_picks_are_a_feed_that_a_reader_can_parse(subscribe, server, tmp_path):
     title, path = "Caf\u00e9 & <b>", tmp_path / "picks.xml"
     odd = item(escape(title), "https://me:s3cret@a.example/1?a=1&amp;b=2")
     shell = subscribe({"a": feed(odd), "b": numbered("b", 3)})
@@ -109,7 +111,12 @@ def test_the_days_picks_are_a_feed_that_a_reader_can_parse(subscribe, tmp_path):
     sql(shell, "UPDATE articles SET delivered = '2000-01-01' WHERE link LIKE '%b.example%'")
     shell("suggest", "--atom", path)  # an earlier day's picks do not come again, but today's do
     assert [each.id for each in feedparser.parse(path).entries] == [own.id]
-    assert "is a state" in shell.fails("suggest", "--atom", shell.state)
+    server.pages["a"] = numbered("later", 30)
+    shell("fetch", "--all")
+    shell("suggest", "--atom", path, "-n", 3)
+    assert [each.id == own.id for each in feedparser.parse(path).entries] == [True, False, False]
+    for other in shell.state, tmp_path / "feeds.opml":
+        assert "is no earlier feed" in shell.fails("suggest", "--atom", other)
 
 
 def test_every_liked_topic_stays_in_the_mix_and_every_feed_is_tried(subscribe, server, monkeypatch):

@@ -165,9 +165,9 @@ def set_skipped(state: StateFile, article: Article, is_skipped: bool) -> None:
     state.connection.execute(update, (is_skipped, article.number))
 
 
-def delivered_before(state: StateFile, day: str) -> list[Article]:
-    """Return those that were among an earlier day's picks."""
-    return _articles(state, "delivered < ?", day)
+def delivered(state: StateFile, day: str) -> tuple[list[Article], list[Article]]:
+    """Return the picks of earlier days, and those of this day."""
+    return _articles(state, "delivered < ?", day), _articles(state, "delivered >= ?", day)
 
 
 def deliver(state: StateFile, articles: Sequence[Article], day: str) -> None:
