@@ -38,9 +38,7 @@ def digits(horizon):
 @pytest.mark.parametrize("name", list(libraries.LIBRARIES))
 def test_each_library_learns_the_digits(name):
     pytest.importorskip((player := libraries.LIBRARIES[name]).module)
-    settings = {
-        key: values[-1 if name == "Vowpal Wabbit" else 0] for key, values in player.grid.items()
-    }
+    settings = {key: values[len(values) // 2] for key, values in player.grid.items()}
     rounds = digits(400)
     mistakes = rounds.result_of(player(rounds, 2**100, **settings))["regret"]
     assert mistakes < 270  # guessing makes about 360

@@ -105,14 +105,14 @@ def contest_runs(wildcards):
 
 
 def minutes_for_table(wildcards):
-    """At 10 ms a round, with tuning as long as four runs."""
+    """At 10 ms a round, with tuning as long as forty runs."""
     contest = getattr(plan.config, wildcards.contest)
-    return minutes(0.01 * contest.horizon * (contest.seeds + 4))
+    return minutes(0.01 * contest.horizon * (contest.seeds + 40))
 
 
 def minutes_for_task(contest):
-    """At five minutes a whole run, with tuning as long as twenty runs."""
-    return minutes(300 * contest.share * (contest.seeds + 20))
+    """At five minutes a whole run, with tuning as long as seventy runs."""
+    return minutes(300 * contest.share * (contest.seeds + 70))
 
 
 def caption(name):
