@@ -128,8 +128,8 @@ The guarantee for the printed algorithm does not stand. Whoever builds on Theore
 bias term, as Theorem~2 does. That restores the rate $sqrt(tilde(d) T)$, and for $gamma <= 1 \/ B$ the printed bound. Without a bound $B$ on the norm, one of the two policies of @free serves, but no policy can have that rate
 and be linear in the norm for all kernels and numbers of arms.
 
-On our six tables, our own kernel bandit, which fits its settings to the rewards, made fewer mistakes on average than our tree bandit, and the data do not separate it from our neural one. How much it owes there to exploration is unclear, since our
-small ablation found no gain from the bonus. We do not know whether a learner that fits its own kernel in this way can have a regret bound.
+On our six tables, our own kernel bandit, which fits its settings to the rewards, made fewer mistakes on average than our tree bandit, and the data do not separate it from our neural one. Tuned KernelUCB made fewer mistakes than all three. How much ours owes there to exploration is unclear, since our
+small ablation found no clear gain from the bonus. We do not know whether a learner that fits its own kernel in this way can have a regret bound.
 
 #{
   set text(size: 9pt)
