@@ -15,17 +15,28 @@ _MOST_PAIRED = 80  # features in a typical row. The pairs of more would take too
 
 
 class VowpalWabbit(TablePolicy):
-    """SquareCB, on the features or also on their `pairs`. A larger `scale` is greedier."""
+    """SquareCB, on the features or also on their `pairs`. A larger `scale` is greedier.
+
+    Its cost is `offset` less the reward. It predicts a cost of 0 at first, so a larger offset makes
+    it more hopeful of an action that it has not tried. The actions are parsed only once.
+    """
 
     module = "vowpalwabbit"
     grid: ClassVar[Grid] = {
         "scale": [1, 3, 10, 30, 100, 300, 1000, 3000, 10_000],
         "pairs": [False, True],
+        "offset": [0, 0.25, 0.5, 1.0, 2.0],
         "rate": [0.03, 0.1, 0.2, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 64.0],
     }
 
     def __init__(
-        self, rounds: Rounds, seed: int, scale: float, rate: float, pairs: bool = False
+        self,
+        rounds: Rounds,
+        seed: int,
+        scale: float,
+        rate: float,
+        offset: float,
+        pairs: bool = False,
     ) -> None:
         super().__init__(rounds, seed)
         from vowpalwabbit import Workspace
@@ -35,19 +46,22 @@ class VowpalWabbit(TablePolicy):
         if pairs and np.count_nonzero(rows) <= _MOST_PAIRED * len(rows):
             options += " --cubic xxa"
         self._workspace = Workspace(f"--cb_explore_adf {options} --quiet")
+        self._offset = offset
         self._rows = list(map(as_text, rows))
-        self._actions = [f"|a class{at}" for at in range(self.classes)]
+        self._actions = [self._workspace.example(f"|a class{at}") for at in range(self.classes)]
 
     def choose(self, arms: ArmSet) -> int:
-        self._lines = [self._rows[self.row], *self._actions[self.offered(arms)]]
-        chances = np.array(self._workspace.predict(self._lines))
+        context = self._workspace.example(self._rows[self.row])
+        self._examples = [context, *self._actions[self.offered(arms)]]
+        chances = np.array(self._workspace.predict(self._examples))
         self._arm = draw(chances, self.rng)
         self._chance = chances[self._arm]
         return self._arm
 
     def learn(self, context: Floats, reward: float) -> None:
-        self._lines[self._arm + 1] = f"0:{-reward}:{self._chance} {self._lines[self._arm + 1]}"
-        self._workspace.learn(self._lines)
+        label = f"0:{self._offset - reward}:{self._chance} |a class{self.played(context)[1]}"
+        self._examples[self._arm + 1] = self._workspace.example(label)
+        self._workspace.learn(self._examples)
 
 
 def as_text(features: Floats) -> str:

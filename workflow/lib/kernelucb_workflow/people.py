@@ -128,8 +128,8 @@ class Task(NamedTuple):
 TASKS = {
     "headline_test": Task(20_000, 10),
     "headline_test_with_context": Task(20_000, 10),
-    "front_page": Task(50_000, 1),
-    "back_catalogue": Task(30_000, 1),
+    "front_page": Task(50_000, 3),
+    "back_catalogue": Task(30_000, 3),
     "jokes_8": Task(10_000, 1, has_clicks=False),
     "jokes_90": Task(7_200, 1, has_clicks=False),
 }
@@ -213,8 +213,22 @@ _PLAYERS: dict[str, tuple[_Entry, _Entry]] = {
         ),
     ),
     "vowpal_wabbit": (
-        (VowpalWabbit, {"scale": _doubling(32, 14), "rate": _doubling(0.001, 12)}),
-        (VowpalWabbit, {"scale": _doubling(4, 11), "rate": _doubling(0.05, 10)}),
+        (
+            VowpalWabbit,
+            {
+                "scale": _doubling(256, 12),
+                "rate": _doubling(0.002, 10),
+                "offset": _doubling(0.02, 8),
+            },
+        ),
+        (
+            VowpalWabbit,
+            {
+                "scale": _doubling(4, 11),
+                "rate": _doubling(0.05, 10),
+                "offset": [0, 0.25, 0.5, 1.0, 2.0],
+            },
+        ),
     ),
 }
 COLUMNS = ["task", "policy", "seed", "rounds", "regret", "reward", "cpu_seconds"]

@@ -86,7 +86,14 @@ Grid: TypeAlias = Mapping[str, Sequence[Any]]
 
 _WAVE, _FINALISTS = 2, 4  # the points that are screened on one instance, and that go on from there
 # A grid cannot be widened past these values, so they are no edge.
-_LEAST_POSSIBLE = {"eta": 0, "eta_over_root_gamma": 0, "bonus": 0, "decay": 0, "least_leaf": 1}
+_LEAST_POSSIBLE = {
+    "eta": 0,
+    "eta_over_root_gamma": 0,
+    "bonus": 0,
+    "decay": 0,
+    "offset": 0,
+    "least_leaf": 1,
+}
 
 
 class TuningPlan(NamedTuple):
