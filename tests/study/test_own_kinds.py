@@ -57,6 +57,7 @@ class Faulty(Environment):
         rewards = {
             "none": rng.normal(means), "biased": means > 2, "gap": means * np.nan,
             "unseeded": np.random.random(means.shape), "shape": means,
+            "heavy": means + rng.pareto(1.2, means.shape) - 5,
         }[fault]
         return Episode.of(np.eye(4 if fault == "shape" else 3), means, rewards)
 
@@ -68,9 +69,13 @@ class WithFault(DatasetKind):
 class OutOfRange(KernelUCB):
     def choose(self, arms): return len(arms)
 
+class Unseeded(KernelUCB):
+    def choose(self, arms): return np.random.randint(len(arms))
+
+def forgotten(horizon): pass
 def no_number(horizon): return "T"
 def unknown(horizon, arms): return horizon
-def of_the_norm(theta_norm, noise=0.5): return theta_norm * noise if theta_norm < 2 else None
+def of_the_norm(theta_norm, noise=0.5): return theta_norm * noise if theta_norm < 2 else np.inf
 """
 WORLD = environment_of(
     "synthetic", np.random.default_rng(0), kernel={"kind": "rbf"}, arms=5, dimension=2
@@ -192,12 +197,24 @@ def test_a_policy_that_fails_at_once_is_refused_before_any_job():
         plan("researcher:OutOfRange")
 
 
+def test_a_policy_that_ignores_its_seed_is_refused_before_any_job():
+    with pytest.raises(ValueError, match="one seed gives different choices"):
+        plan("researcher:Unseeded")
+
+
+def test_noise_with_a_heavy_tail_is_not_taken_for_a_bias():
+    assert own_plan({"kind": "WithFault", "fault": "heavy"}).policies_on("d") == ["uniform"]
+
+
 def with_bound(function):
     bounds = [{"name": "b", "policy": "uniform", "function": f"researcher:{function}"}]
     return own_plan({"kind": "Bowl"}, bounds=bounds)
 
 
-@pytest.mark.parametrize(("function", "message"), [("no_number", "'T'"), ("unknown", "'arms'")])
+@pytest.mark.parametrize(
+    ("function", "message"),
+    [("no_number", "'T'"), ("unknown", "'arms'.*n_arms"), ("forgotten", "returns None")],
+)
 def test_a_bound_that_cannot_be_computed_is_refused_before_any_job(function, message):
     with pytest.raises(ValueError, match=rf"config.bounds\[b\]: .*{message}"):
         with_bound(function)
@@ -218,3 +235,14 @@ def test_a_list_sweeps_the_noise_of_a_synthetic_dataset(fresh):
         episode = made.datasets[name].environments()(0).episode(np.random.default_rng(0), 4000)
         errors = [episode.reward(t, t % 5) - episode.means[t][t % 5] for t in range(4000)]
         assert np.std(errors) == pytest.approx(noise, rel=0.05)
+
+
+def test_the_values_of_a_datasets_sweep_meet_the_same_instances_and_rounds():
+    entry = {"name": "d", "kind": "synthetic", "kernel": {"kind": "rbf"}, "arms": 5, "dimension": 2}
+    made = Plan({"datasets": [entry | {"noise": [0.1, 2]}], "claims": []}, ROOT)
+    traces = []
+    for name in made.shown:
+        setting = made.setting(name, "uniform").model_dump(exclude={"dataset_kind"})
+        traces.append(Experiment(made.datasets[name].environments()(3), **setting).run(3))
+    assert np.array_equal(traces[0].pseudo_regret, traces[1].pseudo_regret)
+    assert traces[1].reward.std() > 3 * traces[0].reward.std()

@@ -43,6 +43,12 @@ $defs:
         - {type: 'null'}
         default: null
         title: Policies
+      seeded_as:
+        anyOf:
+        - {maxLength: 80, pattern: '^\w[\w-]*$', type: string}
+        - {type: 'null'}
+        default: null
+        title: Seeded As
     required: [name, kind]
     title: Digits
     type: object
@@ -73,6 +79,12 @@ $defs:
         - {type: 'null'}
         default: null
         title: Policies
+      seeded_as:
+        anyOf:
+        - {maxLength: 80, pattern: '^\w[\w-]*$', type: string}
+        - {type: 'null'}
+        default: null
+        title: Seeded As
     required: [name, kind, feeds]
     title: GeneratedFeeds
     type: object
@@ -139,6 +151,12 @@ $defs:
         default: null
         title: Policies
       reward: {minLength: 1, title: Reward, type: string}
+      seeded_as:
+        anyOf:
+        - {maxLength: 80, pattern: '^\w[\w-]*$', type: string}
+        - {type: 'null'}
+        default: null
+        title: Seeded As
       sheet:
         anyOf:
         - {minLength: 1, type: string}
@@ -200,6 +218,12 @@ $defs:
         - {type: 'null'}
         default: null
         title: Policies
+      seeded_as:
+        anyOf:
+        - {maxLength: 80, pattern: '^\w[\w-]*$', type: string}
+        - {type: 'null'}
+        default: null
+        title: Seeded As
       sheet:
         anyOf:
         - {minLength: 1, type: string}
@@ -282,6 +306,12 @@ $defs:
       propensity: {minLength: 1, title: Propensity, type: string}
       replay: {default: true, title: Replay, type: boolean}
       reward: {minLength: 1, title: Reward, type: string}
+      seeded_as:
+        anyOf:
+        - {maxLength: 80, pattern: '^\w[\w-]*$', type: string}
+        - {type: 'null'}
+        default: null
+        title: Seeded As
       sheet:
         anyOf:
         - {minLength: 1, type: string}
@@ -407,6 +437,12 @@ $defs:
         title: Policies
       read_once: {default: false, title: Read Once, type: boolean}
       reader: {minLength: 1, title: Reader, type: string}
+      seeded_as:
+        anyOf:
+        - {maxLength: 80, pattern: '^\w[\w-]*$', type: string}
+        - {type: 'null'}
+        default: null
+        title: Seeded As
     required: [name, kind, folder, manifest, reader]
     title: RealFeeds
     type: object
@@ -481,6 +517,12 @@ $defs:
         - {type: 'null'}
         default: null
         title: Policies
+      seeded_as:
+        anyOf:
+        - {maxLength: 80, pattern: '^\w[\w-]*$', type: string}
+        - {type: 'null'}
+        default: null
+        title: Seeded As
       step: {default: false, title: Step, type: boolean}
       subspace:
         anyOf:

@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.ticker import LogLocator
 
 from kernelucb.study import palette
 from kernelucb.study.analysis import bound_plots, style
@@ -82,7 +81,8 @@ def regret_curves(figure: Any, curves: pd.DataFrame) -> None:
             # The two that are drawn first are wider, so that a policy on top cannot hide them.
             look = looks[policy] | {"linewidth": 3 if policy in order[:2] else 1.3}
             style.band(axes, curve["round"], curve, "pseudo_regret", **look)
-        axes.set(title=dataset_title(dataset), xlim=(0, None), ylim=(0, None))
+        axes.set(xlim=(0, None), ylim=(0, None))
+        style.set_title(axes, dataset_title(dataset))
     figure.set_figheight(0.9 + 1.5 * figure.axes[0].get_gridspec().nrows)
     style.label_outer_axes(figure.axes, "round", "pseudo-regret")
     style.legend(figure)
@@ -110,15 +110,15 @@ def _dots(figure: Any, table: pd.DataFrame, value: str, label: str) -> None:
     """A panel for each dataset, with each policy's mean `value` and its interval."""
     first = table.drop_duplicates("policy")
     policies, labels = list(first["policy"]), [look["label"] for look in first["look"]]
-    for axes, dataset, rows in _panels(figure, table, sharey=True):
+    columns = 3 if figure.get_figwidth() > 5 else 1  # the policies' names need their room
+    for axes, dataset, rows in _panels(figure, table, columns=columns, sharey=True):
         for row in rows.to_dict("records"):
             style.dot(axes, policies.index(row["policy"]), row, value, row["look"])
         style.set_title(axes, dataset_title(dataset))
         axes.update_datalim([(0, 0)])
-        axes.set_yticks(range(len(policies)), labels)
     left = figure.axes[0]
-    left.invert_yaxis()
-    figure.set_figheight(0.4 + left.get_gridspec().nrows * (0.6 + 0.125 * len(policies)))
+    lines = style.name_rows(left, labels)
+    figure.set_figheight(0.4 + left.get_gridspec().nrows * (0.6 + 0.125 * lines))
     figure.supxlabel(f"{label}: mean and 95% interval", fontsize="medium")
 
 
@@ -130,7 +130,7 @@ def bound(figure: Any, summary: pd.DataFrame) -> None:
     figure.set_figheight(figure.get_figheight() + 0.3)
     for axes, marks in zip(grid, landmarks.to_dict("records"), strict=True):
         bound_plots.on_a_dataset(axes, summary[summary["dataset"] == marks["dataset"]], marks)
-        axes.set_title(dataset_title(marks["dataset"]))
+        style.set_title(axes, dataset_title(marks["dataset"]))
     style.label_outer_axes(grid, "horizon T", "regret")
     style.legend(figure)
 
@@ -191,10 +191,8 @@ def ranking(figure: Any, table: pd.DataFrame) -> None:
                 axes.annotate(f"on {row['datasets']}", (end, y), fontsize=8, **beside)
         axes.set(title=f"{GROUP_TITLES[group]} ({most})")
         _ratio_axis(axes, "regret ÷ the best policy's")
-    figure.set_figheight(0.9 + 0.17 * len(labels))
     left = figure.axes[0]
-    left.set_ylim(len(labels) - 0.4, -0.6)
-    left.set_yticks(range(len(labels)), labels)
+    figure.set_figheight(0.9 + 0.17 * style.name_rows(left, labels))
     for y, label in enumerate(left.get_yticklabels()):
         label.set_fontweight("normal" if y in places.values() else "bold")
 
@@ -219,28 +217,19 @@ def cost(figure: Any, table: pd.DataFrame) -> None:
     if rows.empty:
         style.nothing_to_draw(figure, _NO_RANKING)
         return
-    figure.set_figheight(0.9 + 0.17 * len(rows))
     axes = figure.subplots()
     for y, row in enumerate(rows.itertuples()):
         span = {"time_mean": row.time, "time_low": row.least_time, "time_high": row.most_time}
         style.dot(axes, y, span, "time", row.look)
-    axes.set_yticks(range(len(rows)), [look["label"] for look in rows["look"]])
-    axes.invert_yaxis()
+    lines = style.name_rows(axes, [look["label"] for look in rows["look"]])
+    figure.set_figheight(0.9 + 0.17 * lines)
     _ratio_axis(axes, f"time ÷ that of {in_a_sentence(rows['reference_look'].iloc[0]['label'])}")
 
 
 def _ratio_axis(axes: Any, label: str) -> None:
     axes.axvline(1, color=palette.BLACK, linewidth=0.8)
     axes.set(xscale="log", xlabel=label)
-    decades = np.ptp(np.log10(axes.get_xlim()))
-    _log_ticks(axes.xaxis, (1, 2, 5) if decades < 2.1 else (1,), digits=3)
-
-
-def _log_ticks(axis: Any, multiples: tuple[int, ...], digits: int) -> None:
-    """Ticks at these multiples of each power of ten, and at no others, in plain numbers."""
-    axis.set_major_locator(LogLocator(subs=multiples))
-    axis.minorticks_off()
-    axis.set_major_formatter(lambda value, position: number(value, digits))
+    style.log_ticks(axes.xaxis)
 
 
 def real_tables(figure: Any, summary: pd.DataFrame) -> None:
@@ -263,7 +252,7 @@ def cost_real_tables(figure: Any, summary: pd.DataFrame) -> None:
             axes.hlines(y, row.cpu_seconds_low, row.cpu_seconds_high, player.color, linewidth=1)
         axes.set(title=table, xscale="log")
         axes.margins(0.12)
-        _log_ticks(axes.xaxis, (1, 3), digits=4)
+        style.log_ticks(axes.xaxis)
         axes.yaxis.set_major_formatter(lambda value, position: number(value, 4))
     style.label_outer_axes(figure.axes, "CPU seconds a run", "mistakes")
     style.legend(figure)
@@ -281,7 +270,7 @@ def sweep(figure: Any, tables: pd.DataFrame) -> None:
     for axes, dataset, rows in _panels(figure, table):
         value = "pseudo_regret" if "pseudo_regret_mean" in rows.dropna(axis=1) else "reward"
         lines = list(rows.groupby(others, dropna=False)) if others else [((), rows)]
-        colors = style.shades(palette.RED, len(lines))
+        colors = style.shades(rows["look"].iloc[len(rows) // 2]["color"], len(lines))
         for (rest, line), color, marker in zip(lines, colors, cycle(_MARKERS)):
             look = {"color": color, "marker": marker, "label": _settings(others, rest)}
             _against_a_setting(axes, line, table[axis], value, look)
@@ -356,7 +345,7 @@ def horizons(figure: Any, table: pd.DataFrame) -> None:
     positive = mean[mean > 0]
     if len(positive):
         axes.set(yscale="log", ylim=(positive.min() / 2, 1.5 * high.max()))
-        _log_ticks(axes.yaxis, (1, 2, 5), digits=5)
+        style.log_ticks(axes.yaxis)
     ticks = table["horizon"].unique()
     axes.set_xticks(ticks, [number(tick, 5) for tick in ticks])
     axes.minorticks_off()

@@ -8,7 +8,7 @@ from typing import Any
 
 from kernelucb._files import atomic
 from kernelucb.study.analysis.statistics import Interval
-from kernelucb.study.analysis.wording import ENDINGS, for_matplotlib
+from kernelucb.study.analysis.wording import ENDINGS, MATHS, for_matplotlib, number
 from kernelucb.study.palette import (
     BLACK,
     BLUE,
@@ -25,7 +25,7 @@ from kernelucb.study.palette import (
 from kernelucb.study.policies import built_in_policies, policy_kind
 
 COLUMN, WIDTH = 3.25, 6.7  # inches: one column of a paper, and two
-_NARROWEST_PANEL = 1.65
+_NARROWEST_PANEL = 1.55
 OWN = 3  # the `zorder` of a researcher's own policy, which lies above all others
 
 # A line's style says where the policy's parameters came from.
@@ -113,7 +113,7 @@ def shades(color: str, count: int) -> list[str]:
     from matplotlib.colors import LinearSegmentedColormap, to_hex
 
     scale = LinearSegmentedColormap.from_list("shades", ["white", color, "black"])
-    return [to_hex(scale(0.25 + 0.55 * at / (count - 1))) for at in range(count)]
+    return [to_hex(scale(0.32 + 0.48 * at / (count - 1))) for at in range(count)]
 
 
 def with_looks(table: Any, styles: Mapping[str, dict[str, Any]]) -> Any:
@@ -161,8 +161,32 @@ def panels(figure: Any, count: int, columns: int = 3, **options: Any) -> list[An
 def set_title(axes: Any, title: str) -> None:
     """In lines that fit the panel."""
     inches = axes.figure.get_figwidth() / axes.get_gridspec().ncols
-    unbroken = title.replace(" = ", "\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}")
-    axes.set_title(textwrap.fill(unbroken, 22 if inches < 2.5 else 40))
+    axes.set_title(_in_lines(title, 16 if inches < 1.65 else 22 if inches < 2.5 else 40))
+
+
+def _in_lines(text: str, width: int) -> str:
+    """No line ends inside a formula, or beside an equals sign."""
+    unbroken = text.replace(" = ", "\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}")
+    return text if MATHS.search(text) else textwrap.fill(unbroken, width, break_long_words=False)
+
+
+def name_rows(axes: Any, labels: list[str]) -> float:
+    """Label the rows 0, 1, 2, … from the top, and return how many lines they need room for."""
+    width = 28 if axes.figure.get_figwidth() < 5 else 80
+    wrapped = [_in_lines(label, width) for label in labels]
+    axes.set_yticks(range(len(labels)), wrapped)
+    axes.set_ylim(len(labels) - 0.4, -0.6)
+    return len(labels) * (1 + 1.4 * max(text.count("\n") for text in wrapped))
+
+
+def log_ticks(axis: Any) -> None:
+    """Label a logarithmic axis in plain numbers. A short one has ticks between the powers of 10."""
+    from matplotlib.ticker import LogLocator
+
+    decades = math.log10(max(axis.get_view_interval()) / min(axis.get_view_interval()))
+    axis.set_major_locator(LogLocator(subs=(1, 2, 5) if decades < 2.1 else (1,)))
+    axis.minorticks_off()
+    axis.set_major_formatter(lambda value, position: number(value, 5))
 
 
 def label_outer_axes(grid: list[Any], x_label: str, y_label: str) -> None:
@@ -214,6 +238,9 @@ def nothing_to_draw(figure: Any, reason: str) -> None:
 
 
 def save_figure(figure: Any, paths: Iterable[Path]) -> None:
+    for axes in figure.axes:  # so that none is cut off at the figure's edge
+        axes.title.set_wrap(True)
+        axes.xaxis.label.set_wrap(True)
     for path in paths:
         metadata = {"CreationDate": None} if path.suffix == ".pdf" else {}
         with atomic(path) as partial:

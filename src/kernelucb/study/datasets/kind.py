@@ -71,6 +71,8 @@ class DatasetKind(Checked):
         Replaces the config's horizon for this dataset.
     policies : list of str, optional
         Only these of the config's policies play it.
+    seeded_as : str, optional
+        The name from which its random numbers follow, if not its own. A sweep's variants share one.
 
     Examples
     --------
@@ -90,6 +92,7 @@ class DatasetKind(Checked):
     label: Text | None = Field(None, description=_TITLE)
     horizon: AtLeastTwo | None = None
     policies: list[Name] | None = None
+    seeded_as: Name | None = None
 
     is_log: ClassVar[bool] = False  # a log has no true mean rewards, so regret is undefined
     played_as: ClassVar[type[Environment]] = PoolEnvironment
@@ -107,11 +110,13 @@ class DatasetKind(Checked):
 
     def instance(self, seed: int, tuning: bool = False) -> Dataset:
         """This seed's own data, for a kind that `draws_instances`."""
-        return self._checked(self.make(stream("instance", tuning, self.name, seed)))
+        return self._checked(
+            self.make(stream("instance", tuning, self.seeded_as or self.name, seed))
+        )
 
     def only_instance(self) -> Dataset:
         """The data of all seeds, for any other."""
-        return self._checked(self.make(stream("dataset", self.name)))
+        return self._checked(self.make(stream("dataset", self.seeded_as or self.name)))
 
     def environments(self) -> Callable[[int], Environment]:
         """From a seed to its environment, without any stored file."""
@@ -172,7 +177,8 @@ class DatasetKind(Checked):
         if len(shape) != 2 or means.shape != shape[:1] or not 1 <= dataset.n_arms <= shape[0]:
             raise ValueError(
                 f"a pool needs an N × d array of contexts, N means, and n_arms ≤ N; got "
-                f"the shapes {shape} and {means.shape}, and n_arms = {dataset.n_arms}"
+                f"the shapes {shape} and {means.shape}, and n_arms = {dataset.n_arms}; for "
+                "any other data, name an Environment as played_as"
             )
         if data.get("noise") is None and not 0 <= means.min() <= means.max() <= 1:
             raise ValueError(
@@ -190,7 +196,8 @@ def _checked_size(environment: Environment) -> Size:
     rng, n_arms = stream("trial", "arms"), environment.dataset.n_arms
     errors = []
     for t in range(episode.rounds):
-        arms, means = as_arms(episode.arms(t), None), np.asarray(episode.means[t], float)
+        with blamed_on(f"round {t}"):
+            arms, means = as_arms(episode.arms(t), None), np.asarray(episode.means[t], float)
         if means.shape != (len(arms),) or len(arms) > n_arms:
             counts = f"{len(arms)} arms and means of shape {means.shape}, and n_arms is {n_arms}"
             raise ValueError(f"round {t} has {counts}; give a mean an arm, for up to n_arms arms")
@@ -199,9 +206,11 @@ def _checked_size(environment: Environment) -> Size:
         if reward != again.reward(t, arm):
             raise ValueError("one seed gives different rewards; draw them beforehand, from `rng`")
         errors.append(reward - _checks.finite(means[arm], f"a mean in round {t}"))
-    # So few rounds may hold no rare reward, such as a click. That leaves a bias below 0.05.
-    bias, unit = float(np.mean(errors)), episode.unit[1]
-    if abs(bias) > max(6 * np.std(errors) / math.sqrt(len(errors)), 0.05 * unit):
+    # So few rounds may hold no rare reward, such as a click, which leaves a bias below 0.05. With
+    # heavy tails, the bias that they leave is a small share of the largest error.
+    bias = float(np.mean(errors))
+    standard_error = np.std(errors) / math.sqrt(len(errors))
+    if abs(bias) > max(6 * standard_error, 0.05 * episode.unit[1], 0.15 * np.abs(errors).max()):
         raise ValueError(f"its rewards differ from their means by {bias:.3g} on average")
     first = episode.arms(0)
     is_fixed = isinstance(first, ArmSet) and all(

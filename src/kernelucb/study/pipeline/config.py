@@ -163,8 +163,10 @@ def variants(written: Any, section: str) -> list[Variant]:
         pairs = list(zip(lists, point, strict=True))
         ending = "".join(f"-{key}_{_in_a_name(*place_and_value)}" for key, place_and_value in pairs)
         values = {key: value for key, (_, value) in pairs}
-        name = {"name": f"{written['name']}{ending}"} if lists else {}
-        found.append(Variant(written | values | name, written, list(lists)))
+        entry = written | values | {"name": f"{written['name']}{ending}"}
+        if lists and section == "datasets":
+            entry.setdefault("seeded_as", written["name"])
+        found.append(Variant(entry, written, list(lists)))
     return found
 
 

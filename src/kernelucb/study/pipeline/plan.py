@@ -414,6 +414,7 @@ class Plan:
         """A kind of policy in the comparison, with no parameter set."""
         given: State = {"dataset": dataset, "dataset_kind": self.datasets[dataset].kind}
         given |= {"kind": kind, "horizon": self.horizon(dataset), "delta": self.config.delta}
+        given["seeded_as"] = self.datasets[dataset].seeded_as
         return Setting(**given, parameters={}, learns_constant=True)
 
     def _leave_out_large_policies(self) -> None:
@@ -434,7 +435,7 @@ class Plan:
                 for copy in (f"{name}--{number}" for number in (1, 2, 3)):
                     if copy in self.shown:
                         raise ValueError(f"config.datasets: the claim {claim} uses the name {copy}")
-                    changes = {"name": copy, "policies": players}
+                    changes = {"name": copy, "policies": players, "seeded_as": None}
                     self.datasets[copy] = self.datasets[name].model_copy(update=changes)
                     self._originals[copy] = name
 
@@ -446,8 +447,10 @@ class Plan:
                 setting = self.setting(datasets[0], name).model_dump(exclude={"dataset_kind"})
                 whole = Experiment(self.datasets[datasets[0]].environments()(0), **setting)
                 with blamed_on(f"config.policies[{name}], on {datasets[0]}"):
-                    policy = whole.with_parameters(entry.trial_parameters).policy(0)
-                    play(policy, replace(whole, horizon=_TRIAL_ROUNDS).episode(0))
+                    make = whole.with_parameters(entry.trial_parameters).policy
+                    episode = replace(whole, horizon=_TRIAL_ROUNDS).episode(0)
+                    if (play(make(0), episode).arm != play(make(0), episode).arm).any():
+                        raise ValueError("one seed gives different choices; draw them from `rng`")
         for name, bound in self.bounds.items():
             with blamed_on(f"config.bounds[{name}]"):
                 self.own_bound(name).value(_TRIAL_OF_A_BOUND)

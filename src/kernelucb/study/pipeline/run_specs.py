@@ -12,7 +12,7 @@ from typing import Any
 from kernelucb._types import State
 from kernelucb.study.datasets.kind import dataset_kind
 from kernelucb.study.game import Environment, load_dataset
-from kernelucb.study.settings import Checked, blamed_on, find
+from kernelucb.study.settings import Checked, blamed_on, find, require_known
 from kernelucb.study.simulation.runs import Experiment
 from kernelucb.study.simulation.tuning import TuningPlan
 
@@ -28,6 +28,7 @@ class Setting(Checked):
     parameters: State
     learns_constant: bool
     longest: int | None = None
+    seeded_as: str | None = None
 
     def experiment(self, inputs: list[Path]) -> Experiment:
         """`inputs` has the dataset's file, and the folder of its instances if it draws any."""
@@ -128,13 +129,19 @@ class OwnBound(Checked):
     def value(self, known: State) -> float:
         """The bound, from the values that it names. It is infinite where it says nothing."""
         function = find(self.function)
-        arguments = {n: known[n] for n in inspect.signature(function).parameters if n in known}
+        parameters = inspect.signature(function).parameters
+        required = [
+            name
+            for name, each in parameters.items()
+            if each.default is each.empty and each.kind is not each.VAR_KEYWORD
+        ]
+        require_known(required, known, "its argument {} has no default, and is unknown")
+        arguments = {name: known[name] for name in parameters if name in known}
         if arguments.get("theta_norm", 0) is None:
             return math.inf
         with blamed_on(f"the bound {self.function}"):
             bound = function(**{name: each for name, each in arguments.items() if each is not None})
-            if bound is None:
-                return math.inf
             if not (isinstance(bound, Real) and float(bound) >= 0):
-                raise ValueError(f"it returns {bound!r} for {arguments}; return a number ≥ 0")
+                advice = "return a number ≥ 0, or math.inf where the bound says nothing"
+                raise ValueError(f"it returns {bound!r} for {arguments}; {advice}")
         return float(bound)

@@ -20,7 +20,7 @@ class Experiment:
     """
 
     environment: Environment
-    dataset: str  # its name, from which the random streams are derived
+    dataset: str  # its name, from which the random streams follow, unless it is `seeded_as` another
     kind: str  # of policy
     horizon: int
     delta: float = 0.05
@@ -29,13 +29,15 @@ class Experiment:
     learns_constant: bool = False  # as in the comparison; Theorem 1 gets the dataset's own kernel
     instances: Callable[[int], Environment] | None = None  # if each seed has its own
     longest: int | None = None  # play the start of the rounds of this horizon, to pair horizons
+    seeded_as: str | None = None
 
     def instance(self, seed: int) -> Environment:
         return self.instances(seed) if self.instances else self.environment
 
     def episode(self, seed: int) -> Episode:
         """The rounds of this seed. They are the same for every policy."""
-        rng, instance = stream("episode", self.tuning, self.dataset, seed), self.instance(seed)
+        rng = stream("episode", self.tuning, self.seeded_as or self.dataset, seed)
+        instance = self.instance(seed)
         draw = instance.tuning_episode if self.tuning else instance.episode
         episode = draw(rng, self.longest or self.horizon)
         if self.longest:
@@ -61,7 +63,7 @@ class Experiment:
         elif on_features:
             kernels = instance._on_features(*instance._kernels)
         given |= {"kernel": kernels[0], "linear_kernel": kernels[1]}
-        given["seed"] = seed_for("ties", self.tuning, self.dataset, seed)
+        given["seed"] = seed_for("ties", self.tuning, self.seeded_as or self.dataset, seed)
         return kind.build(given, own)
 
     def run(self, seed: int) -> Trace:

@@ -19,6 +19,7 @@ from kernelucb.study.claims.context import FIRST_ROW, ClaimContext
 from kernelucb.study.claims.search import WITH_HIGH_PROBABILITY, Between, OneOf, search
 from kernelucb.study.claims.verdicts import (
     CONTRADICTED,
+    SUPPORTED,
     VACUOUS,
     Part,
     instance_by_instance,
@@ -132,10 +133,11 @@ MEANINGS = {
     "run of the search's worst instance.",
 }
 
-RULE = """Each dataset is judged alone at each horizon, and contradicts the bound if it breaks it
-more often than δ allows. So does the search's worst instance, on fresh runs. The bound is supported
-if no run on a dataset breaks it, and if the exact 95% interval of that instance's rate is within
-0.05. It is vacuous if it is never below T."""
+RULE = """Each dataset is judged alone at each horizon. It contradicts the bound if it has so many
+violations that, at a rate of δ, chance would give that to any of them less than 2.5% of the time.
+Fewer violations are inconclusive. The search's worst instance contradicts the bound if, on fresh
+runs, the exact 95% interval of its rate lies above δ. The bound is supported if no run on a dataset
+breaks it, and if that interval is within 0.05. It is vacuous if it is never below T."""
 
 
 def decide(evidence: pd.DataFrame) -> list[Part]:
@@ -158,9 +160,9 @@ def decide(evidence: pd.DataFrame) -> list[Part]:
                 f"{number(worst['ratio'])} times the bound. {_where_to_replay(broken)}"
             )
         parts.append(Part("the datasets", verdict, text))
-    if not (evidence["bound"] < evidence["horizon"]).any():
-        parts.append(Part("below T", VACUOUS, "In no run is the bound below T."))
-    return parts
+    tested = (evidence["bound"] < evidence["horizon"]).sum()
+    text = f"The bound is below T in {tested:,} of all {len(evidence):,} runs."
+    return [*parts, Part("below T", SUPPORTED if tested else VACUOUS, text)]
 
 
 def _where_to_replay(runs: pd.DataFrame) -> str:
@@ -190,5 +192,6 @@ def draw(figure: Any, evidence: pd.DataFrame) -> None:
     last.axhline(1, color=palette.BLACK)
     last.set(xlabel="horizon T", ylabel="regret ÷ bound", title="The search", ylim=(1e-4, None))
     for axes in figure.axes:
-        axes.minorticks_off()
-    style.legend(figure)
+        style.log_ticks(axes.xaxis)
+        style.log_ticks(axes.yaxis)
+    style.legend(figure, title="medians, and the middle 95% of the runs")
