@@ -1,6 +1,6 @@
 """Run a job's script: python start.py SCRIPT ARGUMENTS...
 
-In a local run, the server of `kernelucb.study.pipeline.forking` does it, which saves the imports.
+In a local run, the server of `kernelucb.study.pipeline.job` does it, which saves the imports.
 So this file itself imports nothing of the project.
 """
 

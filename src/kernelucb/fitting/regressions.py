@@ -115,6 +115,7 @@ class JointRegression(Regression):
     """
 
     _ridge: ExactRidge | LandmarkRidge
+    _distinct: float  # at least the number of distinct points
 
     def __init__(self, fitted: Settings, recipe: Recipe, is_short_lived: bool) -> None:
         self._fitted = fitted
@@ -124,22 +125,23 @@ class JointRegression(Regression):
         self._is_short_lived = is_short_lived  # so that work on a pool would not pay
         self._pools: tuple[tuple[Pool, Pool], ...] = ()  # the last two offered, with their copies
         self._has_scored = False
-        self._distinct = 0.0  # at least the number of distinct points
-
-    def set_actions(self, features: Matrix) -> None:
-        fitted = self._fitted
+        self._alike: Lookup | None = None  # the kernel on the actions' features
         if not isinstance(fitted, Fit):
             self._kernel = fitted.kernel
-        elif self._recipe.arms_are_rows:
+        elif not recipe.arms_are_rows:
+            self._alike = Lookup(fitted.mixture, np.zeros((0, 1)), tabulates=False)
+            self._kernel = self._alike + fitted.level * Delta()
+        elif fitted.returning:
+            self._kernel = fitted.mixture + fitted.level * Delta()
+        else:  # an arm's own level is then only more noise
             self._kernel = fitted.mixture
-            if fitted.returning:  # or else an arm's own level is only more noise
-                self._kernel += fitted.level * Delta()
-        else:
-            alike = Lookup(fitted.mixture, with_norms(features), tabulates=False)
-            self._kernel = alike + fitted.level * Delta()
+        self.restore({"counts": []})
+
+    def set_actions(self, features: Matrix) -> None:
+        if self._alike:
+            self._alike.look_in(with_norms(features))
         numbers = np.arange(features.shape[0], dtype=float)[:, None]
         self._actions = Pool(numbers, lasting=not self._is_short_lived)
-        self.restore(self.state() if hasattr(self, "_ridge") else {"counts": []})
 
     def add(self, context: Matrix, action: int, value: float, origin: Played | None) -> None:
         token = origin and origin.pool

@@ -21,8 +21,12 @@ class Lookup(Kernel):
     def __init__(self, kernel: Kernel, contexts: Matrix, tabulates: bool = True) -> None:
         self._tabulates = tabulates and contexts.shape[0] <= _LARGEST_TABLE
         self._kernel = kernel
+        self.look_in(contexts)
+
+    def look_in(self, contexts: Matrix) -> None:
+        """Take these contexts. If it does not tabulate, they may be the earlier ones and more."""
         self._contexts = contexts
-        self._diagonal = kernel._diag(contexts)
+        self._diagonal = self._kernel._diag(contexts)
 
     @cached_property
     def _table(self) -> Floats:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from kernelucb import _checks
-from kernelucb._arms import ArmSet, Played, Pool, view
+from kernelucb._arms import ArmSet, Played, offered_once
 from kernelucb._types import Floats, Matrix, State
 from kernelucb.confidence import AMM
 from kernelucb.kernels._base import as_kernel
@@ -62,7 +62,7 @@ class DMMUCB(Policy, saved_as="dmm_ucb"):
         if self._last and self._last[0] == (played.pool, played.row):
             mean, width = self._last[1]
         else:
-            mean, width = self._estimates(view(Pool(context, lasting=False), None))[..., 0]
+            mean, width = self._estimates(offered_once(context))[..., 0]
         self._misfits, self._last = self._misfits + (reward - mean) ** 2 / (1 + width**2), None
         for ridge in self._ridges:
             ridge.add(played, reward)

@@ -1,15 +1,11 @@
 """LinUCB (Chu et al., 2011)."""
 
-import math
-
-from kernelucb import _checks
-from kernelucb._arms import ArmSet
 from kernelucb.kernels import Linear
-from kernelucb.policies.regression import ONE, SizeAwarePolicy
-from kernelucb.ridge.exact import ExactRidge
+from kernelucb.policies.kernel_ucb import KernelUCB
+from kernelucb.policies.regression import ONE
 
 
-class LinUCB(SizeAwarePolicy, saved_as="lin_ucb"):
+class LinUCB(KernelUCB, saved_as="lin_ucb"):
     """Play the arm with the highest xᵀθ̂ + η·√(xᵀ(XᵀX + γI)⁻¹x), by linear ridge regression.
 
     There is no intercept, so add a constant feature if you want one. A round costs O(d²) an arm for
@@ -34,11 +30,4 @@ class LinUCB(SizeAwarePolicy, saved_as="lin_ucb"):
     """
 
     def __init__(self, gamma: float = 1.0, eta: float = ONE, seed: int | None = None) -> None:
-        super().__init__(seed, Linear(), "eta" if eta is ONE else None)
-        self.gamma = _checks.positive(gamma, "gamma")
-        self.eta = _checks.non_negative(eta, "eta")
-        self._ridge = ExactRidge(Linear(), self.gamma)
-
-    def choose(self, arms: ArmSet) -> int:
-        eta = max(self.eta, 2 * self._excess * math.sqrt(self.gamma))
-        return self._best(self._ridge.scores(arms, eta))
+        super().__init__(Linear(), gamma, eta, seed)

@@ -17,7 +17,10 @@ def read_parquet(path: Path, data: bytes) -> list[tuple[str, list[str]]]:
     """Return the name and the cells of each column."""
     try:
         table = _unpacked(path, data)
-        columns = _range_index(table)
+        # pandas stores an index of evenly spaced numbers in the metadata alone, even a named one.
+        index = table.select([]).to_pandas().index
+        is_column = index.name and str(index.name) not in table.column_names
+        columns = [(str(index.name), list(map(as_cell, index)))] if is_column else []
         as_text = json.loads((table.schema.metadata or {}).get(TEXT_COLUMNS, "[]"))
         while any(types.is_struct(field.type) for field in table.schema):
             table = table.flatten()  # the field b of a record a becomes the column a.b
@@ -60,18 +63,6 @@ def _unpacked(path: Path, data: bytes) -> Any:
         check_size(path, size, "bytes when unpacked")
         batches.append(batch)
     return pyarrow.Table.from_batches(batches, reader.schema_arrow)
-
-
-def _range_index(table: Any) -> list[tuple[str, list[str]]]:
-    """pandas stores an index of evenly spaced numbers in the metadata alone, even a named one."""
-    columns = []
-    for index in (table.schema.pandas_metadata or {}).get("index_columns", []):
-        if isinstance(index, dict) and index.get("name"):
-            name = str(index["name"])
-            numbers = range(index["start"], index["stop"], index["step"])
-            if len(numbers) == len(table) and name not in table.column_names:
-                columns.append((name, list(map(as_cell, numbers))))
-    return columns
 
 
 def _cells(values: Any) -> list[str]:

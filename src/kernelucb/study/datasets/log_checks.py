@@ -19,7 +19,7 @@ import numpy as np
 import scipy
 
 from kernelucb._types import Floats, Ints, State
-from kernelucb.tables.cells import is_missing, read_dates, unified
+from kernelucb.tables.cells import distinct_values, read_dates, unified
 from kernelucb.tables.columns import Column, ignored
 from kernelucb.tables.grid import as_cell, name_key
 from kernelucb.tables.table import Table, exported_column
@@ -137,7 +137,7 @@ def _may_be_in_order(actions: Ints, propensities: Floats, rewards: Floats) -> bo
 
 def _times(cells: list[str]) -> Floats | None:
     """A column of dates or of Unix times, as numbers. A gap gets the time of the row before."""
-    distinct = [cell for cell in dict.fromkeys(cells) if not is_missing(cell)]
+    distinct = distinct_values(cells)
     is_unix = all(map(_UNIX_TIME.fullmatch, distinct))
     seconds = {cell: float(cell) for cell in distinct} if is_unix else read_dates(distinct) or {}
     times = np.array([seconds.get(cell, np.nan) for cell in cells])
@@ -251,14 +251,14 @@ def first_places(table: Table) -> Table:
     later = table.numbers(place, strict=False) > 1
     if later.any():
         table.notes.append(f"{later.sum():,} rows of later places in a list are not judged")
-    return table.take(~later) if later.any() else table
+    return table.take(~later)
 
 
 def own_columns(table: Table) -> dict[str, Column]:
     """A log's columns that are not known before a choice, or will never come back."""
     columns, sequence = {}, row_times(table)
     for name, cells in table.columns.items():
-        present = [cell for cell in dict.fromkeys(cells) if not is_missing(cell)]
+        present = distinct_values(cells)
         if len(present) < 2:
             continue
         if name in sequence or read_dates(present):

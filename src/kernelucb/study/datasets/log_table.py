@@ -183,12 +183,17 @@ class LogTable(TableKind):
         """The logged actions as items, and notes on the file that describes them."""
         if self.items is None:
             return [Item(name, "", {}) for name in ids], []
-        rows, own = self._item_rows(ids)
         id = self.items_id or self.id
-        unused = excluded_columns(rows, [id], own)
-        described, notes = items_of(rows, id, list(unused), set())
-        items = [item._replace(id=name) for item, name in zip(described, ids, strict=True)]
-        return items, notes + describe(unused)
+        table = self.read(self.items, [id])
+        names = unified([*ids, *table.text(id)], id, table.notes)[len(ids) :]
+        absent = [name for name in ids if name not in names]
+        if absent:
+            raise ValueError(f"{table.path.name} has no row for the {id} {absent[0]!r}; add one")
+        table.columns[table.find(id)] = names
+        rows = table.take(np.isin(names, ids))
+        unused = excluded_columns(rows, [id], list(filter(table.like, self.ignore)))
+        items, notes = items_of(rows, id, list(unused), set())
+        return sorted(items, key=lambda item: ids.index(item.id)), notes + describe(unused)
 
     def _item_features(self, ids: list[str]) -> Features:
         if self.items is None:
@@ -196,23 +201,6 @@ class LogTable(TableKind):
         (items, notes), path = self.catalogue(ids), Path(self.items)
         features = item_features([item.fields for item in items]).required(path)
         return Features(features.frame, [f"{path.name}, {n}" for n in notes + features.notes])
-
-    def _item_rows(self, ids: list[str]) -> tuple[Table, list[str]]:
-        """The row of each logged action in the file of items, and the names in `ignore` it has."""
-        id = self.items_id or self.id
-        table = self.read(self.items or "", [id])
-        own = [name for name in self.ignore if table.like(name)]
-        names, places = unified([*table.text(id), *ids], id, table.notes), dict[str, int]()
-        numbers = [places.setdefault(name, len(places)) for name in names[: len(table)]]
-        items, varying = table.by_item(numbers)
-        for column in sorted(set(varying).difference(*map(table.like, own))):
-            row = varying[column]
-            place, name = table.where(row), names[row]
-            raise ValueError(f"{place}: {id} {name!r} is there twice, with another {column}")
-        absent = [name for name in names[len(table) :] if name not in places]
-        if absent:
-            raise ValueError(f"{table.path.name} has no row for the {id} {absent[0]!r}; add one")
-        return items.take(places[name] for name in names[len(table) :]), own
 
 
 def replayable(propensities: Floats) -> bool:

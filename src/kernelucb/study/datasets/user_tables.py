@@ -135,8 +135,7 @@ class ItemTable(TableKind):
         items, notes, places = self.catalogue()
         features = item_features([item.fields for item in items])
         features = replace(features, notes=notes + features.notes).required(table.path)
-        first_rows = np.array(table.row_numbers)[np.unique(arms, return_index=True)[1]]
-        rated = [places[row] for row in first_rows.tolist()]
+        rated = places[np.unique(arms, return_index=True)[1]]
         contexts = features.matrix[rated]
         usual = len(ids) if len(ids) <= _ALL_ON_OFFER else _SOME_ON_OFFER
         offered = min(len(ids), self.offered or usual)
@@ -148,13 +147,13 @@ class ItemTable(TableKind):
         about += f", {offered:,} on offer a round"
         return Dataset(kernel, offered, data, about, no_bound=NO_BOUND, notes=notes)
 
-    def catalogue(self) -> tuple[list[Item], list[str], dict[int, int]]:
-        """All items, rated or not; notes on columns; and each row's place among the items."""
+    def catalogue(self) -> tuple[list[Item], list[str], Ints]:
+        """All items, rated or not; notes on columns; and each reward's place among the items."""
         table = self.complete_rows([self.id], [])
-        arms = arms_of(table, self.id, _MOST_ITEMS)[1].tolist()
+        arms = arms_of(table, self.id, _MOST_ITEMS)[1]
         unused = excluded_columns(table, [self.id, self.reward], self.ignore)
         # A column that varies within an item is about one observation, and may reveal its reward.
-        varying = (name for name in table.by_item(arms)[1] if name not in unused)
+        varying = (name for name in table.by_item(arms.tolist())[1] if name not in unused)
         unused |= dict.fromkeys(varying, ignored("it varies between the rows of one item"))
         items = items_of(table, self.id, list(unused), set())[0]
-        return items, describe(unused), dict(zip(table.row_numbers, arms, strict=True))
+        return items, describe(unused), arms[~np.isnan(table.numbers(self.reward))]

@@ -27,9 +27,8 @@ def kernel_sum(
 
 def fixed_arms(contexts: Floats, means: Floats, noise: Floats) -> Episode:
     """One round for each value of the noise, which all arms share."""
-    arms = ArmSet(contexts)
     every_round = np.broadcast_to(means, (len(noise), len(means)))
-    return Episode(len(noise), lambda t: arms, lambda t, a: float(means[a] + noise[t]), every_round)
+    return Episode.of(contexts, every_round, every_round + noise[:, None])
 
 
 def fresh_arms(offers: Floats, mean_reward: Callable[[Floats], Floats], noise: Floats) -> Episode:

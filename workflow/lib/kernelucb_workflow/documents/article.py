@@ -266,7 +266,6 @@ def _contest(summary: pd.DataFrame) -> State:
         "rounds": f"{int(own['rounds'].max()):,}",
         "ratios": {policy: "{:.2f} [{:.2f}, {:.2f}]".format(*ends) for policy, *ends in ratios},
         "seconds": {policy: number(each, 2) for policy, each in across["cpu_seconds_mean"].items()},
-        "clearly_worse": across.index[across["ratio_low"] > 1].tolist(),
         "ranges": {
             policy: [f"{rows['ratio_mean'].min():.2f}", f"{rows['ratio_mean'].max():.2f}"]
             for policy, rows in own.groupby("policy")
