@@ -185,6 +185,13 @@ class LinearThompson(LinUCB):
     is_sampled = True
 
 
+def _wabbit_for_clicks(
+    rounds: Rounds, seed: int, scale: float, offset: float, pace: float
+) -> VowpalWabbit:
+    """Good learning rates are in proportion to the offset, so their ratio is what is tuned."""
+    return VowpalWabbit(rounds, seed, scale, pace * offset, offset)
+
+
 def _doubling(least: float, count: int) -> list[float]:
     return [least * 2**power for power in range(count)]
 
@@ -214,11 +221,11 @@ _PLAYERS: dict[str, tuple[_Entry, _Entry]] = {
     ),
     "vowpal_wabbit": (
         (
-            VowpalWabbit,
+            _wabbit_for_clicks,
             {
-                "scale": _doubling(256, 12),
-                "rate": _doubling(0.002, 10),
+                "scale": [10**power for power in range(3, 9)],
                 "offset": _doubling(0.02, 8),
+                "pace": _doubling(0.0125, 7),
             },
         ),
         (
