@@ -82,5 +82,6 @@ def test_the_benchmark_of_the_service_sets_each_measure_against_another():
         "select and a bare commit",
         "with 40",
         "a refit",
+        "a choice among them",
     ]
     assert all(row["relative"] == row["value"] / row["other"] for row in rows)

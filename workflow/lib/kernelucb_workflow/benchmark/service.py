@@ -22,10 +22,12 @@ from kernelucb.recommender.python_api import Recommender
 from kernelucb.recommender.state_file import open_state
 from kernelucb.study.game import stream
 from kernelucb_workflow.benchmark.learner import as_ratios
+from kernelucb_workflow.benchmark.suggesting import invented_texts
 
 _ACTIONS, _RELEVANT, _NARROW, _WIDE = [*"abcdefgh"], 20, 40, 400
 _REWARDS, _BATCH, _TIMED = 5000, 100, 500
 _WITH_A_REFIT = 3000  # further rounds, in which the rewards grow by more than half
+_TITLED, _ADDED_EVERY = 500, 50  # items, and the rounds from one new item to the next
 
 
 class _Run:
@@ -61,6 +63,23 @@ class _Run:
         return choosing, selecting
 
 
+def _among_titled_items(folder: str, rounds: int) -> tuple[float, float]:
+    """The median seconds of `choose`, and of adding an item. One item in seven is liked more."""
+    rng = stream("benchmark", "titles")
+    words = invented_texts(rng, _TITLED + rounds, 9)[1]
+    items = [(at, {"title": " ".join(title)}) for at, title in enumerate(words)]
+    recommender = Recommender.create(Path(folder, "titled.sqlite"), dict(items[:_TITLED]))
+    choosing, adding = [], []
+    for t in range(rounds):
+        if t % _ADDED_EVERY == 0:
+            adding.append(_timed(partial(recommender.add_actions, dict([items.pop()])))[1])
+        context = {"device": rng.choice(["phone", "desktop", "tablet"]), "hour": rng.integers(24)}
+        (decision,), seconds = _timed(partial(recommender.choose, context))
+        recommender.reward(decision.id, rng.random() < (0.05 if int(decision.item) % 7 else 0.15))
+        choosing.append(seconds)
+    return float(np.median(choosing)), float(np.median(adding))
+
+
 def benchmark_service(scale: float) -> list[State]:
     """Each row has a measure, the one that it is set against, and their ratio."""
     rewards, timed, further = (max(20, round(scale * n)) for n in (_REWARDS, _TIMED, _WITH_A_REFIT))
@@ -80,6 +99,7 @@ def benchmark_service(scale: float) -> list[State]:
         with open_state(narrow.path) as state:
             state.connection.execute("DELETE FROM models")
         refit = _timed(partial(Recommender, narrow.path))[1]
+        titled, adding = 1e3 * np.array(_among_titled_items(folder, further))
     return as_ratios(
         [
             ("median choose", "ms", "select and a bare commit", choose, select + bare_commit),
@@ -87,6 +107,8 @@ def benchmark_service(scale: float) -> list[State]:
             (f"median choose with {_WIDE} columns", "ms", f"with {_NARROW}", with_many, choose),
             ("slowest choose across a refit", "ms", "a refit", slowest, 1e3 * refit),
             ("opening the state", "s", "a refit", opening, refit),
+            (f"median choose among {_TITLED} titled items", "ms", "among 8", titled, choose),
+            ("median adding of an item to those", "ms", "a choice among them", adding, titled),
         ]
     )
 

@@ -8,6 +8,7 @@ import tempfile
 import time
 from pathlib import Path
 from string import ascii_lowercase
+from typing import Any
 
 import numpy as np
 from scipy import linalg
@@ -25,18 +26,26 @@ from kernelucb_workflow.benchmark.timing import SuggestCase
 _TOPICS, _NOISE = 200, 0.5
 
 
-def write_feeds(path: Path, count: int, rng: np.random.Generator) -> Floats:
-    """Write an OPML file of invented feeds, and return each one's mean reward.
+def invented_texts(rng: np.random.Generator, count: int, length: int) -> tuple[Ints, Any]:
+    """The topics of so many texts, and a row of words for each.
 
-    Titles have 3 words and descriptions 25. They follow Zipf's law, as real text does, and a
-    quarter belong to the feed's topic. The addresses share common parts, as real ones do.
+    The words follow Zipf's law, as real ones do, and a quarter belong to the text's topic.
     """
     letters = list(ascii_lowercase)
     words = np.array(["".join(rng.choice(letters, rng.integers(4, 10))) for _ in range(30_000)])
     weights, topics = 1 / np.arange(20, len(words) + 20), rng.integers(_TOPICS, size=count)
-    drawn = rng.choice(words, (count, 28), p=weights / weights.sum())
+    drawn = rng.choice(words, (count, length), p=weights / weights.sum())
     of_topics = rng.choice(words, (_TOPICS, 40))
-    drawn[:, ::4] = of_topics[topics[:, None], rng.integers(40, size=(count, 7))]
+    drawn[:, ::4] = of_topics[topics[:, None], rng.integers(40, size=drawn[:, ::4].shape)]
+    return topics, drawn
+
+
+def write_feeds(path: Path, count: int, rng: np.random.Generator) -> Floats:
+    """Write an OPML file of invented feeds, and return each one's mean reward.
+
+    Titles have 3 words and descriptions 25. The addresses share common parts, as real ones do.
+    """
+    topics, drawn = invented_texts(rng, count, 28)
     endings = rng.choice(["feed", "feed/", "rss", "rss.xml", "feeds/posts/default"], count)
     outlines = (
         f'<outline text="{" ".join(row[:3])}" description="{" ".join(row[3:])}" '
