@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from kernelucb.cli.main import main
 from kernelucb.service import Recommender
 from kernelucb.tables.columns import read_column
+from kernelucb.tables.grid import name_key
 from kernelucb.tables.table import read_table
 
 ODD = ["", " ", "action", "Action", "action (context)", "time", "time (decision)", "a b", "a_b"]
@@ -21,6 +22,7 @@ ODD += ["a\r=b", "a\r\nb", "a\0b", "\ufeffa", "\u200b a", "\x1b$B", "+AGE-", ";|
 TEXT = st.sampled_from(ODD) | st.text(max_size=6)
 NUMBER = st.floats(-1e150, 1e150) | st.integers(-5, 5)
 VALUE = TEXT | NUMBER | st.none() | st.booleans() | st.lists(NUMBER, min_size=1, max_size=2)
+CONTEXT = st.dictionaries(TEXT, VALUE, max_size=3)
 ACTIONS = ["=a", "007", 'b, "c"', "NA"]
 
 
@@ -30,6 +32,12 @@ def stored(path, query):
     return [
         (item, {k: v for k, v in json.loads(text).items() if v is not None}) for item, text in rows
     ]
+
+
+def has_one_spelling(contexts):
+    """Two spellings of a name come back as one column, which other tests check."""
+    names = {name for context in contexts for name in context}
+    return len(set(map(name_key, names))) == len(names)
 
 
 def round_trip(folder, contexts, name):
@@ -44,11 +52,13 @@ def round_trip(folder, contexts, name):
 
 
 @settings(max_examples=40, deadline=None)
-@given(st.lists(st.dictionaries(TEXT, VALUE, max_size=3), min_size=1, max_size=4))
+@given(st.lists(CONTEXT, min_size=1, max_size=4).filter(has_one_spelling))
 @example([dict.fromkeys(ODD, "x")])
 @example([{"a": text} for text in ODD])
 @example([{"a": "long " * 39_000}])
 @example([{"a": 1.0}] * 5 + [{"a": "unknown"}, {"a": [1.0]}])
+@example([{"a": 0.0}, {"a": [0.0]}, {"a": [0.0, 1.0]}])
+@example([{"a": 1.0}] * 9 + [{"a": [1.0]}])
 def test_any_context_comes_back_from_csv_and_none_is_a_formula(tmp_path_factory, contexts):
     round_trip(folder := tmp_path_factory.mktemp("log"), contexts, "log.csv")
     csv.field_size_limit(10**7)

@@ -23,6 +23,7 @@ from kernelucb._records import MOST_COLUMNS
 from kernelucb._types import Floats
 from kernelucb.fitting.observations import Frame
 from kernelucb.tables.cells import (
+    VECTOR,
     distinct_values,
     evident_mark,
     is_missing,
@@ -289,7 +290,7 @@ def _read_without_rule(table: Table, name: str, as_text: bool) -> list[Any]:
     stored = table.columns[name]
     cells = table.text(name)
     texts = [cell for cell in stored if type(cell) is StoredText]
-    if any(texts):
+    if any(texts) or (table.is_export and any(map(VECTOR.fullmatch, cells))):
         return list(map(_as_exported, stored))
     parsed: list[Any] = []
     if texts or not as_text:

@@ -58,6 +58,7 @@ class Table:
     separator: str | None = None
     sheet: str | None = None
     parent: "Table | None" = field(default=None, repr=False)  # the full table, after `take`
+    is_export: bool = False  # of a state's decisions
 
     def __len__(self) -> int:
         return len(self.row_numbers)
@@ -221,6 +222,8 @@ def read_table(
         columns = _columns_of(path, [row.cells for row in (header, *body)])
         numbers = [row.number for row in body]
         table = Table(path, {}, numbers, grid.notes + notes, decimal, grid.separator, grid.sheet)
+    titles = tuple(title for title, _ in columns)
+    table = replace(table, is_export=titles[: len(FIRST)] == FIRST)
     _add_columns(table, columns, required)
     if must_exist:
         for name in required:
@@ -257,9 +260,8 @@ def _add_columns(
     table: Table, columns: list[tuple[str, list[str]]], required: Sequence[str]
 ) -> None:
     """Add the columns to the table, giving a distinct name to any unnamed or repeated one."""
-    is_export = tuple(title for title, _ in columns[: len(FIRST)]) == FIRST
     for number, (title, cells) in enumerate(columns, 1):
-        name = str(title) if is_export else " ".join(tidy(title).split())
+        name = str(title) if table.is_export else " ".join(tidy(title).split())
         if not name and not any(cells):
             continue
         name = name or f"{UNNAMED} {number}"
