@@ -144,7 +144,7 @@ def test_numbers_as_people_type_them(read):
     assert set(read(text).numbers("y")) == {2.5}
 
 
-@pytest.mark.parametrize("cell", ["about 3", "inf", "1e999", "#DIV/0!", "1_0", "0,5"])
+@pytest.mark.parametrize("cell", ["about 3", "inf", "1e999", "#DIV/0!", "1_0", "0,5", "10²"])
 def test_a_bad_number_is_named_with_its_row(read, cell):
     table = read(f"Title\n\nid;Reward\na;1.5\n\nb;{cell}\nc;2.5\n", "reward").take([2, 1])
     with pytest.raises(ValueError, match=r"^feeds.csv, row 6: Reward .*; ") as error:

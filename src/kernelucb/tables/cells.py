@@ -107,6 +107,8 @@ def parse_number(cell: str, mark: str) -> float | None:
         if duration:
             parts = zip(duration.groups("0"), (86400, 3600, 60, 1), strict=True)
             return sum(float(part) * seconds for part, seconds in parts)
+        if any(sign.isdigit() and not sign.isdecimal() for sign in text):  # 10² is not 102
+            return None
         text = unicodedata.normalize("NFKC", text).replace("−", "-").replace("–", "-")
         if text.startswith("(") and text.endswith(")"):  # as accountants write a loss
             text = "-" + text[1:-1]
