@@ -26,7 +26,7 @@ MARKS = (".", ",")  # the decimal marks
 _MISSING = frozenset(["", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "-", "–", "—", "?"])
 _TRUTH = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 _CURRENCY = re.compile(r"^([-+]?)[$€£¥₹] ?| ?[$€£¥₹]$")
-_WITH_UNIT = re.compile(r"[-+−]?[.,]?\d[\d.,\s]{0,30}+([^\d\s]{1,12})")
+_WITH_UNIT = re.compile(r"[-+−]?[.,]?\d[\d.,\s]{0,30}+(?![⁰¹²³⁴-⁹])([^\d\s]{1,12})")
 _MAGNITUDES = {"k": "e3", "K": "e3", "M": "e6", "B": "e9", "bn": "e9"}
 _CLOCK_DURATION = re.compile(  # as Python and pandas write one
     r"(?:(-?\d{1,9}) days?,? \+?)?(\d{1,9}):([0-5]\d):([0-5]\d(?:\.\d+)?)", re.ASCII
