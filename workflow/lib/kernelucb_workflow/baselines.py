@@ -25,9 +25,10 @@ class VowpalWabbit(TablePolicy):
     grid: ClassVar[Grid] = {
         "scale": [1, 3, 10, 30, 100, 300, 1000, 3000, 10_000],
         "pairs": [False, True],
-        "offset": [0, 0.25, 0.5, 1.0, 2.0],
+        "offset": [0, 0.5],
         "rate": [0.03, 0.1, 0.2, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 64.0],
     }
+    for_clicks: ClassVar[Grid] = {"offset": [0, 0.25, 0.5]}
 
     def __init__(
         self,

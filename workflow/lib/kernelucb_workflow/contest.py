@@ -118,6 +118,7 @@ class TablePolicy(Policy):
 
     module: ClassVar[str] = "kernelucb"  # which must be installed
     grid: ClassVar[Grid] = {}
+    for_clicks: ClassVar[Grid] = {}  # the grid's values that differ when rewards are noisy clicks
 
     def __init__(self, rounds: Rounds, seed: int) -> None:
         super().__init__(seed)
@@ -282,5 +283,6 @@ def table_runs(
     cls = find(player.kind)
     make = partial(cls, recipe=player.recipe) if player.recipe else cls
     names = {"table": table, "policy": policy, "source": source}
-    rows = trials.runs_of(make, cls.grid, seeds)
+    grid = cls.grid | cls.for_clicks if noisy else cls.grid
+    rows = trials.runs_of(make, grid, seeds)
     return [names | row | {"mistakes": round(row["regret"])} for row in rows]
