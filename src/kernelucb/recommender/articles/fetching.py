@@ -55,7 +55,7 @@ def chosen_feeds(state: StateFile, count: int | None) -> ChosenFeeds:
         entries = state.items()
         rewards = state.rewards()
         pinned = store.pinned_feeds(state)
-        query = f"SELECT {', '.join(_Feed._fields)} FROM feeds ORDER BY fruitless, rests_until"
+        query = f"SELECT {', '.join(_Feed._fields)} FROM feeds ORDER BY fruitless, rests_until, url"
         known = {row[0]: _Feed(*row) for row in state.connection.execute(query)}
     places = {e.id: at for at, e in enumerate(entries) if e.active and web_link(e.id)}
     others = [entry.id for entry in entries if entry.active and entry.id not in places]
@@ -115,7 +115,9 @@ def fetch(state: StateFile, urls: list[str]) -> Iterator[FetchOutcome]:
     """Download these feeds, a few at a time. Each is stored as it comes, in one transaction.
 
     They are parsed in the caller's thread, where the limit on its time can interrupt the parser.
+    All count as fetched at one time, so that a quicker server changes nothing that is picked later.
     """
+    now = time.time()
     query = "SELECT url, etag, modified FROM feeds"
     known = {url: Validators(*given) for url, *given in state.connection.execute(query)}
 
@@ -137,21 +139,20 @@ def fetch(state: StateFile, urls: list[str]) -> Iterator[FetchOutcome]:
                 except FeedError as failure:
                     error = failure
             with state.transaction(write=True):
-                new = 0 if entries is None else store.add(state, url, entries, time.time())
+                new = 0 if entries is None else store.add(state, url, entries, now)
                 outcome = FetchOutcome(url, new, str(error) if error else None)
-                _store_outcome(state, outcome, validators, error.retry_at if error else 0.0)
+                _store_outcome(state, outcome, validators, error.retry_at if error else 0.0, now)
             yield outcome
 
 
 def _store_outcome(
-    state: StateFile, outcome: FetchOutcome, validators: Validators, retry_at: float
+    state: StateFile, outcome: FetchOutcome, validators: Validators, retry_at: float, now: float
 ) -> None:
     """A fetch during a feed's rest does not lengthen it, so fetching often costs a feed nothing.
 
     A server that says when to come back is taken at its word, and the feed does not rest.
     """
     run = state.connection.execute
-    now = time.time()
     run(store.NEW_FEED, [outcome.url])
     query = "SELECT fruitless, rests_until FROM feeds WHERE url = ?"
     fruitless, until = run(query, [outcome.url]).fetchone()

@@ -24,7 +24,7 @@ MOST_NEW = 200  # from one feed in one fetch
 
 NEW_FEED = "INSERT OR IGNORE INTO feeds (url, fruitless, rests_until) VALUES (?, 0, 0.0)"
 _UNRATED = "number NOT IN (SELECT article FROM rewards WHERE article IS NOT NULL)"
-_NEWEST_FIRST = "ORDER BY min(fetched, ifnull(published, fetched)) DESC, number"
+_NEWEST_FIRST = "ORDER BY min(fetched, ifnull(published, fetched)) DESC, feed, number"
 
 
 class FeedEntry(NamedTuple):
