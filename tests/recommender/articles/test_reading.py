@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import sys
 import webbrowser
+from multiprocessing.pool import ThreadPool
 from xml.sax.saxutils import escape
 
 import feedparser
@@ -119,9 +120,10 @@ def test_the_days_picks_are_a_feed_that_a_reader_can_parse(subscribe, server, tm
         assert "is no earlier feed" in shell.fails("suggest", "--atom", other)
 
 
-def test_every_liked_topic_stays_in_the_mix_and_every_feed_is_tried(subscribe, server, monkeypatch):
-    """Eight topics with words of their own. The first has twice as many feeds as any other."""
-    rng, topics = np.random.default_rng(0), [0] * 8 + [1, 2, 3, 4, 5, 6, 7] * 4
+@pytest.mark.parametrize(("most", "others", "n"), [(8, 7, 10), (20, 11, 18)])
+def test_every_topic_and_feed_is_tried_and_liked_topics_stay(subscribe, server, most, others, n):
+    """Each topic has words of its own. The first has the most feeds, and the others have four."""
+    rng, topics = np.random.default_rng(0), [0] * most + list(range(1, others + 1)) * 4
 
     def posts(site, day):
         words = np.random.default_rng(site).integers(25, size=(4 * day + 4, 6))
@@ -132,14 +134,30 @@ def test_every_liked_topic_stays_in_the_mix_and_every_feed_is_tried(subscribe, s
     shell, seen = subscribe({f"{site}": feed() for site in sites}, "--ignore", "url"), []
     for day in range(8):
         server.pages |= {f"{site}": posts(site, day) for site in sites}
-        shell("fetch", "-n", 10)
+        shell("fetch", "-n", n)
         for _ in range(3):
             for link in articles(shell, 5):
-                seen.append(int(link[len("https://topic")]))
+                seen.append(int(re.search(r"topic(\d+)", link)[1]))
                 shell("record", link, 1 if seen[-1] < 3 else -1)
     shares = np.bincount(seen[60:], minlength=3)[:3] / 60
     assert (shares.min() > 1 / 6, shares.sum() > 0.75) == (True, True), shares
+    assert set(seen) == set(topics)
     assert len({path for path, _ in server.answers}) == len(topics)
+
+
+def test_the_order_in_which_feeds_answer_changes_no_pick(subscribe, server, monkeypatch):
+    """All the articles are alike, so only the ties decide."""
+    pages, picks = {name: titled(name, "Open thread") for name in "abcd"}, []
+    for step in 1, -1:
+        monkeypatch.setattr(
+            ThreadPool, "imap_unordered", lambda _, ask, urls, step=step: map(ask, urls[::step])
+        )
+        shell = subscribe(pages)
+        shell("fetch")
+        shell("fetch", "-n", 1)
+        picks.append((list(articles(shell)), server.answers[-1][0]))
+        shell.state = shell.folder / "second.sqlite"
+    assert picks[0] == picks[1]
 
 
 def test_a_terminal_needs_no_enter(subscribe):

@@ -4,9 +4,9 @@ An article's row has four parts: its feed's features, which feed it is, its own 
 *topic*, which is a direction among the words that the fetched feeds use. A reward for a whole feed
 has no words of its own.
 
-The best-liked topic alone would fill every day. So an article's score is p⁶/(1 + crowding). Here
+The best-liked topic alone would fill every day. So an article's score is p⁶/√(1 + crowding). Here
 p is a hopeful estimate of its reward, from 0 for the lowest reward to 1 for the highest, and the
-crowding counts the recently rated articles on its topic.
+crowding counts the recently rated articles on its topic. An untried topic gets a higher p.
 """
 
 from typing import Any, NamedTuple
@@ -28,14 +28,16 @@ from kernelucb.tables.columns import word_counts
 HALF_LIFE = 80  # later ratings, after which a rating counts half
 
 _FEATURES, _FEED, _WORDS, _TOPIC = 0.15, 0.1, 0.25, 0.5  # the parts' weights before any is fitted
-_FINE, _COARSE = 24, 8  # dimensions of a topic: for the learner, and for the crowding
+_FINE, _COARSE = 24, 12  # dimensions of a topic: for the learner, and for the crowding
 _OWN_WORDS, _CATALOGUE = 0.8, 0.5  # their lengths in a topic, beside that of all the feed's words
 _POWER = 6
 _HOPE = 0.35  # the share of the learner's bonus that is added to a mean
 _RECENT = 45  # rated articles, which can crowd another
-_OF_AN_ARTICLE = 6.0  # the crowding by one on the very same topic
-_MOST_CROWDING = 20.0  # so that a reader with one interest is not sent away from it
+_OF_AN_ARTICLE = 20.0  # the crowding by one on the very same topic
 _SETTLED = 30  # likes, before which crowding counts less, so that a first lead is followed up
+_CURIOSITY = 0.2  # added to p on a topic that none of the remembered articles had
+_REMEMBERED = 400  # rated articles, after which a topic counts as untried again
+_SATING = 6.0  # one article on the very same topic leaves e⁻⁶ of the curiosity
 
 
 class RankedArticle(NamedTuple):
@@ -88,19 +90,23 @@ class UnreadArticles:
         _, means, bonuses = np.transpose(ranked)
         lowest, highest = reward_range(self._rewards)
         hopes = (means + _HOPE * bonuses - lowest) / (highest - lowest)
-        worth = hopes.clip(1e-3) ** _POWER
         likes = np.sum(np.greater(self._rewards, (lowest + highest) / 2))
-        alike = self._likeness(offered, self._rated[-_RECENT:]).sum(axis=1)
+        likeness = self._likeness(offered, self._rated[-_REMEMBERED:])
+        tried, recent = likeness.sum(axis=1), likeness[:, -_RECENT:].sum(axis=1)
+        is_left = np.ones(len(offered), dtype=bool)
         picks: list[RankedArticle] = []
         for _ in range(min(count, len(self))):
-            crowding = np.minimum(_OF_AN_ARTICLE * alike, _MOST_CROWDING)
-            crowding *= min(1, (likes + len(picks)) / _SETTLED) ** 2
-            at = int((worth / (1 + crowding)).astype(np.float32).argmax())
+            worth = (hopes.clip(1e-3) + _CURIOSITY * np.exp(-_SATING * tried)) ** _POWER
+            crowding = _OF_AN_ARTICLE * recent * min(1, (likes + len(picks)) / _SETTLED) ** 4
+            scores = is_left * worth / np.sqrt(1 + crowding)
+            at = int(scores.astype(np.float32).argmax())
             row, mean, width = ranked[at]
             title = self._items[self._feeds[row]].title
             picks.append(RankedArticle(self._unread[row], title, mean, width))
-            worth[at] = 0.0
-            alike += self._likeness(offered, [row])[:, 0]
+            is_left[at] = False
+            like_the_pick = self._likeness(offered, [row])[:, 0]
+            tried += like_the_pick
+            recent += like_the_pick
         return picks
 
     def done(self, article: Article, reward: float | None) -> None:
