@@ -25,6 +25,13 @@ def test_all_exact_methods_choose_alike(offers, methods):
     assert len(set(first)) > 5
 
 
+def test_they_also_choose_alike_after_rewards_above_2():
+    case = Case(3000, "fixed", 300, reward="peaked")
+    ours, plain = (time_run(case, method)["played"].tolist() for method in METHODS[:2])
+    assert max(each.rewards(arm) for each, arm in zip(case.rounds(), ours, strict=True)) > 2
+    assert ours == plain
+
+
 def test_an_exact_suggestion_is_first_in_the_plain_ranking():
     row = benchmark_suggest(SuggestCase(300, 60))
     assert (row["exact_rank"], row["score_lost"]) == (1, 0)

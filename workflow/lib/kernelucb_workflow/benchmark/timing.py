@@ -169,7 +169,9 @@ class _LibraryMethod:
         kernel: Kernel = RBF(1.0)
         if case.offers == "actions":
             kernel = kernel.on(range(DIMENSION)) * Delta().on([DIMENSION])
-        self.policy = KernelUCB(kernel, approximation=Nystrom() if method == "nystrom" else None)
+        approximation = Nystrom() if method == "nystrom" else None
+        # The default η would grow with a reward above 2, which the other methods' does not.
+        self.policy = KernelUCB(kernel, eta=1.0, approximation=approximation)
         self._pool = ArmSet(next(case.rounds()).arms) if case.offers == "fixed" else None
         self._hint = np.array([each.arms for each in case.rounds()]) if method == "hinted" else None
 
