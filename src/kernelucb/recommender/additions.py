@@ -76,7 +76,7 @@ def add_items(state: StateFile, items: Sequence[Item]) -> AddedItems:
             revision = state.revision()
             entries = state.items()
             fields = state.fields()
-            state.rewards()  # one whose item was deleted by hand must not pass to a new item
+            state.check_for_orphans()
         stored = {e.id: Item(e.id, e.title, f) for e, f in zip(entries, fields, strict=True)}
         changed = {}
         printed = {masked(id): id for id in stored if masked(id) != id}

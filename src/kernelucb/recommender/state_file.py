@@ -308,6 +308,13 @@ class StateFile:
             found.append(fields)
         return found
 
+    def check_for_orphans(self) -> None:
+        """Refuse a reward whose item was deleted by hand, lest it pass to a new item."""
+        query = "SELECT min(serial) FROM rewards WHERE item NOT IN (SELECT number FROM items)"
+        first = self.value(query)
+        if first is not None:
+            self.rewards(after=first - 1)  # its error names the row
+
     def rewards(
         self, after: float = -math.inf, places: dict[int, int] | None = None
     ) -> list[tuple[int, float]]:
