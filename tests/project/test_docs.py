@@ -186,7 +186,7 @@ def test_the_learners_and_the_recommenders_costs_are_the_references(part):
     ratios = reference(f"benchmark_{part}").set_index("measure")["relative"]
     shown = re.findall(r"^\| ([^|]+) \| .* \| ([\d.]+) \|$", text("docs/performance.md"), re.M)
     shown = {measure: float(ratio) for measure, ratio in shown if measure in ratios}
-    assert len(shown) == 4
+    assert len(shown) == len(ratios)
     assert shown == pytest.approx(ratios[list(shown)].to_dict(), rel=0.02)
 
 
