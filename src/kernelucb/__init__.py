@@ -9,8 +9,7 @@ from kernelucb.policies.auto_kernel_ucb import AutoKernelUCB
 from kernelucb.policies.bookkeeping import Choice
 from kernelucb.policies.gp_ucb import GPUCB
 from kernelucb.policies.kernel_bandit import KernelBandit
-from kernelucb.policies.kernel_ucb import KernelUCB
-from kernelucb.policies.lin_ucb import LinUCB
+from kernelucb.policies.kernel_ucb import KernelUCB, LinUCB
 from kernelucb.policies.loading import load
 from kernelucb.policies.policy import Policy
 from kernelucb.policies.square_cb import SquareCB

@@ -159,18 +159,7 @@ class ArmSet:
             raise ValueError(f"rows must be a list of integer indices, got {indices.dtype} values")
         if indices.min() < 0 or indices.max() >= len(self):
             raise ValueError(f"rows must lie between 0 and {len(self) - 1}")
-        return self._take(indices)
-
-    def _take(self, rows: Ints) -> "ArmSet":
-        return view(self._pool, rows_in_pool(self, rows))
-
-    def _row(self, arm: int) -> int:
-        """The arm's row in the pool."""
-        return arm if self._rows is None else int(self._rows[arm])
-
-    def _played(self, arm: int) -> Played:
-        row = self._row(arm)
-        return Played(self._pool.contexts[row : row + 1].copy(), row, self._pool.token)
+        return take(self, indices)
 
 
 def as_arms(arms: Any, last: ArmSet | None, known: Names = None) -> ArmSet:
@@ -214,6 +203,10 @@ def rows_of(arms: ArmSet) -> Ints | None:
     return arms._rows
 
 
+def row_in_pool(arms: ArmSet, arm: int) -> int:
+    return arm if arms._rows is None else int(arms._rows[arm])
+
+
 def rows_in_pool(arms: ArmSet, chosen: Ints) -> Ints:
     """The pool's rows for the arms at these positions of the offer."""
     return chosen if arms._rows is None else arms._rows[chosen]
@@ -226,7 +219,12 @@ def on_offer(arms: ArmSet, values: Matrix) -> Matrix:
 
 def take(arms: ArmSet, chosen: Ints) -> ArmSet:
     """`ArmSet.subset`, without its checks."""
-    return arms._take(chosen)
+    return view(arms._pool, rows_in_pool(arms, chosen))
+
+
+def as_played(arms: ArmSet, arm: int) -> Played:
+    row = row_in_pool(arms, arm)
+    return Played(arms._pool.contexts[row : row + 1].copy(), row, arms._pool.token)
 
 
 def _read_only(contexts: Matrix) -> Matrix:
@@ -240,6 +238,16 @@ def one_below_another(parts: Sequence[Matrix]) -> Matrix:
     if all(isinstance(part, np.ndarray) for part in parts):
         return np.concatenate(parts)
     return sparse.vstack([sparse.csr_array(part) for part in parts], "csr")
+
+
+def side_by_side(parts: Sequence[Matrix]) -> Matrix:
+    """The columns of all these matrices in one, which is sparse if any that has a column is."""
+    filled = [part for part in parts if part.shape[-1]] or parts
+    if len(filled) == 1:
+        return filled[0]
+    if not any(map(sparse.issparse, filled)):
+        return np.concatenate(filled, axis=-1)
+    return sparse.hstack([sparse.csr_array(part) for part in filled], "csr")
 
 
 def equal(X: Matrix, Y: Matrix) -> bool:

@@ -9,6 +9,7 @@ from oracles import Dense, mixture, rbf
 from scipy import optimize, stats
 
 from kernelucb import ArmSet
+from kernelucb._arms import as_played
 from kernelucb.fitting.encoding import fit_encoding
 from kernelucb.fitting.likelihood import Block, Likelihood, Sample, Setting
 from kernelucb.fitting.observations import Rows, reward_scale
@@ -99,7 +100,7 @@ def test_landmarks_follow_the_equations_of_fitc(seed, singles, gamma):
     ridge = LandmarkRidge.of(RBF(0.3), gamma, 20, X[:30], counts[:30], (counts * y)[:30])
     ridge.add_counted(X[30:40], counts[30:40], (counts * y)[30:40])
     for row in range(40, len(y)):
-        ridge.add(ArmSet(X)._played(row), y[row])
+        ridge.add(as_played(ArmSet(X), row), y[row])
     landmarks, weights = ridge.expansion()
     mean, covariance = fitc(rbf(0.3), gamma, landmarks, X, counts, y, probes)
     width = np.sqrt(covariance.diagonal() / gamma)

@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 from oracles import Dense, linear, rbf
 
 from kernelucb import ArmSet, KernelUCB
-from kernelucb._arms import Played
+from kernelucb._arms import Played, as_played, pool_of
 from kernelucb.kernels import RBF, Delta, Linear
 from kernelucb.ridge import direct, posterior
 from kernelucb.ridge.actions import ActionRidge, split_by_action
@@ -83,7 +83,7 @@ def test_a_strategy_agrees_with_the_dense_solve(name, seed, eta, busy):
             arms = pool.subset(rng.integers(SIZE, size=rng.choice([20, 200])))
         elif busy and t % 17 == 4:
             arms = ArmSet(np.column_stack([np.tile(rng.random(2), (5, 1)), np.arange(5) / 4]))
-        played = arms._played(arm := int(ridge.scores(arms, eta).argmax()))
+        played = as_played(arms, arm := int(ridge.scores(arms, eta).argmax()))
         if t % 3 == 1:
             expected = dense.scores(arms.contexts, eta)
             assert expected[arm] >= expected.max() - 1e-10
@@ -113,7 +113,7 @@ def test_rubbish_on_the_stack_brings_no_warning_and_no_wrong_choice(monkeypatch)
 
 def play(ridge, arms, rounds, rng):
     for _ in range(rounds):
-        played = arms._played(int((scores := ridge.scores(arms, 1.0)).argmax()))
+        played = as_played(arms, int((scores := ridge.scores(arms, 1.0)).argmax()))
         yield scores
         ridge.add(played, rng.normal(played.context[0, 0], 0.3))
 
@@ -161,7 +161,7 @@ def test_ties_tiny_gamma_and_huge_values_take_double_precision(kernel, gamma):
     rng = np.random.default_rng(2)
     ridge, pool = DualRidge(kernel, gamma), ArmSet(rng.random((2000, 3)))
     for _ in range(60):
-        ridge.add(pool._played(int(ridge.scores(pool, 1e3).argmax())), rng.normal())
+        ridge.add(as_played(pool, int(ridge.scores(pool, 1e3).argmax())), rng.normal())
     assert ridge._for_pool._dtype is np.float64
 
 
@@ -174,16 +174,16 @@ def test_earlier_rewards_beyond_single_precision_spoil_no_choice(scale, size):
     for _ in range(60):
         arm, means = ridge.scores(arms, 0.0).argmax(), ridge.posterior.project(arms.contexts).mean
         assert arm == means.argmax()
-        ridge.add(arms._played(int(arm)), means[arm])
+        ridge.add(as_played(arms, int(arm)), means[arm])
 
 
 def test_a_solve_is_not_reused_once_the_posterior_has_learnt():
     arms, posterior = ArmSet(np.eye(3)), Posterior(RBF(), 1.0)
     scorer = DirectSolve(posterior)
     scorer.moments(arms)
-    assert scorer.column(ArmSet(np.eye(3))._played(0)) is None  # another pool's arm
-    posterior.append(arms._played(0), 1.0, scorer.column(arms._played(0)))
-    assert scorer.column(arms._played(1)) is None
+    assert scorer.column(as_played(ArmSet(np.eye(3)), 0)) is None  # another pool's arm
+    posterior.append(as_played(arms, 0), 1.0, scorer.column(as_played(arms, 0)))
+    assert scorer.column(as_played(arms, 1)) is None
 
 
 def test_one_look_at_other_arms_displaces_no_pool_but_a_second_does():
@@ -193,7 +193,7 @@ def test_one_look_at_other_arms_displaces_no_pool_but_a_second_does():
     )
     assert type(ridge._scorer_for(pool)) is LazyPool
     assert type(ridge._scorer_for(other)) is direct.PartialSolves
-    assert ridge._scorer_for(pool).pool is pool._pool
+    assert ridge._scorer_for(pool).pool is pool_of(pool)
     assert ridge._scorer_for(other) is not ridge._scorer_for(other)
 
 

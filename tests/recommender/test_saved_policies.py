@@ -40,7 +40,7 @@ def measured(shell, text, kind, policy, **roles):
     table = dataset_entry({"name": "t", "kind": kind, "path": str(shell.file(text))} | roles)
     dataset = table.only_instance()
     save(shell.state, table, dataset, policy, PARAMETERS)
-    kernels = table.environment(dataset).comparison_kernels(PARAMETERS["length_scale_factor"])
+    kernels = table.environment(dataset).kernels(PARAMETERS["length_scale_factor"])
     return dataset.data, kernels["lin" in policy]
 
 
@@ -107,9 +107,9 @@ def test_a_table_of_items(shell, policy):
     table = table.iloc[[*range(30), *range(31, 39)]]  # so the first item has no reward
     text = table.to_csv(index=False)
     data, kernel = measured(shell, text, "item_table", policy, id="sku", reward="stars")
-    arms = data["contexts"]
+    arms = np.arange(29.0)[:, None]
     if policy == "context_free":
-        kernel, arms = same_action, np.arange(29.0)[:, None]
+        kernel = same_action
     shell("remove", "s0")
     found, played = list(shell.suggest("-n", 30).values()), np.repeat(arms, data["counts"], axis=0)
     assert_is_the_posterior(found, data["names"], kernel, played, data["outcomes"], arms)

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-from datasets import environment_of
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
@@ -15,7 +14,7 @@ from kernelucb.kernels import RBF, Linear, Polynomial
 from kernelucb.kernels._derived import with_constant
 from kernelucb.policies import bounded_ucb
 from kernelucb.study.environments import LabelledEnvironment, PoolEnvironment
-from kernelucb.study.game import Dataset, play
+from kernelucb.study.game import Dataset
 from kernelucb.study.policies import built_in_policies, policy_kind
 from kernelucb.study.simulation.runs import Experiment
 
@@ -90,16 +89,6 @@ def test_every_kind_learns_which_of_three_sparse_arms_pays(kind):
     regrets = [experiment.run(seed).pseudo_regret[100:].mean() for seed in range(6)]
     assert min(regrets) < 0.2  # uniform play has 0.6
     assert kind == "greedy" or max(regrets) < 0.3
-
-
-def test_a_policy_without_a_kernel_sees_the_features_and_the_class():
-    world = environment_of("digits", np.random.default_rng(0))
-    rows, features = (
-        Experiment(world, "d", k, 5).episode(0) for k in ("uniform", "auto_kernel_ucb")
-    )
-    for (row, label), arm in zip(rows.arms(3).astype(int), features.arms(3), strict=True):
-        assert_allclose(arm, [*world.dataset.data["contexts"][row], *np.eye(10)[label]])
-    assert len(play(made("auto_kernel_ucb"), features).arm) == 5
 
 
 @pytest.mark.parametrize("exact_rows", [8, 1000])

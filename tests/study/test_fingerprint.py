@@ -4,7 +4,7 @@ import pytest
 from workflows import ROOT
 
 from kernelucb.study.pipeline import fingerprint
-from kernelucb.study.policies import BUILT_IN, ON_ARMS
+from kernelucb.study.policies import BUILT_IN, ON_ACTIONS
 
 FILES = {
     "own/__init__.py": "",
@@ -45,7 +45,7 @@ def test_no_job_of_the_paper_depends_on_the_recommender_or_the_feed_reader(monke
     )
     steps = [ROOT / f"scripts/steps/{name}.py" for name in "data runs tables claims pages".split()]
     sources = [*steps, *ROOT.glob("scripts/claims/*.py"), *ROOT.glob("notebooks/*.ipynb")]
-    sources += [*ROOT.glob("src/kernelucb/study/datasets/*.py"), BUILT_IN, ON_ARMS]
+    sources += [*ROOT.glob("src/kernelucb/study/datasets/*.py"), BUILT_IN, ON_ACTIONS]
     fingerprint.fingerprint.__wrapped__(*sources)
     assert "kernelucb.ridge.posterior" in reached
     apart = "recommender", "service", "compare", "cli", "tables.opml"

@@ -8,11 +8,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
+from scipy.spatial.distance import cdist
 
-from kernelucb import KernelUCB
-from kernelucb._arms import as_arms
+from kernelucb._arms import as_arms, pool_of
 from kernelucb.study.pipeline.config import dataset_entry
 from kernelucb.study.policies import built_in_kind, built_in_policies, policy_kind
+from kernelucb.study.policies.built_in import on_row_numbers
+from kernelucb.study.settings import find
+from kernelucb.study.simulation.bound_check import run_with_spectrum
 from kernelucb.study.simulation.runs import Experiment
 
 MODULE = """
@@ -23,6 +26,12 @@ auto = declare("My own")(kernelucb.AutoKernelUCB)
 
 class Bandit(kernelucb.KernelBandit):
     pass
+
+class Watcher(kernelucb.KernelUCB):
+    seen = []
+    def select(self, arms):
+        self.seen.append(arms)
+        return super().select(arms)
 """
 RBF = {"kind": "rbf", "length_scale": 0.3}
 ENTRIES = {
@@ -89,11 +98,43 @@ def test_each_built_in_policy_chooses_alike_as_a_users(world, dataset):
     assert differing == []
 
 
+def offers_seen(experiment):
+    """What a `Watcher` is offered in a run, and the run's trace."""
+    seen = find("again:Watcher").seen
+    seen.clear()
+    return seen, experiment.run(0)
+
+
 def test_a_new_built_in_kind_sees_features_unless_it_asks_for_row_numbers(world, monkeypatch):
-    monkeypatch.setitem(built_in_policies(), "new", built_in_kind("New", "red")(KernelUCB))
-    environment = world("digits")[1]
-    for kind, width in {"new": 64 + 10, "kernel_ucb": 2}.items():
-        assert Experiment(environment, "d", kind, 3).episode(0).arms(0).shape == (10, width)
+    for declared, width in {built_in_kind: 64 + 10, on_row_numbers: 2}.items():
+        kind = declared("New", "red")(find("again:Watcher"))
+        monkeypatch.setitem(built_in_policies(), f"new_{width}", kind)
+        seen, _ = offers_seen(Experiment(world("digits")[1], "d", f"new_{width}", 3))
+        assert [arms.shape for arms in seen] == [(10, width)] * 3
+
+
+def test_a_users_policy_sees_the_items_on_offer_as_rows_of_one_pool(world):
+    environment = world("items")[1]
+    experiment = Experiment(environment, "d", "again:Watcher", 4)
+    seen, _ = offers_seen(experiment)
+    rows = experiment.episode(0).arms(3).contexts[:, 0].astype(int)
+    expected = sparse.csr_array(environment.dataset.data["contexts"][rows])
+    assert (sparse.csr_array(seen[3].contexts) != expected).nnz == 0
+    assert pool_of(seen[0]) is pool_of(seen[3])
+
+
+@pytest.mark.parametrize("dataset", ["digits", "labelled text"])
+def test_the_spectrum_of_a_users_policy_is_that_of_the_features_that_it_played(world, dataset):
+    environment = world(dataset)[1]
+    experiment = Experiment(environment, "d", "again:Watcher", 20)
+    seen, trace = offers_seen(experiment)
+    offers = (sparse.csr_array(as_arms(arms, None).contexts).toarray() for arms in seen)
+    played = np.array([arms[arm] for arms, arm in zip(offers, trace.arm, strict=True)])
+    rows, classes = np.hsplit(played, [-environment.dataset.n_arms])
+    squares = cdist(rows, rows, "sqeuclidean") / environment.dataset.kernel["length_scale"] ** 2
+    expected = np.linalg.eigvalsh(np.exp(-squares / 2) * (classes @ classes.T))[::-1]
+    found = run_with_spectrum(experiment, 0)[1]
+    assert found == pytest.approx(expected[: len(found)], abs=1e-9)
 
 
 @pytest.mark.parametrize("dataset", ["digits", "labelled", "labelled text"])
@@ -101,9 +142,10 @@ def test_a_users_policy_sees_the_row_beside_each_class(world, dataset):
     environment = world(dataset)[1]
     assert sparse.issparse(environment.dataset.data["contexts"]) == dataset.endswith("text")
     data, count = environment.dataset.data, environment.dataset.n_arms
-    episode = Experiment(environment, "d", "kernelucb:KernelUCB", 3).episode(0)
-    assert len(episode.arms(2)) == count
-    arms = sparse.csr_array(as_arms(episode.arms(2), None).contexts).toarray()
+    experiment = Experiment(environment, "d", "again:Watcher", 3)
+    episode, (seen, _) = experiment.episode(0), offers_seen(experiment)
+    assert len(seen[2]) == count
+    arms = sparse.csr_array(as_arms(seen[2], None).contexts).toarray()
     rows = sparse.csr_array(data["contexts"]).toarray()
     (row,) = np.flatnonzero((rows == arms[0, :-count]).all(axis=1))
     assert (arms[:, :-count] == rows[row]).all()

@@ -224,7 +224,7 @@ class _Fitted:
         if kind == CONSTANT:  # so that all rows of an action are one point
             self._contexts = np.zeros_like(self._contexts)
         else:
-            kernels = ReplayEnvironment(log).comparison_kernels(parameters["length_scale_factor"])
+            kernels = ReplayEnvironment(log).kernels(parameters["length_scale_factor"])
             kernel = kernels[1] if kind == "lin_ucb" else kernels[0]
         assert isinstance(kernel, Product)
         policy = BoundedUCB(kernel, log.n_arms, gamma=parameters["gamma"], exact_rows=landmarks)

@@ -18,10 +18,10 @@ from kernelucb.recommender.engine import Engine
 from kernelucb.recommender.model import CONSTANT, ColumnRoles, KernelSpec, SavedPolicy
 from kernelucb.recommender.records import Reward, add_rewards
 from kernelucb.recommender.state_file import StateFile, memory_state, new_state
+from kernelucb.study.arm_table import OWN_SHARE
 from kernelucb.study.datasets.log_checks import first_places, time_order
 from kernelucb.study.datasets.log_table import LogTable
 from kernelucb.study.datasets.user_tables import ItemTable, LabelledTable, TableKind, arms_of
-from kernelucb.study.environments import OWN_SHARE
 from kernelucb.study.game import Dataset
 from kernelucb.tables.columns import read_columns
 from kernelucb.tables.items import Item

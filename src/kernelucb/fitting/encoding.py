@@ -13,6 +13,7 @@ import numpy as np
 import scipy
 from scipy import sparse
 
+from kernelucb._arms import side_by_side
 from kernelucb._records import widened
 from kernelucb._types import Floats, Ints, Matrix
 from kernelucb.fitting.observations import Frame, first_rows, stacked
@@ -363,15 +364,6 @@ def plain_encoding(frame: Frame) -> FrameEncoding:
     """For a policy whose kernel is given. Rows get about unit length, however often each occurs."""
     encoding = fit_frame_encoding(frame[np.unique(first_rows(frame))], None)
     return encoding.scaled(repeat(math.sqrt(2)))
-
-
-def side_by_side(parts: list[Matrix]) -> Matrix:
-    filled = [part for part in parts if part.shape[1]] or parts
-    if len(filled) == 1:
-        return filled[0]
-    if not any(map(sparse.issparse, filled)):
-        return np.hstack(filled)
-    return sparse.hstack([sparse.csr_array(part) for part in filled], "csr")
 
 
 def _fit_vectors(sample: Floats) -> Vectors:

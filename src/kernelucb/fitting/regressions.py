@@ -11,9 +11,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from kernelucb._arms import ArmSet, Played, Pool, offered_once, pool_of, rows_of, view
+from kernelucb._arms import ArmSet, Played, Pool, offered_once, pool_of, rows_of, side_by_side, view
 from kernelucb._types import Floats, Ints, Matrix, State
-from kernelucb.fitting.encoding import side_by_side
 from kernelucb.fitting.fit import Fit, Recipe, Settings
 from kernelucb.fitting.likelihood import with_norms
 from kernelucb.fitting.observations import Rows, stacked

@@ -10,7 +10,16 @@ from typing import Any, Protocol, TypeAlias
 import numpy as np
 
 from kernelucb import _checks
-from kernelucb._arms import ArmSet, Names, Played, Pool, as_arms, remembered, view
+from kernelucb._arms import (
+    ArmSet,
+    Names,
+    Played,
+    Pool,
+    as_arms,
+    pool_of,
+    remembered,
+    view,
+)
 from kernelucb._types import State
 
 
@@ -152,7 +161,7 @@ class Offers:
         if self.forecast and serial is not None:
             arms = self.forecast.match(arms, serial) or arms
         offer = as_arms(arms, self._last, self.columns)
-        self.check_dimension(offer._pool.contexts.shape[1], "arms")
+        self.check_dimension(pool_of(offer).contexts.shape[1], "arms")
         return offer
 
     def check_dimension(self, dimension: int, name: str) -> None:
@@ -165,8 +174,8 @@ class Offers:
     def note(self, offer: ArmSet) -> None:
         """Remember the arms that a choice was made among."""
         if offer is not self._last:
-            self.dimension, self._last = offer._pool.contexts.shape[1], offer
-            self.columns = remembered(self.columns, offer._pool.columns)
+            self.dimension, self._last = pool_of(offer).contexts.shape[1], offer
+            self.columns = remembered(self.columns, pool_of(offer).columns)
 
 
 LONGEST = 128  # rewards between two copies: more make the undoing slower, fewer each round

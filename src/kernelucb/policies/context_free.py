@@ -3,10 +3,22 @@
 import numpy as np
 
 from kernelucb import _checks
-from kernelucb._arms import ArmSet, Played
-from kernelucb._types import Floats, Matrix
+from kernelucb._arms import (
+    ArmSet,
+    Played,
+    pool_of,
+    rows_in_pool,
+    rows_of,
+)
+from kernelucb._types import Floats, Ints, Matrix
 from kernelucb.policies.policy import Policy
 from kernelucb.ridge.base import with_room
+
+
+def _rows(arms: ArmSet) -> slice | Ints:
+    """An index of the arms' rows in their pool."""
+    rows = rows_of(arms)
+    return slice(len(arms)) if rows is None else rows
 
 
 class ContextFree(Policy, saved_as="context_free"):
@@ -25,8 +37,8 @@ class ContextFree(Policy, saved_as="context_free"):
         self.sums: Floats = np.zeros(0)
 
     def choose(self, arms: ArmSet) -> int:
-        self._make_room(arms._pool.size)
-        rows = slice(len(arms)) if arms._rows is None else arms._rows
+        self._make_room(pool_of(arms).size)
+        rows = _rows(arms)
         weight = self.counts[rows] + self.gamma
         return self._best(self.sums[rows] / weight + self.eta / np.sqrt(weight))
 
@@ -47,11 +59,11 @@ class SharedConstant(ContextFree, saved_as="context_free"):
     """
 
     def choose(self, arms: ArmSet) -> int:
-        self._make_room(arms._pool.size)
+        self._make_room(pool_of(arms).size)
         weight = 1 / (0.5 * self.counts + self.gamma)
         precision = 2 + self.counts @ weight  # of the constant
         constant = self.sums @ weight / precision
-        rows = slice(len(arms)) if arms._rows is None else arms._rows
+        rows = _rows(arms)
         weight = weight[rows]
         mean = (0.5 * self.sums[rows] + self.gamma * constant) * weight
         width = np.sqrt(weight * (0.5 + self.gamma / precision * weight))
@@ -69,8 +81,8 @@ class StayUntilDislike(Policy, saved_as="context_free"):
         self.liked = -1  # the row in the full set of the arm to stay with, if there is one
 
     def choose(self, arms: ArmSet) -> int:
-        self.dislikes = with_room(self.dislikes, arms._pool.size)
-        rows = np.arange(len(arms)) if arms._rows is None else arms._rows
+        self.dislikes = with_room(self.dislikes, pool_of(arms).size)
+        rows = rows_in_pool(arms, np.arange(len(arms)))
         (places,) = (rows == self.liked).nonzero()
         return int(places[0]) if len(places) else self._best(-self.dislikes[rows])
 

@@ -5,7 +5,13 @@ from typing import Any
 import numpy as np
 
 from kernelucb import _checks
-from kernelucb._arms import ArmSet, Played, offered_once
+from kernelucb._arms import (
+    ArmSet,
+    Played,
+    offered_once,
+    pool_of,
+    row_in_pool,
+)
 from kernelucb._types import Floats, Matrix, State
 from kernelucb.confidence import AMM
 from kernelucb.kernels._base import as_kernel
@@ -55,7 +61,7 @@ class DMMUCB(Policy, saved_as="dmm_ucb"):
     def choose(self, arms: ArmSet) -> int:
         means, widths = estimates = self._estimates(arms)
         arm = self._best((means + self._radii()[:, None] * widths).min(axis=0))
-        self._last = (arms._pool.token, arms._row(arm)), estimates[..., arm]
+        self._last = (pool_of(arms).token, row_in_pool(arms, arm)), estimates[..., arm]
         return arm
 
     def learn(self, context: Matrix, reward: float, played: Played) -> None:

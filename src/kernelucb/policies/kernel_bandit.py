@@ -1,7 +1,7 @@
 """A contextual bandit over named actions, with nothing to tune."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -19,7 +19,7 @@ from kernelucb._records import (
 from kernelucb._types import Floats, Frozen, Ints, Matrix, State
 from kernelucb.fitting.exploration import TIE
 from kernelucb.fitting.fit import Recipe
-from kernelucb.fitting.learner import Learner
+from kernelucb.fitting.learner import Learner, fitted
 from kernelucb.fitting.observations import Frame, Rows
 from kernelucb.policies.bookkeeping import FEWEST_MISSING, Choice, seem_unreported
 from kernelucb.policies.policy import Policy
@@ -447,3 +447,13 @@ class KernelBandit(Policy, saved_as="kernel_bandit"):
         self._learner = Learner(self._recipe, self._actions.features, self.half_life)
         self._learner.restore(state["model"])
         self._learner.keep_up(self._schema.is_category)  # a file of an earlier release has no fit
+
+
+def for_a_table(make: Callable[[Any], KernelBandit], items: Frame, contexts: Frame) -> KernelBandit:
+    """A bandit with the learner that `compare --save` deploys. It takes rows of these contexts.
+
+    Its actions are the items' numbers. It is for one run of the study, and cannot be saved.
+    """
+    bandit = make(range(items.shape[0]))
+    bandit._learner = fitted(items, Rows.single(contexts[:0], [], []), bandit.half_life)
+    return bandit

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from kernelucb import _checks
-from kernelucb._arms import ArmSet, Played, equal
+from kernelucb._arms import ArmSet, Played, as_played, equal
 from kernelucb._types import Floats, Frozen, Ints, Matrix, State
 from kernelucb.kernels._base import as_kernel
 from kernelucb.policies.policy import Pick, Policy
@@ -78,7 +78,7 @@ class PhasedElimination(Policy, saved_as="phased_elimination"):
             self._start_batch(self._batch + 1, self._alive[kept], np.zeros((3, kept.sum())))
 
     def _count_choice(self, place: int) -> None:
-        played = self._live._played(place)
+        played = as_played(self._live, place)
         self._places[key(played.context)] = place
         self._totals[0, place] += 1
         self._design.add(played, 0.0)

@@ -9,7 +9,13 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from kernelucb import _checks, _files
-from kernelucb._arms import TIE, ArmSet, Played, tied_for_best
+from kernelucb._arms import (
+    TIE,
+    ArmSet,
+    Played,
+    as_played,
+    tied_for_best,
+)
 from kernelucb._types import Floats, State
 from kernelucb.confidence import _Rule
 from kernelucb.kernels._base import as_kernel
@@ -123,7 +129,7 @@ class Policy:
             if type(arm) is not int or not 0 <= arm < len(offer):
                 arm = _checks.whole(arm, "what choose returns", 0, len(offer) - 1)
             choice = Choice(arm, pending.made, level, pending.identity, probability)
-            pending.add(choice, offer._played(arm))
+            pending.add(choice, as_played(offer, arm))
             self._offers.note(offer)
         return choice
 

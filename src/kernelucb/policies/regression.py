@@ -6,7 +6,14 @@ from typing import Any
 import numpy as np
 
 from kernelucb import _checks
-from kernelucb._arms import ArmSet, Played, aligned, names_of, remembered
+from kernelucb._arms import (
+    ArmSet,
+    Played,
+    aligned,
+    names_of,
+    pool_of,
+    remembered,
+)
 from kernelucb._types import Floats, Matrix, State
 from kernelucb.kernels._base import as_kernel
 from kernelucb.policies.policy import Policy
@@ -39,7 +46,7 @@ class RegressionPolicy(Policy):
         """
         self._recover()
         rewards, offers = _checks.vector(rewards, "rewards"), self._offers
-        names = contexts._pool.columns if isinstance(contexts, ArmSet) else names_of(contexts)
+        names = pool_of(contexts).columns if isinstance(contexts, ArmSet) else names_of(contexts)
         contexts = contexts.contexts if isinstance(contexts, ArmSet) else contexts
         if not len(rewards) and not (contexts.shape[0] if hasattr(contexts, "shape") else contexts):
             return
@@ -78,7 +85,7 @@ class RegressionPolicy(Policy):
         offer = offers.checked(arms)
         with self._undoable():  # it may change the caches
             if offers.dimension:  # it learnt from arrays, in the order of the first DataFrame
-                offers.columns = remembered(offers.columns, offer._pool.columns)
+                offers.columns = remembered(offers.columns, pool_of(offer).columns)
             return self._estimates(offer)
 
     def _learn_many(self, contexts: Matrix, rewards: Floats) -> None:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from kernelucb import _checks
-from kernelucb._arms import ArmSet, Played
+from kernelucb._arms import ArmSet, Played, take
 from kernelucb._types import Ints, Matrix, State
 from kernelucb.kernels._base import as_kernel
 from kernelucb.policies.policy import Pick, Policy
@@ -189,7 +189,7 @@ class SupKernelUCB(Policy, saved_as="sup_kernel_ucb"):
             score = mean + bonus
             (kept,) = (score >= score[score.argmax()] - 2 * wide).nonzero()
             if len(kept) < len(alive):
-                alive, offer = alive[kept], offer._take(kept)
+                alive, offer = alive[kept], take(offer, kept)
         raise AssertionError("the last level always exploits or explores")
 
     def _resumed(self, arms: ArmSet) -> tuple[int, Ints, ArmSet]:

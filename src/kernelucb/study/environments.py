@@ -8,15 +8,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from kernelucb._arms import ArmSet, as_arms, view
+from kernelucb._arms import ArmSet, as_arms, row_in_pool, take
 from kernelucb._types import Floats, Ints, Matrix, State
-from kernelucb.kernels import Delta, Kernel, Linear
-from kernelucb.kernels._derived import Lookup, item_kernel
 from kernelucb.kernels._specs import from_spec
+from kernelucb.study.arm_table import ArmTable
 from kernelucb.study.game import Environment, Episode
-
-OWN_SHARE = 0.5  # of the variance of an action with features
-_MOST_ANNOUNCED = 10**7  # numbers in all the rounds' features
 
 
 def observed_pool(contexts: Matrix, arms: Ints, rewards: Floats) -> State:
@@ -46,10 +42,13 @@ class PoolEnvironment(Environment):
     """
 
     def episode(self, rng: np.random.Generator, horizon: int) -> Episode:
-        data, offered = self.dataset.data, self.dataset.n_arms
-        size = data["contexts"].shape[0]
-        order = rng.permutation(size)  # so that index order favours no policy
-        contexts = order[:, None] if sparse.issparse(data["contexts"]) else data["contexts"][order]
+        order = rng.permutation(len(self.dataset.data["means"]))  # so that it favours no policy
+        return self._episode_in(order, rng, horizon)
+
+    def _episode_in(self, order: Ints, rng: np.random.Generator, horizon: int) -> Episode:
+        """`order` has each arm's row in the dataset."""
+        data, offered, size = self.dataset.data, self.dataset.n_arms, len(order)
+        contexts = order[:, None] if self.arm_table else data["contexts"][order]
         pool, means = ArmSet(contexts), data["means"][order]
         unit = data.get("unit", (0.0, 1.0))
         starts = np.cumsum(data["counts"]) - data["counts"] if "counts" in data else None
@@ -63,29 +62,19 @@ class PoolEnvironment(Environment):
 
         if offered == size:
             every_round = np.broadcast_to(means, (horizon, size))
-            return Episode(horizon, lambda t: pool, pull, every_round, unit, order=order)
+            return Episode(horizon, lambda t: pool, pull, every_round, unit)
         offers = np.array([rng.choice(size, offered, replace=False) for _ in range(horizon)])
 
         def reward(t: int, arm: int) -> float:
             return pull(t, int(offers[t, arm]))
 
-        return Episode(
-            horizon, lambda t: pool._take(offers[t]), reward, means[offers], unit, order=order
-        )
+        return Episode(horizon, lambda t: take(pool, offers[t]), reward, means[offers], unit)
 
-    def in_features(self, episode: Episode) -> Episode:
-        contexts = self.dataset.data["contexts"]
-        if not sparse.issparse(contexts):
-            return episode
-        pool = ArmSet(contexts[episode.arms(0)._pool.contexts[:, 0].astype(np.intp)])._pool
-        return replace(episode, arms=lambda t: view(pool, episode.arms(t)._rows))
-
-    def _on_arms(self, kernel: Kernel, linear: Kernel) -> tuple[Kernel, Kernel]:
-        """Sparse contexts are offered as their row numbers."""
-        contexts = self.dataset.data["contexts"]
-        if sparse.issparse(contexts):
-            return Lookup(kernel, contexts), Lookup(linear, contexts)
-        return kernel, linear
+    def _arm_table(self) -> ArmTable | None:
+        """Sparse contexts are offered as numbers, and so are the items of a user's table."""
+        data = self.dataset.data
+        is_numbered = sparse.issparse(data["contexts"]) or "item_frame" in data
+        return ArmTable(data["contexts"]) if is_numbered else None
 
 
 class ReadOnceEnvironment(PoolEnvironment):
@@ -97,11 +86,10 @@ class ReadOnceEnvironment(PoolEnvironment):
     reader who knows each arm's mean, and reads the arms to their end, best first.
     """
 
-    def episode(self, rng: np.random.Generator, horizon: int) -> Episode:
-        data, whole = self.dataset.data, super().episode(rng, horizon)
-        assert whole.order is not None
+    def _episode_in(self, order: Ints, rng: np.random.Generator, horizon: int) -> Episode:
+        data, whole = self.dataset.data, super()._episode_in(order, rng, horizon)
         by_arm = np.split(data["outcomes"], np.cumsum(data["counts"])[:-1])
-        reading = _Reading(whole.arms(0), [rng.permutation(by_arm[arm]) for arm in whole.order])
+        reading = _Reading(whole.arms(0), [rng.permutation(by_arm[arm]) for arm in order])
         best_first = np.sort(np.repeat(data["means"], data["counts"]))[::-1][:horizon]
 
         def regrets() -> tuple[Floats, Floats]:
@@ -132,92 +120,25 @@ class _Reading:
         if t == 0:
             self._start()
         offer = self._offers[t]
-        row = offer._row(arm)
+        row = row_in_pool(offer, arm)
         unread = self._outcomes[row][self._read[row] :]
         self._read[row] += 1
         self.pulls.append((unread[0], unread.mean()))
         is_last = len(unread) == 1
         self._offers.append(
-            offer._take(np.delete(np.arange(len(offer)), arm)) if is_last else offer
+            take(offer, np.delete(np.arange(len(offer)), arm)) if is_last else offer
         )
         return float(unread[0])
 
 
-def beside_actions(episode: Episode, contexts: Matrix, actions: Matrix) -> Episode:
-    """Each arm, a row of `contexts` and a row of `actions`, as those two rows side by side."""
-    dense = not (sparse.issparse(contexts) or sparse.issparse(actions))
-
-    def features(pairs: Floats) -> Matrix:
-        rows, played = pairs[..., 0].astype(np.intp), pairs[..., 1].astype(np.intp)
-        return _side_by_side(contexts[rows], actions[played])
-
-    offers, width = episode.offers, contexts.shape[1] + actions.shape[1]
-    if dense and offers is not None and offers[..., 0].size * width <= _MOST_ANNOUNCED:
-        offers = features(offers)
-        return replace(episode, arms=offers.__getitem__, offers=offers)
-
-    def offer(t: int) -> object:
-        """An arm keeps its row among all the actions, also when only some are on offer."""
-        arms = as_arms(episode.arms(t), None)
-        every = features(arms._pool.contexts)
-        if arms._rows is not None:
-            return as_arms(every, None)._take(arms._rows)
-        return every if dense else as_arms(every, None)  # a sparse matrix has no `len`
-
-    return replace(episode, arms=offer, offers=None)
-
-
-def _side_by_side(left: Matrix, right: Matrix) -> Matrix:
-    """The columns of both. The result is sparse if either is."""
-    if sparse.issparse(left) or sparse.issparse(right):
-        return sparse.hstack([sparse.csr_array(left), sparse.csr_array(right)], "csr")
-    return np.concatenate([left, right], axis=-1)
-
-
 class _ContextTimesAction(Environment):
-    """An arm is a pair: a row of `contexts`, and an action. The kernel is their kernels' product.
+    """An arm is a row of `contexts` and an action. Actions may have their features in `items`."""
 
-    Actions share nothing, unless `items` has their features. With `in_features`, an arm is its
-    context, then one indicator for each action, and then the action's features.
-    """
-
-    def in_features(self, episode: Episode) -> Episode:
-        actions, items = np.eye(self.dataset.n_arms), self.dataset.data.get("items")
-        if items is not None:
-            actions = _side_by_side(actions, items)
-        return beside_actions(episode, self.dataset.data["contexts"], actions)
-
-    def _on_arms(self, kernel: Kernel, linear: Kernel) -> tuple[Kernel, Kernel]:
-        data = self.dataset.data
-
-        def product(on_contexts: Kernel, on_items: Kernel | None) -> Kernel:
-            action = item_kernel(on_items, data["items"], OWN_SHARE) if on_items else Delta()
-            return Lookup(on_contexts, data["contexts"]).on([0]) * action.on([1])
-
-        on_items, linear_on_items = self._item_kernels()
-        return product(kernel, on_items), product(linear, linear_on_items)
-
-    def _on_features(self, kernel: Kernel, linear: Kernel) -> tuple[Kernel, Kernel]:
-        data = self.dataset.data
-        first_action = data["contexts"].shape[1]
-        first_item = first_action + self.dataset.n_arms
-
-        def product(on_contexts: Kernel, on_items: Kernel | None) -> Kernel:
-            action = Delta().on(range(first_action, first_item))
-            if on_items:
-                items: Matrix = data["items"]
-                alike = on_items.on(range(first_item, first_item + items.shape[1]))
-                action = OWN_SHARE * action + (1 - OWN_SHARE) * alike
-            return on_contexts.on(range(first_action)) * action
-
-        on_items, linear_on_items = self._item_kernels()
-        return product(kernel, on_items), product(linear, linear_on_items)
-
-    def _item_kernels(self) -> tuple[Kernel | None, Kernel | None]:
-        """The dataset's kernel on the actions' features and the linear one, if they have any."""
-        if self.dataset.data.get("items") is None:
-            return None, None
-        return from_spec(self.dataset.data["item_kernel"]), Linear()
+    def _arm_table(self) -> ArmTable:
+        data, n_actions = self.dataset.data, self.dataset.n_arms
+        if data.get("items") is None:
+            return ArmTable(data["contexts"], n_actions)
+        return ArmTable(data["contexts"], n_actions, data["items"], from_spec(data["item_kernel"]))
 
 
 class LabelledEnvironment(_ContextTimesAction):
@@ -263,7 +184,7 @@ class ReplayEnvironment(_ContextTimesAction):
         def arms(t: int) -> object:
             every = np.column_stack([np.full(len(order), data["context_rows"][events[t]]), order])
             return (
-                every if data["on_offer"].shape[0] == 1 else as_arms(every, None)._take(on_offer(t))
+                every if data["on_offer"].shape[0] == 1 else take(as_arms(every, None), on_offer(t))
             )
 
         def reward(t: int, arm: int) -> float | None:

@@ -11,12 +11,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from kernelucb import _files
-from kernelucb._arms import ArmSet, as_arms
+from kernelucb._arms import ArmSet
 from kernelucb._types import Floats, Ints, State
-from kernelucb.fitting.observations import Frame
 from kernelucb.kernels import Kernel, Linear
 from kernelucb.kernels._derived import with_constant
 from kernelucb.policies.policy import Policy
+from kernelucb.study.arm_table import ArmTable
 from kernelucb.study.settings import kernel_of
 
 
@@ -82,13 +82,12 @@ class Episode:
     """
 
     rounds: int
-    arms: Callable[[int], Any]
+    arms: Callable[[int], Any]  # a round's offer: an array or an `ArmSet`, with a row for each arm
     reward: Callable[[int, int], float | None]  # None where a log does not tell
     means: Any  # for each round, those of its arms; None where they are unknown
     unit: Sequence[float] = (0.0, 1.0)  # policies are told (reward − unit[0]) / unit[1]
     most_rewards: int | None = None  # stop early, once this many rounds gave one
     offers: Floats | None = None  # rounds × arms × features, where each round has new contexts
-    order: Ints | None = None  # for a pool, each arm's row in the dataset
     # Where the means depend on the play: the latest play's regret and pseudo-regret, by round.
     regrets: Callable[[], tuple[Floats, Floats]] | None = None
 
@@ -121,14 +120,6 @@ class Episode:
         return replace(self, rounds=min(rounds, self.rounds), offers=offers)
 
 
-class RawOffer(NamedTuple):
-    """A round as a user's table has it: all the items, the context, and the items on offer."""
-
-    items: Frame
-    context: Frame
-    offered: Ints
-
-
 class Environment(ABC):
     """How a dataset is played. A subclass writes `episode`, and a kind names it as `played_as`.
 
@@ -136,8 +127,8 @@ class Environment(ABC):
     ----------
     dataset : Dataset
         What the kind's `make` returned.
-    kernel, linear : Kernel
-        The dataset's kernel on the arms, and the linear one.
+    kernel : Kernel
+        The dataset's kernel on the arms.
 
     Examples
     --------
@@ -152,9 +143,10 @@ class Environment(ABC):
 
     def __init__(self, dataset: Dataset) -> None:
         self.dataset = dataset
-        self._kernels = kernel_of(dataset.kernel), Linear()  # on contexts
-        self.kernel, self.linear = self._on_arms(*self._kernels)
-        self._stretched: tuple[tuple[float, bool], tuple[Kernel, Kernel]] | None = None
+        self.arm_table = self._arm_table()
+        self._on_contexts: tuple[Kernel, Kernel] = kernel_of(dataset.kernel), Linear()
+        self._kept: tuple[object, tuple[Kernel, Kernel]] | None = None
+        self.kernel = self.kernels()[0]
 
     @abstractmethod
     def episode(self, rng: np.random.Generator, horizon: int) -> Episode:
@@ -164,46 +156,26 @@ class Environment(ABC):
         """It differs only for data that has to be split, to keep the tuning apart."""
         return self.episode(rng, horizon)
 
-    def comparison_kernels(self, factor: float, on_features: bool = False) -> tuple[Kernel, Kernel]:
-        """Both kernels, stretched and with a constant. The last pair is kept, with its tables.
+    def kernels(
+        self, factor: float | None = None, on_features: bool = False
+    ) -> tuple[Kernel, Kernel]:
+        """The dataset's kernel on the arms, and the linear one.
 
-        They are for the arms of `episode`, or with `on_features` for those of `in_features`.
+        With a `factor`, both are stretched by it and have a constant, as in the comparison. The
+        last pair is kept, since it holds the values that are looked up.
         """
-        if not self._stretched or self._stretched[0] != (factor, on_features):
-            kernels = (with_constant(kernel, factor) for kernel in self._kernels)
-            lift = self._on_features if on_features else self._on_arms
-            self._stretched = (factor, on_features), lift(*kernels)
-        return self._stretched[1]
+        if not self._kept or self._kept[0] != (factor, on_features):
+            kernel, linear = self._on_contexts
+            if factor:
+                kernel, linear = with_constant(kernel, factor), with_constant(linear, factor)
+            if self.arm_table:
+                kernel, linear = self.arm_table.kernels(kernel, linear, on_features)
+            self._kept = (factor, on_features), (kernel, linear)
+        return self._kept[1]
 
-    def in_features(self, episode: Episode) -> Episode:
-        """The same episode, in which row numbers have become the features that they stand for."""
-        return episode
-
-    def as_in_the_table(self, episode: Episode) -> Episode:
-        """The episode of a user's table in `RawOffer`s, for a policy that has its own encoding."""
-        data = self.dataset.data
-        items, contexts = (
-            Frame.from_list(data["item_frame"]),
-            Frame.from_list(data["context_frame"]),
-        )
-
-        def offer(t: int) -> RawOffer:
-            arms = as_arms(episode.arms(t), None)
-            if episode.order is not None:
-                offered = episode.order if arms._rows is None else episode.order[arms._rows]
-                return RawOffer(items, contexts, offered)
-            rows, actions = arms.contexts.T.astype(int)
-            return RawOffer(items, contexts[rows[:1]], actions)
-
-        return replace(episode, arms=offer, offers=None)
-
-    def _on_arms(self, kernel: Kernel, linear: Kernel) -> tuple[Kernel, Kernel]:
-        """From two kernels on contexts, those on the arms as this environment offers them."""
-        return kernel, linear
-
-    def _on_features(self, kernel: Kernel, linear: Kernel) -> tuple[Kernel, Kernel]:
-        """The kernels of `_on_arms`, with the same values, on the arms of `in_features`."""
-        return kernel, linear
+    def _arm_table(self) -> ArmTable | None:
+        """What the offers' numbers stand for, if they hold row numbers in place of features."""
+        return None
 
 
 def save_dataset(path: Path, dataset: Dataset) -> None:

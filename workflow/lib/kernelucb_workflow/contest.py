@@ -15,7 +15,7 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from kernelucb._arms import ArmSet, Pool, view
+from kernelucb._arms import ArmSet, Pool, as_played, row_in_pool, view
 from kernelucb._records import Schema, records_of
 from kernelucb._types import Floats, State
 from kernelucb.fitting.encoding import fit_encoding
@@ -138,7 +138,7 @@ class TablePolicy(Policy):
 
     def offered(self, arms: ArmSet) -> slice:
         """The numbers of the actions on offer."""
-        oldest = arms._row(0)
+        oldest = row_in_pool(arms, 0)
         return slice(oldest, oldest + len(arms))
 
     def played(self, context: Floats) -> tuple[int, int]:
@@ -158,7 +158,7 @@ class TableBandit(TablePolicy):
         self._records = rounds.records
 
     def choose(self, arms: ArmSet) -> int:
-        if arms._row(0) > self._on_offer.start:
+        if row_in_pool(arms, 0) > self._on_offer.start:
             self._bandit.retire_actions(self._on_offer[:1])
             self._on_offer = self._rounds.on_offer(self.row)
             self._bandit.add_actions(self._on_offer[-1:])
@@ -189,7 +189,7 @@ class _RidgePerClass(TablePolicy):
 
     def learn(self, context: Floats, reward: float) -> None:
         row, played = self.played(context)
-        self._ridges[played].add(self._rows[row]._played(0), reward - self._prior_mean)
+        self._ridges[played].add(as_played(self._rows[row], 0), reward - self._prior_mean)
 
 
 class TableKernelUCB(_RidgePerClass):

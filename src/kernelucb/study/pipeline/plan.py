@@ -31,7 +31,7 @@ from kernelucb.study.labelled_tables import (
 from kernelucb.study.pipeline.config import resolve
 from kernelucb.study.pipeline.fingerprint import Source, file_hash, fingerprint
 from kernelucb.study.pipeline.run_specs import Bound, OwnBound, Runs, Setting, Simulate, Sweep, Tune
-from kernelucb.study.policies import BUILT_IN, ON_ARMS, Regressor, policy_kind
+from kernelucb.study.policies import BUILT_IN, ON_ACTIONS, Regressor, policy_kind
 from kernelucb.study.settings import blamed_on, find, module_of
 from kernelucb.study.simulation.runs import Experiment
 from kernelucb.study.simulation.tuning import TuningPlan
@@ -138,7 +138,7 @@ class Plan:
     def _code_of(self, policy: str) -> list[Source]:
         """The sources of a kind of policy."""
         own: Source = module_of(policy) if ":" in policy else (BUILT_IN, policy)
-        return [own, ON_ARMS] if policy_kind(policy).traits.needs_actions else [own]
+        return [own, ON_ACTIONS] if policy_kind(policy).traits.needs_actions else [own]
 
     def dataset(self, name: str, step: str = "data.dataset", **more: Any) -> str:
         entry = self.datasets[name]

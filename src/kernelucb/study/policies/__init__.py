@@ -14,6 +14,8 @@ import numpy as np
 from pydantic import create_model
 
 from kernelucb._types import State
+from kernelucb.study.arm_table import OnFeatures
+from kernelucb.study.game import Environment
 from kernelucb.study.palette import PALETTE
 from kernelucb.study.settings import NUMBER, Checked, find, require_built_in
 
@@ -25,7 +27,7 @@ Regressor: TypeAlias = Literal["exact", "approximate", "none"]
 # What the study gives to a policy whose signature names it.
 PROVIDED = ("kernel", "linear_kernel", "horizon", "n_arms", "delta", "seed")
 # These two are imported by name, so that a job's hash covers only the policy that it plays.
-BUILT_IN, ON_ARMS = f"{__name__}.built_in", f"{__name__}.on_arms"
+BUILT_IN, ON_ACTIONS = f"{__name__}.built_in", f"{__name__}.on_actions"
 _COLUMNS = ("dataset", "policy", "runs", "on_grid_edge")  # of tuned.csv, beside the parameters
 
 
@@ -59,11 +61,16 @@ class PolicyKind:
     def has_kernel(self) -> bool:
         return "kernel" in self.provided or "linear_kernel" in self.provided
 
-    def build(self, provided: State, parameters: State) -> Any:
-        """A new policy, with the parameters converted to the types that it declares."""
+    def build(self, provided: State, parameters: State, playing: Environment | None = None) -> Any:
+        """A new policy for an environment's offers. Its parameters get their declared types."""
         checked = self.parameters.model_validate(parameters)
         own = {name: getattr(checked, name) for name in parameters}
-        return self.make(**{name: provided[name] for name in self.provided}, **own)
+        make = partial(self.make, **{name: provided[name] for name in self.provided}, **own)
+        if self.traits.needs_actions:
+            return import_module(ON_ACTIONS).OnActions(make, playing)
+        if playing and playing.arm_table and not self.traits.takes_row_numbers:
+            return OnFeatures(make(), playing.arm_table)
+        return make()
 
 
 def declare(
@@ -142,8 +149,7 @@ def _described(
         traits = traits._replace(untuned="self-tuned")
     if "actions" in arguments and "KernelBandit" in ancestors:
         del arguments["actions"]  # the dataset has them
-        adapter = import_module(ON_ARMS).OnArms
-        make, traits = partial(adapter, make), traits._replace(needs_actions=True)
+        traits = traits._replace(needs_actions=True)
     named = [p for p in arguments.values() if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
     fields: State = {p.name: _field(p) for p in named if p.name not in PROVIDED}
     grids: State = {name: None for name in ("gamma", "eta") if name in fields}

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from kernelucb._arms import as_arms
+from kernelucb._arms import as_arms, as_played
 from kernelucb._types import Floats, State
 from kernelucb.kernels import Kernel, Linear
 from kernelucb.study.game import Episode, Trace, play, stream
@@ -77,7 +77,9 @@ def played_spectrum(kernel: Kernel, episode: Episode, trace: Trace) -> Floats:
         played = episode.offers[trace.round - 1, trace.arm]
     else:
         arms = (as_arms(episode.arms(t - 1), None) for t in trace.round)
-        played = [each._played(arm).context[0] for each, arm in zip(arms, trace.arm, strict=True)]
+        played = [
+            as_played(each, arm).context[0] for each, arm in zip(arms, trace.arm, strict=True)
+        ]
     contexts, counts = np.unique(played, axis=0, return_counts=True)
     if kernel == Linear():
         return spectrum(contexts, counts)

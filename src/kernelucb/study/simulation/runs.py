@@ -40,12 +40,7 @@ class Experiment:
         instance = self.instance(seed)
         draw = instance.tuning_episode if self.tuning else instance.episode
         episode = draw(rng, self.longest or self.horizon)
-        if self.longest:
-            episode = episode.first(self.horizon)
-        traits = policy_kind(self.kind).traits
-        if traits.needs_actions and "item_frame" in instance.dataset.data:
-            return instance.as_in_the_table(episode)
-        return episode if traits.takes_row_numbers else instance.in_features(episode)
+        return episode.first(self.horizon) if self.longest else episode
 
     def policy(self, seed: int) -> Any:
         """A new policy. A built-in one that needs an η, and is given none, gets Theorem 1's."""
@@ -56,15 +51,12 @@ class Experiment:
             own["eta"] = self.eta()
         elif ":" not in self.kind and eta and eta.default is not None:
             own.setdefault("eta", exploration_rate(**given))
-        factor, kernels = own.pop("length_scale_factor", 1.0), (instance.kernel, instance.linear)
-        on_features = not kind.traits.takes_row_numbers
-        if self.learns_constant:
-            kernels = instance.comparison_kernels(factor, on_features)
-        elif on_features:
-            kernels = instance._on_features(*instance._kernels)
-        given |= {"kernel": kernels[0], "linear_kernel": kernels[1]}
+        factor = own.pop("length_scale_factor", 1.0)
+        given["kernel"], given["linear_kernel"] = instance.kernels(
+            factor if self.learns_constant else None, on_features=not kind.traits.takes_row_numbers
+        )
         given["seed"] = seed_for("ties", self.tuning, self.seeded_as or self.dataset, seed)
-        return kind.build(given, own)
+        return kind.build(given, own, instance)
 
     def run(self, seed: int) -> Trace:
         return play(self.policy(seed), self.episode(seed))

@@ -14,8 +14,8 @@ from xml.sax.saxutils import escape, quoteattr
 
 import numpy as np
 
+from kernelucb._arms import side_by_side
 from kernelucb._types import State
-from kernelucb.fitting.encoding import side_by_side
 from kernelucb.recommender.additions import TableOptions, add_items, read_catalogues
 from kernelucb.recommender.articles import fetching, store
 from kernelucb.recommender.articles.ranking import UnreadArticles
