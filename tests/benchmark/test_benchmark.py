@@ -28,7 +28,8 @@ def test_all_exact_methods_choose_alike(offers, methods):
 def test_they_also_choose_alike_after_rewards_above_2():
     case = Case(3000, "fixed", 300, reward="peaked")
     ours, plain = (time_run(case, method)["played"].tolist() for method in METHODS[:2])
-    assert max(each.rewards(arm) for each, arm in zip(case.rounds(), ours, strict=True)) > 2
+    (episode,) = case.episodes()
+    assert max(map(episode.reward, range(300), ours)) > 2
     assert ours == plain
 
 

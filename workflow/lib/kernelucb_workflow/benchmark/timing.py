@@ -4,6 +4,7 @@ import time
 import timeit
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
 from functools import partial
 from multiprocessing import get_context
 from typing import Any, Literal, NamedTuple
@@ -14,7 +15,9 @@ from kernelucb import ArmSet, KernelUCB, Nystrom
 from kernelucb._arms import tied_for_best
 from kernelucb._types import Floats, State
 from kernelucb.kernels import RBF, Delta, Kernel
-from kernelucb.study.game import stream
+from kernelucb.policies.policy import Pick
+from kernelucb.study.environments import reward_rule
+from kernelucb.study.game import Episode, play, stream
 from kernelucb.study.pipeline.job import peak_bytes
 from kernelucb_workflow.claims import plain_methods as methods
 
@@ -30,12 +33,7 @@ REWARDS: dict[str, Callable[[Floats], Floats]] = {
 }
 REWARDS["flat"] = REWARDS["clicks"] = REWARDS["broad"]
 _FLAT_SIDE = 3.0
-
-
-class Round(NamedTuple):
-    arms: Floats  # the same array in every round, if they are fixed
-    means: Floats
-    rewards: Callable[[int], float]  # of the arm that is played
+_STRETCH = 1000  # rounds that are drawn together, so that a long run's memory is the method's own
 
 
 class Case(NamedTuple):
@@ -56,28 +54,35 @@ class Case(NamedTuple):
     def name(self) -> str:
         return f"{self.arms:,} {self.offers}, T = {self.horizon:,}, {self.reward}"
 
-    def rounds(self) -> Iterator[Round]:
-        """The same rounds at every call."""
+    def episodes(self) -> Iterator[Episode]:
+        """Its rounds, in stretches. They are the same at every call."""
         rng = stream("benchmark", self.arms, self.offers != "fixed")
         mean_reward = REWARDS[self.reward]
         side = _FLAT_SIDE if self.reward == "flat" else 1.0
-        arms = side * rng.random((self.arms, DIMENSION))
-        means, shifts = mean_reward(arms), arms - 0.5
-        for _ in range(self.horizon):
-            if self.offers == "fresh":
-                arms = side * rng.random((self.arms, DIMENSION))
-                means = mean_reward(arms)
-            elif self.offers == "actions":  # each action is best somewhere else
-                context = rng.random(DIMENSION)
-                means = mean_reward(context + shifts)
-                arms = np.column_stack([np.tile(context, (self.arms, 1)), np.arange(self.arms)])
-            clicks = self.reward == "clicks"
-            chance = rng.random() if clicks else rng.normal(0, NOISE)
-            yield Round(arms, means, partial(_reward, means, chance, clicks))
+        pool = ArmSet(side * rng.random((self.arms, DIMENSION)))
+        for start in range(0, self.horizon, _STRETCH):
+            rounds = min(_STRETCH, self.horizon - start)
+            offers: Any
+            if self.offers == "fixed":
+                offers = [pool] * rounds
+                means = np.broadcast_to(mean_reward(pool.contexts), (rounds, self.arms))
+            elif self.offers == "fresh":
+                offers = side * rng.random((rounds, self.arms, DIMENSION))
+                means = mean_reward(offers)
+            else:  # each action is best somewhere else
+                contexts = rng.random((rounds, 1, DIMENSION)).repeat(self.arms, axis=1)
+                offers = np.dstack([contexts, np.indices((rounds, self.arms))[1]])
+                means = mean_reward(contexts + pool.contexts - 0.5)
+            rule = reward_rule({"noise": None if self.reward == "clicks" else NOISE}, rng, rounds)
+            reward, ahead = (
+                partial(_reward, rule, means),
+                None if self.offers == "fixed" else offers,
+            )
+            yield Episode(rounds, offers.__getitem__, reward, means, offers=ahead)
 
 
-def _reward(means: Floats, chance: float, clicks: bool, arm: int) -> float:
-    return float(chance < means[arm] if clicks else means[arm] + chance)
+def _reward(rule: Callable[[int, float], Any], means: Floats, t: int, arm: int) -> float:
+    return float(rule(t, means[t, arm]))
 
 
 class SuggestCase(NamedTuple):
@@ -162,48 +167,48 @@ _REPEATS, _REPEATED = 3, (0.005, 4.0)  # runs of this many seconds are repeated,
 _PLAIN = {"fixed": methods.PlainFixed, "fresh": methods.PlainFresh, "actions": methods.PlainActions}
 
 
-class _LibraryMethod:
-    """The library's policy. "hinted" is told the arms of all rounds beforehand."""
+class _Outside:
+    """Another implementation as a policy. It has none of `Policy`'s checks, which would slow it."""
 
-    def __init__(self, case: Case, method: str) -> None:
-        kernel: Kernel = RBF(1.0)
-        if case.offers == "actions":
-            kernel = kernel.on(range(DIMENSION)) * Delta().on([DIMENSION])
-        approximation = Nystrom() if method == "nystrom" else None
-        # The default η would grow with a reward above 2, which the other methods' does not.
-        self.policy = KernelUCB(kernel, eta=1.0, approximation=approximation)
-        self._pool = ArmSet(next(case.rounds()).arms) if case.offers == "fixed" else None
-        self._hint = np.array([each.arms for each in case.rounds()]) if method == "hinted" else None
+    def __init__(self, method: methods.Method) -> None:
+        self._method = method
 
-    def choose(self, arms: Floats) -> int:
-        if self._hint is not None:  # here, so that it is timed
-            self.policy.expect(self._hint)
-            self._hint = None
-        self._choice = self.policy.select(arms if self._pool is None else self._pool)
-        return self._choice.arm
+    def select(self, arms: Any) -> Pick:
+        self._arms = getattr(arms, "contexts", arms)
+        return Pick(tied_for_best(self._method.scores(self._arms, 1.0))[0])
 
-    def add(self, arms: Floats, arm: int, reward: float) -> None:
-        self.policy.update(self._choice, reward)
+    def update(self, pick: Pick, reward: float) -> None:
+        self._method.add(self._arms, pick.arm, reward)
 
 
-def time_run(case: Case, method: str) -> State:
-    """Only the method's own calls are timed, in CPU seconds."""
-    others = {
+def _policy(case: Case, method: str) -> Any:
+    others: State = {
         "plain": _PLAIN[case.offers],
         "poster": methods.PosterRecipe,
         "scikit-learn": methods.ScikitLearn,
     }
-    ours, settings = method not in others, (1.0, 1.0, case.horizon, DIMENSION)
-    player: Any = _LibraryMethod(case, method) if ours else others[method](*settings)
-    played, regret, seconds, best = np.zeros(case.horizon, np.int32), 0.0, 0.0, 0.0
-    for t, (arms, means, rewards) in enumerate(case.rounds()):
+    if method in others:
+        return _Outside(others[method](1.0, 1.0, case.horizon, DIMENSION))
+    kernel: Kernel = RBF(1.0)
+    if case.offers == "actions":
+        kernel = kernel.on(range(DIMENSION)) * Delta().on([DIMENSION])
+    # The default η would grow with a reward above 2, which the other methods' does not.
+    return KernelUCB(kernel, eta=1.0, approximation=Nystrom() if method == "nystrom" else None)
+
+
+def time_run(case: Case, method: str) -> State:
+    """The CPU seconds of playing the rounds, but not of drawing them. "hinted" is told the arms."""
+    policy, played, regret, seconds = _policy(case, method), [], 0.0, 0.0
+    for episode in case.episodes():
+        if method != "hinted":
+            episode = replace(episode, offers=None)
         started = time.process_time()
-        arm = player.choose(arms) if ours else tied_for_best(player.scores(arms, 1.0))[0]
-        player.add(arms, arm, rewards(arm))
+        trace = play(policy, episode)
         seconds += time.process_time() - started
-        best = best if t and case.offers == "fixed" else means.max()
-        played[t], regret = arm, regret + best - means[arm]
-    return {"seconds": seconds, "peak_mb": peak_bytes() / 1e6, "regret": regret, "played": played}
+        played.append(trace.arm.astype(np.int32))
+        regret += trace.pseudo_regret.sum()
+    measured = {"seconds": seconds, "peak_mb": peak_bytes() / 1e6, "regret": regret}
+    return measured | {"played": np.concatenate(played)}
 
 
 def benchmark(case: Case) -> list[State]:
