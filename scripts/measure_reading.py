@@ -20,7 +20,8 @@ def main() -> None:
     arguments = parser.parse_args()
     config = resolve({"newsfeeds_dir": arguments.folder}, ROOT)
     readers = [d for d in config.datasets if isinstance(d, RealFeeds) and d.policies is None]
-    grid, tuning = config.grid_of(config.policies[0]), config.tuning
+    grid = config.grid_of(config.policies[0])
+    tuning = config.tuning
     if arguments.what == "reading":
         posts = readers[0].posts()
         rows = [row for each in READERS for row in measure_reading(posts, each, range(10))]

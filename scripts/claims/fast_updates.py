@@ -82,7 +82,8 @@ def _solver(fresh: bool) -> Any:
 
 def _check(context: ClaimContext, point: State, rng: np.random.Generator) -> State:
     kernel, episode = small_problem(context, point)
-    gamma, eta = point["gamma"], point["eta"]
+    gamma = point["gamma"]
+    eta = point["eta"]
     policy = KernelUCB(
         kernel, gamma, eta, memory_budget=point["memory_budget"], solver=_solver(point["fresh"])
     )

@@ -50,7 +50,8 @@ def decide(evidence: pd.DataFrame) -> list[Part]:
     parts = []
     for earlier, later in pairwise(RULES):
         change = mean_interval(regret[later] - regret[earlier])
-        first, second = style.kind_label(earlier), style.kind_label(later)
+        first = style.kind_label(earlier)
+        second = style.kind_label(later)
         text = f"{second}'s regret less {first}'s is {change:.0f}."
         parts.append(Part(f"{second} beats {first}", below_zero(change), text))
     return parts

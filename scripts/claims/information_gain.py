@@ -46,7 +46,8 @@ def measure(context: ClaimContext) -> pd.DataFrame:
 
 
 def _check(point: State, rng: np.random.Generator) -> State:
-    horizon, gamma = point["horizon"], point["gamma"]
+    horizon = point["horizon"]
+    gamma = point["gamma"]
     spectrum = power_spectrum(point["largest"], point["alpha"], point["rank"], horizon)
     floor = information_floor(spectrum, gamma, horizon)
     words = (

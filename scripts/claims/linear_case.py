@@ -60,7 +60,8 @@ def measure(context: ClaimContext) -> pd.DataFrame:
 
 def _check(context: ClaimContext, point: State, rng: np.random.Generator) -> State:
     _, episode = small_problem(context, point, linear=True)
-    gamma, eta = point["gamma"], point["eta"]
+    gamma = point["gamma"]
+    eta = point["eta"]
     primal = PrimalScores(gamma, point["dimension"])
     different = disagreements(KernelUCB(DUAL, gamma, eta), primal, episode, lambda t: eta)
     spectrum = np.linalg.eigvalsh(DUAL(primal.features))

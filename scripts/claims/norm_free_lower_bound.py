@@ -79,7 +79,8 @@ def _instance(horizon: int, name: str) -> State:
 
 def _check(change: Callable[[HiddenArm], HiddenArm], at: State, rng: np.random.Generator) -> State:
     """A policy beats the floor if it keeps to F(½) on the first, and is below it on the second."""
-    T, gap = at["horizon"], at["gap"]
+    T = at["horizon"]
+    gap = at["gap"]
     factor = at["allowed"] * gap / (2 * math.sqrt(T))
     gamma = math.sqrt(2) * at["allowed"] * at["length"] ** 2 / math.log(T)
     pair = change(HiddenArm.against(factor, T, gamma, at["failure"], gap))
@@ -115,7 +116,8 @@ search to find such a policy where the instances are spoiled on purpose."""
 def decide(evidence: pd.DataFrame) -> list[Part]:
     controls = searched_controls(evidence, CONTROLS, RATIO)
     told, ours = (rows_with(tabulate(evidence), against=name) for name in BOUNDS)
-    beaten, last = told[told["floor_over_bound"] > 1], told.iloc[-1]
+    beaten = told[told["floor_over_bound"] > 1]
+    last = told.iloc[-1]
     text = (
         f"At T = {number(last['horizon'])}, with {number(last['n_arms'])} arms and ‖θ*‖ = "
         f"{number(last['theta_norm'])}, the forced regret is {number(last['floor_over_bound'])} "

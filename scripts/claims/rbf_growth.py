@@ -104,7 +104,8 @@ decides. Support also needs the ceiling to pass a search over exact values."""
 def decide(evidence: pd.DataFrame) -> list[Part]:
     check = searched(evidence, "the ceiling on d̃", "d̃ ÷ the ceiling", as_printed=False)
     table = tabulate(evidence).set_index(["quantity", "source", "dimension"]).sort_index()
-    root, gain = table.loc["√d̃"], table.loc["I"]
+    root = table.loc["√d̃"]
+    gain = table.loc["I"]
     checked = check.verdict == SUPPORTED
     is_slower = root.loc["ceiling"]["exponent_high"] < gain.loc["floor"]["exponent_low"]
     text = f"The ceiling of √d̃ grows more slowly than the floor of I for {is_slower.sum()} of 3."
@@ -118,7 +119,8 @@ def decide(evidence: pd.DataFrame) -> list[Part]:
 
 
 def _growth(name: str, rows: pd.DataFrame, logarithms: int, checked: bool) -> Part:
-    floor, ceiling = rows.loc["floor"], rows.loc["ceiling"]
+    floor = rows.loc["floor"]
+    ceiling = rows.loc["ceiling"]
     allowed = floor["stated"] + logarithms
     verdict = weakest(
         CONTRADICTED if low > limit else SUPPORTED if high <= limit else INCONCLUSIVE

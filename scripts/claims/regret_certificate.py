@@ -94,7 +94,8 @@ def _listed_run(context: ClaimContext, dataset: str, policy: str, T: int, seed: 
     environment = context.synthetic(dataset, seed, **DATASETS[dataset])
     experiment = Experiment(environment, f"certified {dataset}", policy, T, DELTA, POLICIES[policy])
     episode = experiment.episode(seed)
-    kernel, data = environment.kernel, environment.dataset
+    kernel = environment.kernel
+    data = environment.dataset
     trace = play(experiment.policy(seed), episode)
     offers = episode.arms(0) if episode.offers is None else episode.offers
     dimension = theory.effective_dimension(played_spectrum(kernel, episode, trace), horizon=T)

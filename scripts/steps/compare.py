@@ -27,6 +27,7 @@ def recommend(
     """Recommend a policy for one labelled table, or table of items."""
     tuned = {path.stem: json.loads(path.read_bytes()) for path in files.inputs_named("*.json")}
     parameters = {policy: own | tuned.get(policy, {}) for policy, own in given.items()}
-    dataset, totals = load_dataset(files.inputs[0]), read_table(files.inputs[1])
+    dataset = load_dataset(files.inputs[0])
+    totals = read_table(files.inputs[1])
     found = from_runs(dataset, totals, kinds, parameters, labels)
     write_text(files.outputs[0], json.dumps(found._asdict()) + "\n")

@@ -41,7 +41,8 @@ def dataset(files: Files, settings: State) -> None:
 
 def instances(files: Files, settings: State, tuning: bool, first: int, last: int) -> None:
     """Draw one instance of a dataset for each seed of a batch."""
-    entry, folder = dataset_kind(settings["kind"]).model_validate(settings), files.outputs[0]
+    entry = dataset_kind(settings["kind"]).model_validate(settings)
+    folder = files.outputs[0]
     folder.mkdir(exist_ok=True)
     for seed in range(first, last + 1):
         save_dataset(folder / f"{seed}.npz", entry.instance(seed, tuning))

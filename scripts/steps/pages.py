@@ -25,7 +25,8 @@ def figure(
     width: float | None,
 ) -> None:
     """Draw one of the study's figures, perhaps for one dataset alone."""
-    drawn, table = new_figure(width), read_tables(files.inputs)
+    drawn = new_figure(width)
+    table = read_tables(files.inputs)
     if dataset:
         table = table[table["dataset"] == dataset]
     plain = {name: title.replace("$", r"\$") for name, title in titles.items()}

@@ -33,11 +33,13 @@ def tune_policy(files: Files, runs: Tune) -> None:
 
 def simulate(files: Files, runs: Simulate) -> None:
     """Play one policy on one dataset for a batch of seeds."""
-    experiment, seconds = runs.experiment(files.inputs), list[float]()
+    experiment = runs.experiment(files.inputs)
+    seconds: list[float] = []
 
     def timed() -> Iterator[tuple[int, Trace]]:
         for seed in runs.seeds:
-            episode, started = experiment.episode(seed), time.process_time()
+            episode = experiment.episode(seed)
+            started = time.process_time()
             trace = play(experiment.policy(seed), episode)
             seconds.append(time.process_time() - started)
             yield seed, trace
@@ -49,7 +51,8 @@ def simulate(files: Files, runs: Simulate) -> None:
 
 def simulate_horizon(files: Files, runs: Simulate) -> None:
     """Play a policy on a dataset for one of the config's `horizons`, and keep only the totals."""
-    experiment, rows = runs.experiment(files.inputs), []
+    experiment = runs.experiment(files.inputs)
+    rows = []
     for seed in runs.seeds:
         lost = experiment.run(seed).pseudo_regret
         rows.append({"seed": seed, "horizon": len(lost), "pseudo_regret": lost.sum()})
@@ -59,7 +62,8 @@ def simulate_horizon(files: Files, runs: Simulate) -> None:
 
 def bound(files: Files, runs: Bound) -> None:
     """Set SupKernelUCB's regret against Theorem 1, with a run of its own for each horizon."""
-    experiment, rows = runs.setting.experiment(files.inputs), []
+    experiment = runs.setting.experiment(files.inputs)
+    rows = []
     for seed in runs.seeds:
         long_horizons = runs.long_horizons if seed < runs.long_seeds else []
         for horizon, policy in product(runs.horizons + long_horizons, (PRINTED, CORRECTED)):
@@ -70,7 +74,8 @@ def bound(files: Files, runs: Bound) -> None:
 
 def sensitivity(files: Files, runs: Sweep) -> None:
     """Play KernelUCB over a grid of γ and η."""
-    experiment, points = runs.setting.experiment(files.inputs), grid_points(runs.grid)
+    experiment = runs.setting.experiment(files.inputs)
+    points = grid_points(runs.grid)
     rows = [
         point | {"seed": seed, "pseudo_regret": loss, "dataset": experiment.dataset}
         for seed in runs.seeds

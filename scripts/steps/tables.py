@@ -57,7 +57,8 @@ class Look(Checked):
 
 def summarise_dataset(files: Files, dataset: str, horizon: int, policies: dict[str, str]) -> None:
     """Reduce one dataset's traces to totals by seed and to regret curves."""
-    all_totals, all_curves = [], []
+    all_totals = []
+    all_curves = []
     for policy, parameters in policies.items():
         runs = [path for path in files.inputs if path.parent.name == policy]
         totals, curves = summaries.summarise(trace for path in runs for trace in read_traces(path))
@@ -92,7 +93,8 @@ def comparison(files: Files, look: Look) -> None:
     columns = dict.fromkeys(
         [*TUNED, *(k for row in tuned for k in row if k not in EFFORT), *EFFORT]
     )
-    reference, tuned_table = next(iter(look.labels)), pd.DataFrame(tuned, columns=list(columns))
+    reference = next(iter(look.labels))
+    tuned_table = pd.DataFrame(tuned, columns=list(columns))
     ranking = ranking_table(totals, look.groups, reference)
     ranking["tuning_runs"] = ranking["policy"].map(tuned_table.groupby("policy")["runs"].max())
     times = relative_times(read_tables(files.inputs_named("*.log")), look.groups, reference)
@@ -111,7 +113,8 @@ def comparison(files: Files, look: Look) -> None:
     }
     for name, table in tables.items():
         shown = with_values(table, look.swept) if name in (*ACROSS, "ranking", "cost") else table
-        paths, labels = files.outputs_named(f"{name}.*"), labels_in(name, look.labels)
+        paths = files.outputs_named(f"{name}.*")
+        labels = labels_in(name, look.labels)
         write_table(
             shown, paths, labels, ACROSS.get(name), look.width, PRINTED.get(name), look.titles
         )

@@ -32,7 +32,8 @@ def finite(value: Any, name: str) -> float:
 def shown(value: Any) -> str:
     """A number for a message. Python refuses to print an integer of thousands of digits."""
     if isinstance(value, Rational):
-        top, bottom = int(value.numerator), int(value.denominator)
+        top = int(value.numerator)
+        bottom = int(value.denominator)
         if max(abs(top), bottom) > 10**20:
             return f"{Decimal(top) / bottom:.3e}"
     return repr(value) if isinstance(value, str) else str(value)

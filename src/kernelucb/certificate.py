@@ -117,7 +117,9 @@ def _on_fixed_arms(
     regression would predict if every reward were 1.
     """
     rows, indices, counts = np.unique(played, return_inverse=True, return_counts=True)
-    arms, contexts, T = as_arms(offers, None), offers[rows], len(played)
+    arms = as_arms(offers, None)
+    contexts = offers[rows]
+    T = len(played)
     ridge = _regression(kernel, gamma, contexts, indices, rewards)
     eta = rule._eta(gamma, ridge.log_determinant())
     mean, width = ridge.predict(arms)
@@ -137,7 +139,8 @@ def _on_changing_arms(
     contexts, indices = np.unique(chosen, axis=0, return_inverse=True)
     ridge = _regression(kernel, gamma, contexts, indices.ravel(), rewards)
     eta = rule._eta(gamma, ridge.log_determinant())
-    rivals, losses = offers.reshape(-1, dimension), np.zeros(T)
+    rivals = offers.reshape(-1, dimension)
+    losses = np.zeros(T)
     for start in range(0, len(rivals), LEAST_BLOCK):
         # A block holds some of the contexts on offer, and after them those played in their rounds.
         block = rivals[start : start + LEAST_BLOCK]
@@ -165,6 +168,7 @@ def _regression(
             "and add their certificates"
         )
     ridge = ExactRidge(kernel, gamma)
-    counts, sums = np.bincount(indices), np.bincount(indices, rewards)
+    counts = np.bincount(indices)
+    sums = np.bincount(indices, rewards)
     ridge.add_counted(contexts, counts.astype(float), sums.astype(float))
     return ridge

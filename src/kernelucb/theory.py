@@ -115,7 +115,8 @@ def exploration_rate(
     """
     horizon = _checks.whole(horizon, "horizon")
     offers = horizon * _checks.whole(n_arms, "n_arms")
-    delta, gamma = _checks.probability(delta, "delta"), _checks.positive(gamma, "gamma")
+    delta = _checks.probability(delta, "delta")
+    gamma = _checks.positive(gamma, "gamma")
     if norm_bound is None:
         return math.sqrt(2 * (math.log(2 * offers) - math.log(delta)))
     noise = math.sqrt((math.log(4 * offers * _level_count(horizon)) - math.log(delta)) / 2)
@@ -260,10 +261,12 @@ def norm_free_regret_bound(
     >>> f"{norm_free_regret_bound(**given, information_gain=25):.2g}"
     '2.2e+13'
     """
-    T, gamma = _checks.whole(horizon, "horizon"), _checks.positive(gamma, "gamma")
+    T = _checks.whole(horizon, "horizon")
+    gamma = _checks.positive(gamma, "gamma")
     bias = math.sqrt(gamma) * _checks.non_negative(theta_norm, "theta_norm")
     beta = _norm_free_rate(T, n_arms, delta, knows_gain=gain_bound is not None)
-    S, gain = _level_count(T), 1.0
+    S = _level_count(T)
+    gain = 1.0
     if information_gain is not None:
         gain = max(gain, _checks.non_negative(information_gain, "information_gain"))
     if gain_bound is not None:

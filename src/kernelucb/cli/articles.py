@@ -166,7 +166,8 @@ def read(arguments: argparse.Namespace) -> None:
                 last, serial = rated.pop()
                 state.connection.execute("DELETE FROM rewards WHERE serial = ?", [serial])
                 store.set_skipped(state, last.article, False)
-                unread, shown = UnreadArticles(state), [last]
+                unread = UnreadArticles(state)
+                shown = [last]
                 print("Undone.", end="\n\n")
                 continue
             reward, answer = _RATINGS[key]

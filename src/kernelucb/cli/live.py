@@ -132,7 +132,8 @@ def _print_suggestions(rows: Sequence[dict[str, Any]]) -> None:
 
     print_line("mean", "width", number, "id", "title")
     for row in rows:
-        mean, width = f"{row['mean']:.4g}", f"{row['width']:.4g}"
+        mean = f"{row['mean']:.4g}"
+        width = f"{row['width']:.4g}"
         print_line(mean, width, row.get(number), row["id"], row["title"])
 
 

@@ -65,10 +65,13 @@ def estimate(
     `model` has each row's expected reward under the policy, and for the logged action. Neither the
     policy nor the model may have learnt from these rows.
     """
-    count, cap = len(rewards), max(_HEAVIEST * len(rewards), float(np.median(1 / propensities)))
+    count = len(rewards)
+    cap = max(_HEAVIEST * len(rewards), float(np.median(1 / propensities)))
     expected, fitted = model or (np.zeros(count), np.zeros(count))
-    weights, errors = np.minimum(chances / propensities, cap), rewards - fitted
-    clipped, direct = int((chances / propensities > cap).sum()), float(expected.mean())
+    weights = np.minimum(chances / propensities, cap)
+    errors = rewards - fitted
+    clipped = int((chances / propensities > cap).sum())
+    direct = float(expected.mean())
     total = float(weights.sum())
     if not total:
         unknown = Interval(direct if model else math.nan, *ends)
@@ -77,7 +80,8 @@ def estimate(
     missing = max(0.0, count - total - 2 * math.sqrt(count * weights.var())) / count
 
     def with_one_more(reward: float, weight: float) -> tuple[float, Floats]:
-        all_weights, all_errors = np.append(weights, weight), np.append(errors, reward - direct)
+        all_weights = np.append(weights, weight)
+        all_errors = np.append(errors, reward - direct)
         correction = float(np.average(all_errors, weights=all_weights))
         influence = all_weights * (all_errors - correction) / (total + weight)
         return direct + correction, influence + np.append(expected - direct, 0.0) / count
@@ -96,13 +100,16 @@ def estimate(
 
 def difference(first: Estimate, second: Estimate) -> Interval:
     """The first less the second, paired by row. What widens either interval widens this one."""
-    (one, other), degrees = (first.interval, second.interval), len(first.influence)
+    one, other = (first.interval, second.interval)
+    degrees = len(first.influence)
 
     def half(influence: Floats) -> float:
         return float(around(0.0, np.linalg.norm(influence), degrees).high)
 
-    paired, own = half(first.influence - second.influence), half(first.influence)
-    theirs, gain = half(second.influence), one.mean - other.mean
+    paired = half(first.influence - second.influence)
+    own = half(first.influence)
+    theirs = half(second.influence)
+    gain = one.mean - other.mean
     below = math.hypot(max(one.mean - one.low - own, 0), max(other.high - other.mean - theirs, 0))
     above = math.hypot(max(one.high - one.mean - own, 0), max(other.mean - other.low - theirs, 0))
     return Interval(gain, gain - paired - below, gain + paired + above)
@@ -140,16 +147,19 @@ def needed_rows(log: Dataset) -> float:
 
 def evaluate(log: Dataset) -> Evaluation:
     """A log is too thin if it is shorter than it should be, and no two policies' intervals part."""
-    data, order = log.data, log.data["time_order"]
+    data = log.data
+    order = log.data["time_order"]
     earlier, later = np.split(order, [round((1 - JUDGED) * len(order))])
     parameters = {kind: _tuned(log, kind, earlier) for kind in LEARNERS}
     fits = {kind: _Fitted(log, kind, parameters[kind], earlier) for kind in LEARNERS}
-    on_offer, actions = data["on_offer"][data["periods"][later]], data["actions"][later]
+    on_offer = data["on_offer"][data["periods"][later]]
+    actions = data["actions"][later]
     means = {kind: fit.means(later) for kind, fit in fits.items()}
     means = {SELF_TUNED: _self_tuned_means(log, earlier, later)} | means
     logged = data["propensities"][later], data["rewards"][later]
     ends = float(data["rewards"].min()), float(data["rewards"].max())
-    model, rows = means["kernel_ucb"].clip(*ends), np.arange(len(later))
+    model = means["kernel_ucb"].clip(*ends)
+    rows = np.arange(len(later))
     # For each policy, its chance of the logged action, and its expected reward under the model.
     choices = {kind: np.where(on_offer, m, -np.inf).argmax(axis=1) for kind, m in means.items()}
     policies = {kind: (1.0 * (own == actions), model[rows, own]) for kind, own in choices.items()}
@@ -186,7 +196,8 @@ def _row(policy: str, estimator: str, found: dict[tuple[str, str], Estimate]) ->
 def _self_tuned_means(log: Dataset, earlier: Ints, later: Ints) -> Floats:
     """KernelBandit's means in the later rows, from the table's own columns."""
     data = log.data
-    items, contexts = Frame.from_list(data["item_frame"]), Frame.from_list(data["context_frame"])
+    items = Frame.from_list(data["item_frame"])
+    contexts = Frame.from_list(data["context_frame"])
     learnt = contexts[data["context_rows"][earlier]], data["actions"][earlier]
     learner = fitted(items, Rows.single(*learnt, data["rewards"][earlier]))
     return learner.means(contexts[data["context_rows"][later]], np.arange(log.n_arms))
@@ -197,7 +208,8 @@ def _tuned(log: Dataset, kind: str, rows: Ints) -> State:
 
     Its η makes the bonus one posterior standard deviation, for noise of that prediction's size.
     """
-    rewards, scale = log.data["rewards"], log.data["unit"][1]
+    rewards = log.data["rewards"]
+    scale = log.data["unit"][1]
     first, last = np.split(rows[-_TUNING_ROWS:], [2 * len(rows[-_TUNING_ROWS:]) // 3])
     unit = {"offset": float(rewards[rows].mean()), "scale": scale}
     grid = {"gamma": _GRID["gamma"]} if kind == CONSTANT else _GRID
@@ -218,8 +230,10 @@ class _Fitted:
     def __init__(
         self, log: Dataset, kind: str, parameters: State, rows: Ints, landmarks: int | None = None
     ) -> None:
-        data, self._unit = log.data, (parameters["offset"], parameters["scale"])
-        self._actions, self._contexts = np.arange(log.n_arms), data["context_rows"]
+        data = log.data
+        self._unit = (parameters["offset"], parameters["scale"])
+        self._actions = np.arange(log.n_arms)
+        self._contexts = data["context_rows"]
         kernel: Kernel = Product(Constant(1.0), with_constant(Delta(), 1.0).on([1]))
         if kind == CONSTANT:  # so that all rows of an action are one point
             self._contexts = np.zeros_like(self._contexts)
@@ -230,11 +244,13 @@ class _Fitted:
         policy = BoundedUCB(kernel, log.n_arms, gamma=parameters["gamma"], exact_rows=landmarks)
         pairs = _pairs(self._contexts[rows], data["actions"][rows])
         policy.observe(pairs, (data["rewards"][rows] - self._unit[0]) / self._unit[1])
-        self._kernel, self._expansion = kernel, policy.expansion()
+        self._kernel = kernel
+        self._expansion = policy.expansion()
 
     def means(self, rows: Ints) -> Floats:
         """Each action's expected reward in these rows. The kernel's factors are summed apart."""
-        (pairs, weights), kernel = self._expansion, self._kernel
+        pairs, weights = self._expansion
+        kernel = self._kernel
         of_actions = weights[:, None] * kernel.right._matrix(pairs, _pairs(0, self._actions))
         played, places = np.unique(pairs[:, 0], return_inverse=True)
         of_contexts = np.zeros((len(played), len(self._actions)))

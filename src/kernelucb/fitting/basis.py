@@ -267,7 +267,8 @@ class BasisRegression(Regression):
         with rare clicks, even a weak effect that is not there costs much.
         """
         size = len(self._weights)
-        slopes, given_weights = self._own_parts[:, :, :size], self._own_parts[:, :, size + 1 :]
+        slopes = self._own_parts[:, :, :size]
+        given_weights = self._own_parts[:, :, size + 1 :]
         means = self._own_parts[:, :, size] - slopes @ self._weights
         variances = given_weights.diagonal(0, 1, 2) + np.vecdot(slopes @ self._covariance, slopes)
         levels = self._levels
@@ -344,7 +345,8 @@ def _factor(means: Floats, variances: Floats, uncertainty: float) -> float:
     """
     is_learnt = variances < 0.999
     logarithms = np.linspace(-7, 3, 41)[:, None]
-    means, variances = means[is_learnt], variances[is_learnt]
+    means = means[is_learnt]
+    variances = variances[is_learnt]
     # Without its prior, a weight has the estimate mean/(1 − v), whose variance is v/(1 − v).
     spreads = np.exp(logarithms) + variances / (1 - variances)
     losses = ((means / (1 - variances)) ** 2 / spreads + np.log(spreads)).sum(axis=1)

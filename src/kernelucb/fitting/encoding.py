@@ -229,9 +229,11 @@ def fit_encoding(
         sample = sample.toarray() if sparse.issparse(sample) else sample
         is_category, has_gaps = np.zeros((2, sample.shape[1]), bool)
     else:
-        sample, played = widened(sample, len(is_category)), widened(played, len(is_category))
+        sample = widened(sample, len(is_category))
+        played = widened(played, len(is_category))
         has_gaps = np.isnan(played).any(axis=0) & ~np.isnan(played).all(axis=0)
-    least, most = np.fmin.reduce(sample), np.fmax.reduce(sample)
+    least = np.fmin.reduce(sample)
+    most = np.fmax.reduce(sample)
     varies = (least < most) & ~is_category
     graded = varies & ((least < sample) & (sample < most)).any(axis=0) & ranks
     numbers = np.concatenate([np.flatnonzero(graded), np.flatnonzero(varies & ~graded)])
@@ -311,7 +313,8 @@ def _levels(sample: Floats, played: int, columns: Ints) -> tuple[Ints, Floats, I
     Those are the actions' columns, which the later rows fill, and any with very many categories.
     In the latter, one that was seen only once gets no indicator.
     """
-    found, hashed = [], []
+    found = []
+    hashed = []
     for column in columns.tolist():
         cells = sample[:played, column]
         of_actions = not np.isnan(sample[played:, column]).all()

@@ -181,7 +181,8 @@ class Fit(NamedTuple):
         terms = np.exp(self.logarithms[LINEAR:NOISE])
         odds = np.exp(self.logarithms[[OWN_LINEAR, OWN_CURVED, OWN_CURVED]])
         shared = terms / (1 + odds)
-        own, shared = self.factors[1] * odds * shared, self.factors[2] * shared
+        own = self.factors[1] * odds * shared
+        shared = self.factors[2] * shared
         return Mixture(0.0, *own.tolist()), Mixture(0.0, *shared.tolist())
 
     def encoded(self, contexts: Matrix) -> Matrix:

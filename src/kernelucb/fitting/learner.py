@@ -96,7 +96,8 @@ class Learner:
 
     def set_features(self, features: Matrix) -> None:
         """Take more actions. One that differs in a column that had not varied makes a refit due."""
-        known, self.features = self.features.shape[0], features
+        known = self.features.shape[0]
+        self.features = features
         if not self.fit:
             return
         self.tallies.make_room(features.shape[0])

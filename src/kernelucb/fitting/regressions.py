@@ -271,7 +271,8 @@ class SeparateRegressions(Regression):
         """An action gets its regression with its first reward."""
 
     def add(self, context: Matrix, action: int, value: float, origin: Played | None) -> None:
-        query, solve = self._last, None
+        query = self._last
+        solve = None
         if not (query and query.context is context):
             point = self._points(self._fitted.encoded(context))
         else:

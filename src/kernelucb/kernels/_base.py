@@ -192,7 +192,8 @@ class Columns(Kernel):
         vars(self).update(columns=columns, index=index, last=max(columns))
 
     def _matrix(self, X: Matrix, Y: Matrix) -> Floats:
-        X, Y = self._cut(X), self._cut(Y)
+        X = self._cut(X)
+        Y = self._cut(Y)
         if isinstance(X, np.ndarray) and len(X) > 1 and (X[0] == X[1]).all() and (X[0] == X).all():
             # In context × action, all of a round's arms share the context's columns.
             return np.repeat(self.kernel._matrix(X[:1], Y), len(X), axis=0)
@@ -215,7 +216,8 @@ class Foreign(Kernel):
     kernel: Any
 
     def _matrix(self, X: Matrix, Y: Matrix) -> Floats:
-        X, Y = self._accepted(X), self._accepted(Y)
+        X = self._accepted(X)
+        Y = self._accepted(Y)
         values = _checked(self.kernel(X, Y), (X.shape[0], Y.shape[0]), "kernel(X, Y)")
         if (values**2 > 1.001 * np.outer(self._diag(X), self._diag(Y))).any():
             raise not_positive("k(x, z)² exceeds k(x, x)·k(z, z)")

@@ -33,7 +33,8 @@ class Lookup(Kernel):
         return self._kernel._matrix(self._contexts, self._contexts)
 
     def _matrix(self, X: Matrix, Y: Matrix) -> Floats:
-        rows, columns = X[:, 0].astype(np.intp), Y[:, 0].astype(np.intp)
+        rows = X[:, 0].astype(np.intp)
+        columns = Y[:, 0].astype(np.intp)
         if not self._tabulates:
             return self._kernel._matrix(self._contexts[rows], self._contexts[columns])
         return np.asarray(self._table.take(len(self._table) * rows[:, None] + columns))

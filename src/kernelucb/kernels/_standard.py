@@ -67,7 +67,8 @@ def squared_distances(X: Matrix, Y: Matrix) -> Floats:
         if min(shorter, X.shape[1]) < 8 or shorter * X.shape[1] < 512:  # too small to pay
             return np.asarray(scipy.spatial.distance.cdist(X, Y, "sqeuclidean"))
         centre = X.mean(axis=0)
-        left, right = _augmented(X, centre), _augmented(Y, centre)
+        left = _augmented(X, centre)
+        right = _augmented(Y, centre)
         x_norms = left[:, -2].copy()
         y_norms = right[:, -2]
         left[:, :-2] *= -2
@@ -75,17 +76,21 @@ def squared_distances(X: Matrix, Y: Matrix) -> Floats:
         left[:, -1] = x_norms
         distances: Floats = left @ right.T
     else:
-        X, Y = sparse.csr_array(X), sparse.csr_array(Y)
-        x_norms, y_norms = squared_norms(X), squared_norms(Y)
+        X = sparse.csr_array(X)
+        Y = sparse.csr_array(Y)
+        x_norms = squared_norms(X)
+        y_norms = squared_norms(Y)
         distances = x_norms[:, None] + y_norms - 2 * inner_products(X, Y)
     doubtful = np.flatnonzero(distances < _CANCELLATION * (x_norms.max() + y_norms.max()))
     if len(doubtful):
         rows, columns = np.divmod(doubtful, Y.shape[0])
         lost = distances[rows, columns] < _CANCELLATION * (x_norms[rows] + y_norms[columns])
-        rows, columns = rows[lost], columns[lost]
+        rows = rows[lost]
+        columns = columns[lost]
         step = max(1, _BLOCK // (1 + X.size // X.shape[0] + Y.size // Y.shape[0]))
         for start in range(0, len(rows), step):
-            i, j = rows[start : start + step], columns[start : start + step]
+            i = rows[start : start + step]
+            j = columns[start : start + step]
             distances[i, j] = squared_norms(X[i] - Y[j])
     return distances
 
@@ -175,7 +180,8 @@ class _Scaled(Kernel, ABC):
 
     def _matrix(self, X: Matrix, Y: Matrix) -> Floats:
         if vars(self)["each"] is not None:
-            X, Y = self._in_length_scales(X), self._in_length_scales(Y)
+            X = self._in_length_scales(X)
+            Y = self._in_length_scales(Y)
         return self._profile(squared_distances(X, Y))
 
     def _diag(self, X: Matrix) -> Floats:

@@ -95,7 +95,8 @@ class PendingChoices:
         made, discarded, removed = mark
         waiting = self.waiting | ({removed[0].id: removed} if removed else {})
         self.waiting = {serial: waiting[serial] for serial in sorted(waiting) if serial < made}
-        self.made, self.discarded = made, discarded
+        self.made = made
+        self.discarded = discarded
 
 
 FEWEST_MISSING = 50  # rewards, which say anything of how rewards are reported
@@ -120,7 +121,8 @@ class Forecast:
     """
 
     def __init__(self, offers: Any, first: int) -> None:
-        self._offers, self._first = _checks.rounds_of_arms(offers, "offers"), first
+        self._offers = _checks.rounds_of_arms(offers, "offers")
+        self._first = first
         self._offers.flags.writeable = False
         n_arms = self._offers.shape[1]
         self._span = min(_MOST_ROUNDS, _MOST_ARMS // n_arms)
@@ -151,7 +153,8 @@ class Offers:
         self.rewind(dimension, columns)
 
     def rewind(self, dimension: int | None, columns: Names) -> None:
-        self.dimension, self.columns = dimension, columns
+        self.dimension = dimension
+        self.columns = columns
         self._last: ArmSet | None = None
 
     def checked(self, arms: Any, serial: int | None = None) -> ArmSet:
@@ -174,7 +177,8 @@ class Offers:
     def note(self, offer: ArmSet) -> None:
         """Remember the arms that a choice was made among."""
         if offer is not self._last:
-            self.dimension, self._last = pool_of(offer).contexts.shape[1], offer
+            self.dimension = pool_of(offer).contexts.shape[1]
+            self._last = offer
             self.columns = remembered(self.columns, pool_of(offer).columns)
 
 
@@ -225,7 +229,9 @@ class Journal:
         if self._rewards <= LONGEST:
             self._calls.append((method, arguments))
         else:
-            self._learnt, self._calls, self._rewards = copy.deepcopy(policy._state()), [], 0
+            self._learnt = copy.deepcopy(policy._state())
+            self._calls = []
+            self._rewards = 0
 
     def roll_back(self, policy: Learning) -> Any:
         """Give the policy what it had learnt at the checkpoint, which stays until it is cleared."""

@@ -34,8 +34,11 @@ class BoundedUCB(Policy, saved_as="bounded_ucb"):
         exact_rows: int | None = None,
     ) -> None:
         super().__init__(seed)
-        self.kernel, self.n_arms, self.exact_rows = kernel, n_arms, exact_rows
-        self.gamma, self.eta = _checks.positive(gamma, "gamma"), _checks.non_negative(eta, "eta")
+        self.kernel = kernel
+        self.n_arms = n_arms
+        self.exact_rows = exact_rows
+        self.gamma = _checks.positive(gamma, "gamma")
+        self.eta = _checks.non_negative(eta, "eta")
         parts = split_by_action(as_kernel(kernel))
         self._action = parts[0] if parts else None
         rest = parts[1] if parts else as_kernel(kernel)

@@ -42,8 +42,11 @@ class DMMUCB(Policy, saved_as="dmm_ucb"):
     ) -> None:
         super().__init__(seed)
         self._rule = AMM(norm_bound, noise, delta)
-        self.kernel, self.gamma = kernel, _checks.positive(gamma, "gamma")
-        self.norm_bound, self.noise, self.delta = norm_bound, noise, delta
+        self.kernel = kernel
+        self.gamma = _checks.positive(gamma, "gamma")
+        self.norm_bound = norm_bound
+        self.noise = noise
+        self.delta = delta
         self._alphas = self.gamma * MULTIPLES
         self._ridges = [ExactRidge(as_kernel(kernel), alpha) for alpha in self._alphas.tolist()]
         self._misfits = np.zeros(len(self._ridges))
@@ -69,7 +72,8 @@ class DMMUCB(Policy, saved_as="dmm_ucb"):
             mean, width = self._last[1]
         else:
             mean, width = self._estimates(offered_once(context))[..., 0]
-        self._misfits, self._last = self._misfits + (reward - mean) ** 2 / (1 + width**2), None
+        self._misfits = self._misfits + (reward - mean) ** 2 / (1 + width**2)
+        self._last = None
         for ridge in self._ridges:
             ridge.add(played, reward)
 
@@ -87,6 +91,7 @@ class DMMUCB(Policy, saved_as="dmm_ucb"):
         return {"ridges": [ridge.state() for ridge in self._ridges], "misfits": self._misfits}
 
     def _restore(self, state: State) -> None:
-        self._misfits, self._last = state["misfits"], None
+        self._misfits = state["misfits"]
+        self._last = None
         for ridge, learnt in zip(self._ridges, state["ridges"], strict=True):
             ridge.restore(learnt)

@@ -298,10 +298,8 @@ class KernelBandit(Policy, saved_as="kernel_bandit"):
         'b'
         """
         self._recover()
-        rewards, played = (
-            _checks.vector(rewards, "rewards"),
-            self._actions.indices(actions, "actions"),
-        )
+        rewards = _checks.vector(rewards, "rewards")
+        played = self._actions.indices(actions, "actions")
         records = [None] * len(played) if contexts is None else records_of(contexts, "contexts")
         if not len(records) == len(played) == len(rewards):
             sizes = f"{len(records)}, {len(played)} and {len(rewards)}"
@@ -331,7 +329,8 @@ class KernelBandit(Policy, saved_as="kernel_bandit"):
         array([20., 80.])
         """
         self._recover()
-        row, every = self._read(context)[0], np.arange(len(self._actions.names))
+        row = self._read(context)[0]
+        every = np.arange(len(self._actions.names))
         with self._undoable():  # it may change the caches
             return self._learner.predict(row, every)
 

@@ -67,7 +67,8 @@ class KernelUCB(SizeAwarePolicy, saved_as="kernel_ucb"):
         self.gamma = _checks.positive(gamma, "gamma")
         self.eta = eta if isinstance(eta, _Rule) else _checks.non_negative(eta, "eta")
         self.memory_budget = _checks.non_negative(memory_budget, "memory_budget")
-        self.approximation, self.solver = approximation, solver
+        self.approximation = approximation
+        self.solver = solver
         if approximation is None:
             self._ridge = ExactRidge(as_kernel(kernel), self.gamma, self.memory_budget, solver)
         elif solver != "auto":

@@ -57,7 +57,8 @@ def load(path: str | os.PathLike[str], kernel: Any = None) -> Any:
     """
     state = _files.read_archive(path, FORMAT, VERSION)
     settings = _settings_of(state, path, kernel)
-    module, name = state["module"], state["class"]
+    module = state["module"]
+    name = state["class"]
     # A user's own subclass must be imported already: a file never decides what is imported.
     cls = STABLE_NAMES.get((module, name)) or getattr(sys.modules.get(module), name, None)
     if not (isinstance(cls, type) and issubclass(cls, Policy)):
@@ -93,8 +94,10 @@ def _learner_of_version_3(learnt: State) -> State:
 
     Its rewards count from `origin` in steps of `unit`. Repeated contexts share the squares evenly.
     """
-    counts, unit = learnt["counts"], learnt["unit"]
-    means, repeats = learnt["sums"] / counts, counts - 1
+    counts = learnt["counts"]
+    unit = learnt["unit"]
+    means = learnt["sums"] / counts
+    repeats = counts - 1
     variance = max(learnt["squares"] - learnt["sums"] @ means, 0.0) / max(repeats.sum(), 1.0)
     rewards = learnt["origin"] + unit * means, unit * np.sqrt(variance * repeats / counts)
     settled = learnt["contexts"], np.zeros(len(counts), int), counts, *rewards

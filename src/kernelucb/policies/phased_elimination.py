@@ -40,7 +40,8 @@ class PhasedElimination(Policy, saved_as="phased_elimination"):
         noise: float = 0.5,
     ) -> None:
         super().__init__(seed)
-        self.kernel, self.gamma = kernel, _checks.positive(gamma, "gamma")
+        self.kernel = kernel
+        self.gamma = _checks.positive(gamma, "gamma")
         self.horizon = _checks.whole(horizon, "horizon")
         self.n_arms = _checks.whole(n_arms, "n_arms")
         self.delta = _checks.probability(delta, "delta")
@@ -89,14 +90,17 @@ class PhasedElimination(Policy, saved_as="phased_elimination"):
 
     def _start_batch(self, batch: int, alive: Ints, totals: Floats) -> None:
         """`totals` has each live arm's choices, its rewards, and their sum."""
-        self._batch, self._alive, self._totals = batch, alive, totals
+        self._batch = batch
+        self._alive = alive
+        self._totals = totals
         self._live = ArmSet(self._contexts[alive])
         self._design = self._regression(totals[0], np.zeros(len(alive)))
         chosen = np.flatnonzero(totals[0])
         self._places = dict(zip(keys(self._live.contexts[chosen]), chosen.tolist(), strict=True))
 
     def _regression(self, counts: Floats, sums: Floats) -> ExactRidge:
-        ridge, rows = ExactRidge(as_kernel(self.kernel), self.gamma), np.flatnonzero(counts)
+        ridge = ExactRidge(as_kernel(self.kernel), self.gamma)
+        rows = np.flatnonzero(counts)
         contexts = self._live.contexts[rows]
         ridge.restore({"contexts": contexts, "counts": counts[rows], "sums": sums[rows]})
         return ridge

@@ -288,7 +288,8 @@ class Policy:
             self._generator.bit_generator.state = state["rng"]
         pending = self._pending
         pending.identity = state["identity"]
-        pending.made, pending.discarded = state["decisions"], state["discarded"]
+        pending.made = state["decisions"]
+        pending.discarded = state["discarded"]
         pending.waiting = {
             serial: (self._choice(arm, serial, level, *chance), Played(context, row, level=level))
             for arm, serial, level, context, row, *chance in state["pending"]

@@ -66,7 +66,8 @@ class _Ranking:
     """
 
     def __init__(self, scores: Floats, tolerance: float, rng: np.random.Generator) -> None:
-        self._order, self._rng = np.argsort(-scores, kind="stable"), rng
+        self._order = np.argsort(-scores, kind="stable")
+        self._rng = rng
         self._scores = scores[self._order]
         steps = self._scores[:-1] - self._scores[1:] > tolerance
         self._ties = np.concatenate([[0], steps.cumsum()])  # equal for ranks whose scores are
@@ -76,7 +77,8 @@ class _Ranking:
 
     def top_or_uniform(self, k: int, share: float) -> list[tuple[int, float]]:
         """The top k or, with the probability `share`, a uniformly random list."""
-        size, ranks = len(self._order), list(range(k))
+        size = len(self._order)
+        ranks = list(range(k))
         if share and self._rng.random() < share:
             ranks = self._rng.choice(size, k, replace=False).tolist()
         chosen = []
@@ -92,7 +94,8 @@ class _Ranking:
         So a later place j holds rank j − 1 if the first arm's rank is j or more, and else rank j.
         """
         first = inverse_gap_weights(self._scores, 0, rate)
-        drawn, chosen = draw(first, self._rng), []
+        drawn = draw(first, self._rng)
+        chosen = []
         ranks = [drawn, *(rank for rank in range(k) if rank != drawn)][:k]
         for place, rank in enumerate(ranks):
             chances = first

@@ -45,7 +45,8 @@ class RegressionPolicy(Policy):
         >>> LinUCB().observe([[1, 0], [0, 1]], [0.2, 0.8])
         """
         self._recover()
-        rewards, offers = _checks.vector(rewards, "rewards"), self._offers
+        rewards = _checks.vector(rewards, "rewards")
+        offers = self._offers
         names = pool_of(contexts).columns if isinstance(contexts, ArmSet) else names_of(contexts)
         contexts = contexts.contexts if isinstance(contexts, ArmSet) else contexts
         if not len(rewards) and not (contexts.shape[0] if hasattr(contexts, "shape") else contexts):

@@ -159,7 +159,8 @@ class SupKernelUCB(Policy, saved_as="sup_kernel_ucb"):
 
     def _start(self, guess: float) -> None:
         """Empty all levels. `guess` is the information gain until which a doubling policy plays."""
-        kernel, levels = as_kernel(self.kernel), range(1, _level_count(self.horizon) + 1)
+        kernel = as_kernel(self.kernel)
+        levels = range(1, _level_count(self.horizon) + 1)
         gammas = [self._schedule.level_gamma(level, guess) for level in levels]
         self._levels = [
             ExactRidge(kernel, each, self.memory_budget / len(gammas)) for each in gammas
@@ -174,7 +175,8 @@ class SupKernelUCB(Policy, saved_as="sup_kernel_ucb"):
         first, alive, offer = self._resumed(arms)
         known = SLACK * self.horizon**-0.5
         for level, ridge in enumerate(self._levels[first - 1 :], start=first):
-            self._reached, wide = (arms, level, alive, offer), SLACK * 2.0**-level
+            self._reached = (arms, level, alive, offer)
+            wide = SLACK * 2.0**-level
             lazy = ridge.lazy_widths(offer) if self.explore == "widest" else None
             if lazy is not None and self.eta * lazy.max() > max(wide, known):
                 return Pick(int(alive[self._best(self.eta * lazy)]), level)  # as below, but lazily
@@ -189,7 +191,8 @@ class SupKernelUCB(Policy, saved_as="sup_kernel_ucb"):
             score = mean + bonus
             (kept,) = (score >= score[score.argmax()] - 2 * wide).nonzero()
             if len(kept) < len(alive):
-                alive, offer = alive[kept], take(offer, kept)
+                alive = alive[kept]
+                offer = take(offer, kept)
         raise AssertionError("the last level always exploits or explores")
 
     def _resumed(self, arms: ArmSet) -> tuple[int, Ints, ArmSet]:

@@ -112,7 +112,8 @@ def read_catalogues(
     for source in map(str, sources):
         path = Path(source)
         if re.match(r"\w{2,}://", source):
-            found, remarks = [_item_at(source)], list[str]()
+            found = [_item_at(source)]
+            remarks: list[str] = []
         elif is_opml(path):
             found, remarks = _items_from_opml(path, options)
         else:
@@ -141,7 +142,8 @@ def _item_at(address: str) -> Item:
 def _merged(first: Item, second: Item) -> Item:
     """Merge two entries with the same id. A feed that is filed twice keeps both its folders."""
     item = first.updated(second)
-    one, other = first.fields.get("folder"), second.fields.get("folder")
+    one = first.fields.get("folder")
+    other = second.fields.get("folder")
     if one and other:
         folders = f"{text_of(one)}, {text_of(other)}".split(", ")
         item.fields["folder"] = ", ".join(dict.fromkeys(folders))
@@ -309,7 +311,8 @@ def _in_common_runs(earlier: Floats, rows: Floats) -> Any:
     pairs = np.unique(before * len(rows) + codes, return_inverse=True)[1]
     chances = (np.bincount(pairs)[pairs] - 1 + 1 / len(rows)) / np.bincount(before)[before]
     surprise = np.append(0, np.cumsum(-np.log2(chances)))
-    theirs, ours = earlier.astype(np.uint64), rows.astype(np.uint64)
+    theirs = earlier.astype(np.uint64)
+    ours = rows.astype(np.uint64)
     is_common = np.zeros(len(rows), bool)
     factor = np.array([0x9E3779B97F4A7C15], np.uint64)
     for half in 2 ** np.arange(9):  # each step makes the hashes those of runs twice as long

@@ -190,7 +190,8 @@ def _unread(table: Table, header: str, values: list[Any], rule: ColumnRule) -> l
 def _read_open(table: Table, recent: list[Context]) -> tuple[list[Context], list[str]]:
     """A column that has held text stays text, even where it looks like numbers."""
     earlier = {name_key(name): rule for name, rule in learn_columns(recent).rules.items()}
-    values, notes = {}, []
+    values = {}
+    notes = []
     for header in table.names:
         name = header.removesuffix(RENAMED)
         rule = earlier.get(name_key(name))

@@ -190,7 +190,8 @@ class Engine:
             if counters == old:
                 return []
             self._is_whole = False
-            basis, numbers = self._basis, self.numbers
+            basis = self._basis
+            numbers = self.numbers
             if counters.listings != old.listings:
                 self._basis = self._read_items(state)
                 if self._basis.settings != basis.settings or not self._starts_with(numbers):

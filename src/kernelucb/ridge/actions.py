@@ -112,7 +112,8 @@ class ActionRidge(ExactForm):
         """The means and variances of arms that differ only in their action."""
         values = self._rest._matrix(contexts[:1], self._history.contexts)[0]
         prior = self._rest._diag(contexts[:1]).item()
-        means, variances = [], []
+        means = []
+        variances = []
         columns: list[Solve | None] = []
         for action in self._actions(contexts):
             mean = 0.0

@@ -74,7 +74,8 @@ class NystromRidge(Ridge):
 
     def add(self, played: Played, reward: float) -> None:
         """Add the context to the dictionary if the span misses it, and learn its projection."""
-        dictionary, size = self._dictionary, self._dictionary.factor.size
+        dictionary = self._dictionary
+        size = self._dictionary.factor.size
         column = dictionary.project(played.context).column(0)
         features, missed, prior = column
         novel = missed > self._settings.tolerance * prior + 2 * _JITTER

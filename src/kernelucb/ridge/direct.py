@@ -89,7 +89,8 @@ class PartialSolves(DirectSolve):
 
     def _bounded_scores(self, arms: ArmSet, weight: float) -> Floats:
         """Exact scores for the arms that could win, and upper bounds for the others."""
-        posterior, contexts = self.posterior, arms.contexts
+        posterior = self.posterior
+        contexts = arms.contexts
         factor = posterior.factor
         cross = posterior.cross(contexts)
         prior = posterior.kernel._diag(contexts)
@@ -109,7 +110,8 @@ class PartialSolves(DirectSolve):
             count = 1 if solves < 2 or len(waiting) <= 3 else len(waiting)
             self._waste += single * (1 if count == 1 else 3 + count / 5)
             solves += 1
-            chosen, waiting = waiting[:count], waiting[count:]
+            chosen = waiting[:count]
+            waiting = waiting[count:]
             full = posterior.complete(np.asfortranarray(cross[:, chosen]), prior[chosen])
             bounds[chosen] = full.mean + weight * np.sqrt(full.variance)
             highest = bounds[chosen].max()

@@ -93,7 +93,8 @@ class _Prior:
         self._known = History()  # the distinct contexts
         self._rows: list[int] = []  # their rows in the Gram matrix
         self._note(self._contexts, 0)
-        played, every = history.contexts, self._contexts
+        played = history.contexts
+        every = self._contexts
         others = [i for i in range(len(history)) if not self._known.holds(played[i : i + 1])]
         if others:
             self._note(played[others], len(arms))

@@ -146,7 +146,8 @@ class LazyPool(DirectSolve):
     @_without_false_warnings
     def catch_up(self) -> None:
         """Take in the rows that the posterior has gained."""
-        posterior, dtype = self.posterior, self._dtype
+        posterior = self.posterior
+        dtype = self._dtype
         if dtype is None:
             return
         rows = posterior.rows_since(self._version)

@@ -147,7 +147,8 @@ class MediumPool(FixedPool):
         self._kernel = posterior.kernel
         self._size = posterior.factor.size
         self._vectors = np.empty((self._size + self.room(posterior), pool.size))
-        mean, variance = np.empty(pool.size), np.empty(pool.size)
+        mean = np.empty(pool.size)
+        variance = np.empty(pool.size)
         for block in blocks(pool.size, self._size):
             solved, mean[block], variance[block], _ = posterior.project(pool.contexts[block])
             self._vectors[: self._size, block] = solved

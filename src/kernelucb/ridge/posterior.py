@@ -58,7 +58,8 @@ class Factor:
         if len(right) == 0:
             return right
         self.operations += len(right) * right.size // 2
-        rows, columns = len(right), right.size // len(right)
+        rows = len(right)
+        columns = right.size // len(right)
         if rows >= 3 * _PANEL and columns >= 3 and not transposed:
             # With AVX2, panels pay only for a few columns against a large factor.
             if _AVX512 or (columns <= 6 and rows >= 8 * _PANEL):
@@ -83,7 +84,8 @@ class Factor:
         [−D⁻¹B D⁻¹] times the solution above them, stacked on their part of `right`.
         """
         few = right.shape[1] <= _PANEL and _AVX512
-        work, done = np.ascontiguousarray(right) if few else right, 0
+        work = np.ascontiguousarray(right) if few else right
+        done = 0
         step = _SMALL // (_PANEL * right.shape[1]) if few else len(right)
         for panel in self._panels[: len(right) // _PANEL]:
             end = done + _PANEL
@@ -120,7 +122,8 @@ class Factor:
 
     def append_block(self, left: Floats, corner: Floats) -> None:
         """Add the rows [leftᵀ, cornerᵀ], where `corner` is upper-triangular."""
-        size, end = self.size, self.size + len(corner)
+        size = self.size
+        end = self.size + len(corner)
         self._reserve(end)
         self._upper[:size, size:end] = left
         self._upper[size:end, size:end] = corner
@@ -165,7 +168,8 @@ class Posterior:
     """All that an exact regressor has learnt. Scorers read it, and only `DualRidge` changes it."""
 
     def __init__(self, kernel: Kernel, gamma: float) -> None:
-        self.kernel, self.gamma = kernel, gamma
+        self.kernel = kernel
+        self.gamma = gamma
         self.history = History()
         self.factor = Factor()  # replaced by `merge`, otherwise only extended
         self.updates = 0
@@ -263,7 +267,8 @@ class Posterior:
 
     def extend(self, contexts: Matrix, counts: Floats, sums: Floats) -> None:
         """Add a row for each context, in one block."""
-        first, block = self.factor.size, self._block(contexts, counts, sums)
+        first = self.factor.size
+        block = self._block(contexts, counts, sums)
         self.factor.append_block(block.solved, block.corner)
         self.log_determinant += block.log_determinant
         for i, index in enumerate(self.history.add_rows(contexts, counts, sums)):
@@ -272,12 +277,15 @@ class Posterior:
 
     def merge(self) -> None:
         """Fold repeats into one row a context. O(m³) for m distinct contexts, whatever t is."""
-        history, empty = self.history, Posterior(self.kernel, self.gamma)
+        history = self.history
+        empty = Posterior(self.kernel, self.gamma)
         block = empty._block(**history.counted())
         self.inexact |= empty.inexact
-        self.factor, self._innovations = Factor(self.factor.operations), block.innovations
+        self.factor = Factor(self.factor.operations)
+        self._innovations = block.innovations
         self.factor.append_block(block.solved, block.corner)
-        self._source, self._merged = np.arange(len(history)), self.version
+        self._source = np.arange(len(history))
+        self._merged = self.version
 
     def _covariance(self, gram: Floats, solved: Floats) -> Floats:
         """The posterior covariance of some contexts, in place of their Gram matrix."""
@@ -317,7 +325,8 @@ class Posterior:
         if row == len(self._source):
             self._source = with_room(self._source, row + 1)
             self._innovations = with_room(self._innovations, row + 1)
-        self._source[row], self._innovations[row] = index, innovation
+        self._source[row] = index
+        self._innovations[row] = innovation
 
 
 def clipped(variance: Floats, prior: Floats | float) -> Floats:

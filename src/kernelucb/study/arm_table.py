@@ -62,7 +62,8 @@ class ArmTable:
             on_contexts = Lookup(on_contexts, self.contexts)
         if not self.n_actions:
             return on_contexts
-        width, columns = self.actions.shape[1], self.contexts.shape[1]
+        width = self.actions.shape[1]
+        columns = self.contexts.shape[1]
         on_actions: Kernel = Delta()
         if on_items and self.items is not None:
             own = Delta().on(range(self.n_actions))

@@ -18,7 +18,8 @@ from kernelucb.study.game import Environment, Episode
 def observed_pool(contexts: Matrix, arms: Ints, rewards: Floats) -> State:
     """The `data` for arms that each have at least one observed reward."""
     counts = np.bincount(arms, minlength=contexts.shape[0])
-    means, outcomes = np.bincount(arms, rewards) / counts, rewards[np.lexsort((-rewards, arms))]
+    means = np.bincount(arms, rewards) / counts
+    outcomes = rewards[np.lexsort((-rewards, arms))]
     return {"contexts": contexts, "means": means, "outcomes": outcomes, "counts": counts}
 
 
@@ -47,9 +48,12 @@ class PoolEnvironment(Environment):
 
     def _episode_in(self, order: Ints, rng: np.random.Generator, horizon: int) -> Episode:
         """`order` has each arm's row in the dataset."""
-        data, offered, size = self.dataset.data, self.dataset.n_arms, len(order)
+        data = self.dataset.data
+        offered = self.dataset.n_arms
+        size = len(order)
         contexts = order[:, None] if self.arm_table else data["contexts"][order]
-        pool, means = ArmSet(contexts), data["means"][order]
+        pool = ArmSet(contexts)
+        means = data["means"][order]
         unit = data.get("unit", (0.0, 1.0))
         starts = np.cumsum(data["counts"]) - data["counts"] if "counts" in data else None
         draws: Any = reward_rule(data, rng, horizon) if starts is None else rng.random(horizon)
@@ -57,7 +61,8 @@ class PoolEnvironment(Environment):
         def pull(t: int, row: int) -> float:
             if starts is None:
                 return float(draws(t, means[row]))
-            start, count = starts[order[row]], data["counts"][order[row]]
+            start = starts[order[row]]
+            count = data["counts"][order[row]]
             return float(data["outcomes"][start + int(draws[t] * count)])
 
         if offered == size:
@@ -87,7 +92,8 @@ class ReadOnceEnvironment(PoolEnvironment):
     """
 
     def _episode_in(self, order: Ints, rng: np.random.Generator, horizon: int) -> Episode:
-        data, whole = self.dataset.data, super()._episode_in(order, rng, horizon)
+        data = self.dataset.data
+        whole = super()._episode_in(order, rng, horizon)
         by_arm = np.split(data["outcomes"], np.cumsum(data["counts"])[:-1])
         reading = _Reading(whole.arms(0), [rng.permutation(by_arm[arm]) for arm in order])
         best_first = np.sort(np.repeat(data["means"], data["counts"]))[::-1][:horizon]
@@ -105,7 +111,8 @@ class _Reading:
     """The latest play of an episode. A pull in the first round starts it again."""
 
     def __init__(self, pool: ArmSet, outcomes: list[Floats]) -> None:
-        self._pool, self._outcomes = pool, outcomes
+        self._pool = pool
+        self._outcomes = outcomes
         self._start()
 
     def _start(self) -> None:
@@ -135,7 +142,8 @@ class _ContextTimesAction(Environment):
     """An arm is a row of `contexts` and an action. Actions may have their features in `items`."""
 
     def _arm_table(self) -> ArmTable:
-        data, n_actions = self.dataset.data, self.dataset.n_arms
+        data = self.dataset.data
+        n_actions = self.dataset.n_arms
         if data.get("items") is None:
             return ArmTable(data["contexts"], n_actions)
         return ArmTable(data["contexts"], n_actions, data["items"], from_spec(data["item_kernel"]))
@@ -145,7 +153,8 @@ class LabelledEnvironment(_ContextTimesAction):
     """Classification as a bandit. Each round shows one row, and the class in `labels` pays 1."""
 
     def episode(self, rng: np.random.Generator, horizon: int) -> Episode:
-        labels, classes = self.dataset.data["labels"], rng.permutation(self.dataset.n_arms)
+        labels = self.dataset.data["labels"]
+        classes = rng.permutation(self.dataset.n_arms)
         passes = [rng.permutation(len(labels)) for _ in range(math.ceil(horizon / len(labels)))]
         rows = np.concatenate(passes)[:horizon]
         arms = np.stack(np.broadcast_arrays(rows[:, None], classes), axis=-1).astype(float)
@@ -172,7 +181,8 @@ class ReplayEnvironment(_ContextTimesAction):
         return self._replay(rng, horizon, tuning=True)
 
     def _replay(self, rng: np.random.Generator, horizon: int, tuning: bool) -> Episode:
-        data, order = self.dataset.data, rng.permutation(self.dataset.n_arms)
+        data = self.dataset.data
+        order = rng.permutation(self.dataset.n_arms)
         chance = data["propensities"].min() / data["propensities"]
         kept = (data["for_tuning"] == tuning) & (rng.random(len(chance)) < chance)
         events = rng.permutation(np.flatnonzero(kept))

@@ -167,7 +167,8 @@ class Environment(ABC):
         if not self._kept or self._kept[0] != (factor, on_features):
             kernel, linear = self._on_contexts
             if factor:
-                kernel, linear = with_constant(kernel, factor), with_constant(linear, factor)
+                kernel = with_constant(kernel, factor)
+                linear = with_constant(linear, factor)
             if self.arm_table:
                 kernel, linear = self.arm_table.kernels(kernel, linear, on_features)
             self._kept = (factor, on_features), (kernel, linear)
@@ -214,7 +215,8 @@ def play(policy: Policy, episode: Episode) -> Trace:
             policy.update(choice, (reward - offset) / scale)
             rows.append((t, choice.arm, getattr(choice, "level", None) or 0, reward))
     table = np.array(rows, dtype=float).reshape(-1, 4)
-    (rounds, arms, levels), rewards = table[:, :3].T.astype(int), table[:, 3]
+    rounds, arms, levels = table[:, :3].T.astype(int)
+    rewards = table[:, 3]
     regret = pseudo_regret = np.full(len(rounds), np.nan)
     if episode.regrets:
         regret, pseudo_regret = episode.regrets()

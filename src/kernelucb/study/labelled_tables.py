@@ -119,7 +119,8 @@ def _read_archive(file: Path) -> pd.DataFrame:
 
 def _read_as_saved(file: Path) -> pd.DataFrame:
     """As `kernelucb compare` reads a table. A column that does not hold numbers is a category."""
-    table, columns = read_table(file, [LABEL]), dict[str, Any]()
+    table = read_table(file, [LABEL])
+    columns: dict[str, Any] = {}
     label = table.find(LABEL)
     for name in table.names:
         if name != label and (column := read_column(table, name)).kind != "ignored":

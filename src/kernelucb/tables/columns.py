@@ -225,7 +225,9 @@ def as_frame(columns: Iterable[Column], rows: int) -> Frame:
 
     Numbers, dates and categories become the frame's cells. Texts, URLs and vectors become blocks.
     """
-    cells, is_category, blocks = [], [], []
+    cells = []
+    is_category = []
+    blocks = []
     for column in columns:
         match column.kind:
             case "numeric" | "date":

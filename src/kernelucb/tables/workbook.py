@@ -137,7 +137,8 @@ def _survey(path: Path, archive: ZipFile, title: str) -> dict[tuple[int, int], s
     settings = _xml(archive, "xl/workbook.xml").iterfind("{*}workbookPr")
     is_from_1904 = any(each.get("date1904") in ("1", "true") for each in settings)
     epoch = datetime(1904, 1, 1) if is_from_1904 else datetime(1899, 12, 30)
-    shown, formulas = {}, {}
+    shown = {}
+    formulas = {}
     number = first = width = 0
     has_results = False
     with archive.open(_part_of(archive, title)) as source:

@@ -80,12 +80,15 @@ class _Ensemble:
     """One class's trees. `rows` are its rounds, as rows of `features`."""
 
     def __init__(self, features: Floats, settings: dict[str, Any]) -> None:
-        self._features, self._settings, self._rate = features, settings, settings["learning_rate"]
+        self._features = features
+        self._settings = settings
+        self._rate = settings["learning_rate"]
         self._rows: list[int] = []
         self._rewards: list[float] = []
         self._next_fit = 4.0
         self._model: Any = None
-        self._span, self._leaves = range(0), np.zeros((0, 0), int)
+        self._span = range(0)
+        self._leaves = np.zeros((0, 0), int)
 
     def score(self, row: int, bonus: float) -> float:
         if self._model is None:  # until the first fit, it is the mean with one imagined success
@@ -111,11 +114,13 @@ class _Ensemble:
         """Grow new trees, and note each leaf's count and value."""
         import lightgbm
 
-        features, residuals = self._features[self._rows], np.array(self._rewards) - _PRIOR
+        features = self._features[self._rows]
+        residuals = np.array(self._rewards) - _PRIOR
         if np.ptp(features, axis=0).any():
             data = lightgbm.Dataset(features, residuals.copy(), params=self._settings)
             self._model = lightgbm.train(self._settings, data, _TREES, keep_training_booster=True)
-            leaves, self._span = self._find_leaves(features), range(0)
+            leaves = self._find_leaves(features)
+            self._span = range(0)
             self._values = np.zeros(_TREES * self._settings["num_leaves"])
             self._counts = np.full(len(self._values), self._settings["lambda_l2"])
             for own in leaves.T:
@@ -214,11 +219,14 @@ class Neural(TablePolicy):
 
     def __init__(self, rounds: Rounds, seed: int, rate: float, decay: float, bonus: float) -> None:
         super().__init__(rounds, seed)
-        self._rate, self._decay, self._bonus = rate, decay, bonus
+        self._rate = rate
+        self._decay = decay
+        self._bonus = bonus
         self._gradient_sums = np.ones((self.classes, _HIDDEN), np.float32)
         count, width = rounds.encoded.shape
         self._inputs = np.column_stack([3 * rounds.encoded, np.ones(count)]).astype(np.float32)
-        self._guesses, self._rewards = np.zeros(count, int), np.zeros(count, np.float32)
+        self._guesses = np.zeros(count, int)
+        self._rewards = np.zeros(count, np.float32)
         first = self.rng.normal(0, 0.4, (width + 1, _HIDDEN)) * min(1.0, 10 / math.sqrt(width))
         self._layers = [first.astype(np.float32), np.zeros((self.classes, _HIDDEN), np.float32)]
         self._moments = [(np.zeros_like(layer), np.zeros_like(layer)) for layer in self._layers]
@@ -233,15 +241,18 @@ class Neural(TablePolicy):
     def learn(self, context: Floats, reward: float) -> None:
         row, played = self.played(context)
         self._gradient_sums[played] += self._squares
-        self._guesses[row], self._rewards[row] = played, reward - _PRIOR
+        self._guesses[row] = played
+        self._rewards[row] = reward - _PRIOR
         batch = self.rng.integers(row + 1, size=_BATCH)
         batch[0] = row
         self._step(self._gradients(batch), row + 1)
 
     def _gradients(self, batch: Any) -> list[Floats]:
         """Of half the mean squared error of the outputs that were played."""
-        inputs, played = self._inputs[batch], self._guesses[batch]
-        hidden, outgoing = np.maximum(inputs @ self._layers[0], 0), self._layers[1][played]
+        inputs = self._inputs[batch]
+        played = self._guesses[batch]
+        hidden = np.maximum(inputs @ self._layers[0], 0)
+        outgoing = self._layers[1][played]
         errors = (np.vecdot(hidden, outgoing) - self._rewards[batch])[:, None] / len(batch)
         by_class = (played == np.arange(self.classes)[:, None]).astype(np.float32)
         return [inputs.T @ (errors * outgoing * (hidden > 0)), by_class @ (errors * hidden)]

@@ -56,7 +56,8 @@ class Rounds:
     ) -> "Rounds":
         """The first rows of the shuffled table. The classes are numbered at random."""
         codes, classes = pd.factorize(labels, sort=True)
-        order, numbers = rng.permutation(len(codes))[:horizon], rng.permutation(len(classes))
+        order = rng.permutation(len(codes))[:horizon]
+        numbers = rng.permutation(len(classes))
         right = numbers[codes[order]]
         paid = is_right = right[:, None] == np.arange(len(classes))
         if noisy:
@@ -245,7 +246,8 @@ class Trials:
 
     def _losses(self, make: Callable[..., Policy], points: list[State], seed: int) -> list[float]:
         """Each point's regret over that of uniform play, so that seeds can be compared."""
-        regrets, uniform = np.zeros(len(points)), 0.0
+        regrets = np.zeros(len(points))
+        uniform = 0.0
         for run in range(seed * self.runs, (seed + 1) * self.runs):
             rounds, own_seed = self._drawn(run, tuning=True)
             uniform += np.sum(rounds.means.max(axis=1) - rounds.means.mean(axis=1))

@@ -83,7 +83,8 @@ class Feedback:
         return rounds
 
     def front_page(self, rng: np.random.Generator, horizon: int) -> Rounds:
-        on_page, every = 30, 250
+        on_page = 30
+        every = 250
         oldest = np.arange(horizon) // every
         rates = self._stories(rng, on_page + oldest[-1])
         return _clicks(rates[oldest[:, None] + np.arange(on_page)], rng, every)
@@ -164,7 +165,8 @@ class LinUCB(TablePolicy):
         self._inverses = np.tile(np.eye(width) / gamma, (self.classes, 1, 1))
 
     def choose(self, arms: ArmSet) -> int:
-        context, offered = self._contexts[self.row], self.offered(arms)
+        context = self._contexts[self.row]
+        offered = self.offered(arms)
         widths = np.sqrt(self._inverses[offered] @ context @ context)
         if self.is_sampled:
             widths *= self.rng.normal(size=len(widths))

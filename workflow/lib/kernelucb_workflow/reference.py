@@ -45,7 +45,8 @@ _NUMBER = re.compile(r"[-−]?\d+(?:,\d{3})*(?:\.\d+)?(?:e[-+]?\d+)?")
 def update(results: Path, reference: Path) -> None:
     """Copy the run into the reference, keeping the real feeds' rows if the run has none."""
     for name, keys in TABLES.items():
-        path, fresh = reference / f"{name}.csv", read_table(results / f"tables/{name}.csv")
+        path = reference / f"{name}.csv"
+        fresh = read_table(results / f"tables/{name}.csv")
         if path.exists():
             old = read_table(path)
             kept = old[_not_run(old, fresh, keys)]
@@ -68,16 +69,20 @@ def differences(results: Path, reference: Path, claim: str | None = None) -> tup
     With a `claim`, only its verdicts, its table and its figure are compared.
     """
     figures = [name for name in FIGURES if not claim or name == f"claim_{claim}.png"]
-    checked, found, verdicts = len(figures), [], {}
+    checked = len(figures)
+    found = []
+    verdicts = {}
     if claim:
         record = json.loads((results / "claims" / claim / "verdict.json").read_bytes())
         verdicts = verdict_tables([record])
     for name, keys in TABLES.items():
         if claim and name not in (*verdicts, f"claim_{claim}"):
             continue
-        expected, path = read_table(reference / f"{name}.csv"), results / f"tables/{name}.csv"
+        expected = read_table(reference / f"{name}.csv")
+        path = results / f"tables/{name}.csv"
         if name in verdicts:
-            expected, fresh = expected[expected["claim"] == claim], verdicts[name]
+            expected = expected[expected["claim"] == claim]
+            fresh = verdicts[name]
             found += [f"{name}.csv: the reference lacks {claim}"] if expected.empty else []
         elif path.exists():
             fresh = read_table(path)
@@ -141,5 +146,6 @@ def _parsed(number: str) -> float:
 def _changed_pixels(fresh: Path, expected: Path) -> float:
     from matplotlib.image import imread
 
-    a, b = imread(fresh), imread(expected)
+    a = imread(fresh)
+    b = imread(expected)
     return float((abs(a - b).max(axis=2) > 0.25).mean()) if a.shape == b.shape else 1.0

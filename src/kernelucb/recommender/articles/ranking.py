@@ -92,7 +92,8 @@ class UnreadArticles:
         hopes = (means + _HOPE * bonuses - lowest) / (highest - lowest)
         likes = np.sum(np.greater(self._rewards, (lowest + highest) / 2))
         likeness = self._likeness(offered, self._rated[-_REMEMBERED:])
-        tried, recent = likeness.sum(axis=1), likeness[:, -_RECENT:].sum(axis=1)
+        tried = likeness.sum(axis=1)
+        recent = likeness[:, -_RECENT:].sum(axis=1)
         is_left = np.ones(len(offered), dtype=bool)
         picks: list[RankedArticle] = []
         for _ in range(min(count, len(self))):

@@ -37,7 +37,8 @@ def regret_and_bounds(axes: Any, runs: pd.DataFrame, with_bounds: Sequence[str])
 
 def on_a_dataset(axes: Any, summary: pd.DataFrame, landmarks: State) -> None:
     """One dataset's rows of `bound_summary`, with its row of `bound_landmarks` marked."""
-    T, last = summary["horizon"], summary.iloc[-1]
+    T = summary["horizon"]
+    last = summary.iloc[-1]
 
     def mark(landmark: str, curve: str, marker: str, color: str) -> None:
         row = summary[landmarks[landmark] == T]
@@ -73,7 +74,8 @@ def _shade_above_horizon(axes: Any, horizons: pd.Series, top: float) -> None:
 def searches(axes: Any, evidence: pd.DataFrame, policies: Sequence[str]) -> None:
     """One dot for each instance that a search tried. The last policy is the one on trial."""
     for policy, marker in zip(policies, "x+^o"[-len(policies) :], strict=True):
-        runs, look = evidence.query(f"stage == 'search' and policy == '{policy}'"), _look(policy)
+        runs = evidence.query(f"stage == 'search' and policy == '{policy}'")
+        look = _look(policy)
         look |= {"linestyle": "", "marker": marker, "markersize": 3, "alpha": 0.6}
         look["label"] += ", searched"
         axes.loglog(runs["horizon"], runs["ratio"], rasterized=True, **look)
@@ -102,7 +104,8 @@ def ratio_map(axes: Any, runs: pd.DataFrame, safe: dict[int, float]) -> None:
     cells = runs.assign(ratio=runs["regret"] / runs["bound"]).groupby(["horizon", "bias_over_eta"])
     ratio = cells["ratio"].max().unstack()
     vacuous = cells["vacuous"].all().unstack().to_numpy(bool)
-    x, y = _edges(ratio.columns), _edges(ratio.index)
+    x = _edges(ratio.columns)
+    y = _edges(ratio.index)
     colors = LinearSegmentedColormap.from_list("ratio", _BLUE_THEN_ORANGE)
     mesh = axes.pcolormesh(x, y, ratio.clip(lower=1e-3), norm=LogNorm(1e-3, 1e3), cmap=colors)
     hatching = {"hatch": "///", "facecolor": "none", "edgecolor": palette.GREY, "linewidth": 0}

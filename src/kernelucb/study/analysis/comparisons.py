@@ -35,7 +35,8 @@ def ranking_table(totals: pd.DataFrame, groups: Mapping[str, str], reference: st
     Both are across the datasets that the policy played. The intervals leave out one seed at a time,
     from all policies at once, so they are paired. A dataset with a mean regret of 0 is left out.
     """
-    known, rows = totals.dropna(subset="pseudo_regret"), []
+    known = totals.dropna(subset="pseudo_regret")
+    rows = []
     for group, runs in known.groupby(known["dataset"].map(groups), sort=False):
         by_seed = runs.pivot(index="seed", columns=["policy", "dataset"], values="pseudo_regret")
         means = means_leaving_one_out(by_seed)
@@ -84,12 +85,15 @@ def mistakes_table(runs: pd.DataFrame) -> pd.DataFrame:
     `difference` is a policy's mistakes less the first policy's, and `ratio` its mean over the
     first's. Both are paired by seed.
     """
-    first, rows = runs["policy"].iloc[0], list[State]()
+    first = runs["policy"].iloc[0]
+    rows: list[State] = []
     by_seed = runs.pivot(index="seed", columns=["policy", "table"], values="mistakes")
     seconds = runs.pivot(index="seed", columns=["policy", "table"], values="cpu_seconds")
-    means, mean_seconds = means_leaving_one_out(by_seed), means_leaving_one_out(seconds)
+    means = means_leaving_one_out(by_seed)
+    mean_seconds = means_leaving_one_out(seconds)
     for (table, policy), own in runs.groupby(["table", "policy"], sort=False):
-        mistakes, reference = by_seed[policy][table], by_seed[first][table]
+        mistakes = by_seed[policy][table]
+        reference = by_seed[first][table]
         rows.append(
             {"table": table, "policy": policy, "rounds": own["rounds"].max(), "seeds": len(own)}
             | mean_interval(mistakes).columns("mistakes")
@@ -129,7 +133,8 @@ def sweep_table(totals: pd.DataFrame, swept: Mapping[str, State]) -> pd.DataFram
 
     On a log, which has no regret, it is the reward in a matched round.
     """
-    totals, keys = totals[totals["policy"].isin(list(swept))], ["dataset", "policy"]
+    totals = totals[totals["policy"].isin(list(swept))]
+    keys = ["dataset", "policy"]
     paired = paired_table(totals, next(iter(swept))).drop(columns="seeds")
     parts = regret_table(totals).merge(paired, "left", keys), replay_table(totals)
     table = pd.concat([part for part in parts if len(part)], ignore_index=True)

@@ -109,7 +109,8 @@ def offline(figure: Any, table: pd.DataFrame) -> None:
 def _dots(figure: Any, table: pd.DataFrame, value: str, label: str) -> None:
     """A panel for each dataset, with each policy's mean `value` and its interval."""
     first = table.drop_duplicates("policy")
-    policies, labels = list(first["policy"]), [look["label"] for look in first["look"]]
+    policies = list(first["policy"])
+    labels = [look["label"] for look in first["look"]]
     columns = 3 if figure.get_figwidth() > 5 else 1  # the policies' names need their room
     for axes, dataset, rows in _panels(figure, table, columns=columns, sharey=True):
         for row in rows.to_dict("records"):
@@ -163,7 +164,8 @@ def sensitivity(figure: Any, table: pd.DataFrame) -> None:
 def cost_benchmark(figure: Any, table: pd.DataFrame) -> None:
     """Each method's time on each case, beside the floor."""
     figure.set_figheight(5.5)
-    axes, cases = figure.subplots(), table.drop_duplicates("case")
+    axes = figure.subplots()
+    cases = table.drop_duplicates("case")
     axes.semilogx(cases["floor_seconds"], cases["case"], "k|", markersize=10, label="floor")
     for (method, rows), marker in zip(table.groupby("method", sort=False), "os^Dv<", strict=False):
         label = "Nyström (approximate)" if method == "nystrom" else method
@@ -182,7 +184,8 @@ def ranking(figure: Any, table: pd.DataFrame) -> None:
     for axes, group, rows in _panels(figure, table, "group", sharey=True):
         most = rows["datasets"].max()
         for row in rows.to_dict("records"):
-            y, look = places[row["policy"]], row["look"]
+            y = places[row["policy"]]
+            look = row["look"]
             style.dot(axes, y, row, "relative_regret", look)
             axes.plot(row["worst_relative_regret"], y, "|", color=look["color"], markersize=6)
             if row["datasets"] < most:
@@ -199,7 +202,8 @@ def ranking(figure: Any, table: pd.DataFrame) -> None:
 
 def _under_headings(policies: pd.DataFrame) -> tuple[list[str], dict[str, int]]:
     """The lines of the ranking's axis, which are headings and policies, and each policy's line."""
-    labels, places = [], {}
+    labels = []
+    places = {}
     for origin, heading in _HEADINGS.items():
         own = policies[policies["parameters"].replace("none", "self-tuned") == origin]
         efforts = own["tuning_runs"] if origin == "tuned" else np.zeros(len(own))
@@ -245,7 +249,9 @@ def cost_real_tables(figure: Any, summary: pd.DataFrame) -> None:
     for axes, table, rows in _panels(figure, summary[summary["table"] != ALL], "table"):
         markers = cycle("*os^Dv")
         for at, row in enumerate(rows.itertuples()):
-            player, x, y = PLAYERS[row.policy], row.cpu_seconds_mean, row.mistakes_mean
+            player = PLAYERS[row.policy]
+            x = row.cpu_seconds_mean
+            y = row.mistakes_mean
             look = {"label": player.label, "color": player.color, "markersize": 5 if at else 9}
             axes.plot(x, y, next(markers), **look)
             axes.vlines(x, row.mistakes_low, row.mistakes_high, player.color, linewidth=1)
@@ -313,7 +319,8 @@ def _against_a_setting(
     places = {each: each if is_numeric else at for at, each in enumerate(values.tolist())}
     rows = rows.assign(place=rows[setting.name].map(places)).sort_values("place")
     mean, low, high = Interval.of(rows, value)
-    x, color = rows["place"], look["color"]
+    x = rows["place"]
+    color = look["color"]
     axes.plot(x, mean, **look | ({} if is_numeric else {"linestyle": ""}))
     axes.vlines(x, low, high, color, alpha=0.6)
     axes.plot(x, low, "_", x, high, "_", color=color)  # caps show an interval under another

@@ -132,7 +132,8 @@ def means_column(
     by their ends. At least one of the rows must have a mean.
     """
     mean, low, high = np.array(Interval.of(rows, value), float)
-    known, half = ~np.isnan(mean), high - mean
+    known = ~np.isnan(mean)
+    half = high - mean
     top = np.nanargmax(mean) if best == "most" else np.nanargmin(mean)
     bold = tuple(np.flatnonzero(mean == mean[top]).tolist()) if best and known.sum() > 1 else ()
     if not np.allclose((mean - low)[known], half[known], rtol=1e-3):

@@ -30,7 +30,8 @@ class Interval(NamedTuple):
 def mean_interval(values: Any) -> Interval:
     """Student's t over the first axis. For a paired comparison, pass the differences."""
     values = np.asarray(values, dtype=float)
-    mean, count = values.mean(axis=0), len(values)
+    mean = values.mean(axis=0)
+    count = len(values)
     if count < 2:
         return Interval(mean, mean * math.nan, mean * math.nan)
     return around(mean, values.std(axis=0, ddof=1) / math.sqrt(count), count - 1)
@@ -50,7 +51,8 @@ def jackknife(estimate: float, leaving_one_out: Any) -> Interval:
 
 def means_leaving_one_out(by_seed: Any) -> Any:
     """For a DataFrame with a row a seed: a row of means over all, then one without each seed."""
-    total, count = by_seed.sum(), len(by_seed)
+    total = by_seed.sum()
+    count = len(by_seed)
     return pd.concat([total.to_frame().T / count, (total - by_seed) / (count - 1)])
 
 

@@ -71,14 +71,17 @@ def entry_styles(entries: Iterable[tuple[Any, str]]) -> dict[str, dict[str, Any]
     variants of a sweep get shades of one colour, from light for the least values to dark.
     """
     styles: dict[str, dict[str, Any]] = {}
-    lines, unsettled = list[tuple[str, str]](), []
+    lines: list[tuple[str, str]] = []
+    unsettled = []
     sweeps: dict[str, list[Any]] = {}
     for entry, origin in entries:
-        look, ending = policy_style(entry.kind, origin), ENDINGS.get(origin, "")
+        look = policy_style(entry.kind, origin)
+        ending = ENDINGS.get(origin, "")
         look["label"] = entry.title() + ending
         if any(other["label"] == look["label"] for other in styles.values()):
             look["label"] = entry.title(entry.written_name) + ending
-        styles[entry.name], line = look, (look["color"], look["linestyle"])
+        styles[entry.name] = look
+        line = (look["color"], look["linestyle"])
         if ":" in entry.kind:
             look["zorder"] = OWN
         sweeps.setdefault(entry.written_name, []).append(entry)

@@ -23,7 +23,9 @@ _LANDMARKS = """dataset longest_horizon learns_from printed_below_T_from correct
 
 def summarise(traces: Iterable[tuple[int, Trace]]) -> tuple[pd.DataFrame, pd.DataFrame]:
     """One policy's totals by seed, and its regret curve. Holds one trace at a time."""
-    totals, curves, rounds = [], [], np.zeros(0, int)
+    totals = []
+    curves = []
+    rounds = np.zeros(0, int)
     for seed, trace in traces:
         reward = trace.reward
         totals.append(
@@ -48,7 +50,8 @@ def summarise(traces: Iterable[tuple[int, Trace]]) -> tuple[pd.DataFrame, pd.Dat
 def with_intervals(table: pd.DataFrame, by: list[str], values: list[str]) -> pd.DataFrame:
     """For each group, its size as `seeds`, and each value's mean with its interval."""
     parts = [f"{value}_{part}" for value in values for part in Interval._fields]
-    columns, rows = [*by, "seeds", *parts], []
+    columns = [*by, "seeds", *parts]
+    rows = []
     if table.empty:  # it may lack the columns too
         return pd.DataFrame(columns=columns)
     for keys, group in table.groupby(by, sort=False):
@@ -83,7 +86,8 @@ def bound_summary(runs: pd.DataFrame) -> pd.DataFrame:
 
     A theorem is about single runs, so `largest_regret_over_bound` has the closest of either policy.
     """
-    by, run = ["dataset", "horizon"], ["dataset", "horizon", "seed"]
+    by = ["dataset", "horizon"]
+    run = ["dataset", "horizon", "seed"]
     if runs.empty:
         return with_intervals(runs, by, _BOUND_MEANS)
     printed = runs[runs["policy"] == PRINTED].drop(columns="corrected_bound")
@@ -107,9 +111,11 @@ def bound_landmarks(summary: pd.DataFrame) -> pd.DataFrame:
     for dataset, own in summary.groupby("dataset", sort=False):
         T = own["horizon"]
         learns = _holds_from(T, own["regret_mean"] < own["uniform_regret_mean"] / 2)
-        below, loose = [], []
+        below = []
+        loose = []
         for prefix in ("", "corrected_"):
-            bound, regret = own[f"{prefix}bound_mean"], own[f"{prefix}regret_mean"]
+            bound = own[f"{prefix}bound_mean"]
+            regret = own[f"{prefix}regret_mean"]
             below.append(_holds_from(T, bound < T))
             loose.append((bound / regret.clip(lower=1)).min())
         rows.append((dataset, T.max(), learns, *below, *loose))
@@ -150,7 +156,8 @@ def _replay_interval(runs: pd.DataFrame, least: float, most: float) -> Interval:
     error plus the spread between runs. The last term keeps it open when rewards are rare."""
     if least == most:  # nothing shows how large another reward might be
         return Interval(least, math.nan, math.nan)
-    matched, between = runs["rounds"].mean(), runs["reward"].var(ddof=0)
+    matched = runs["rounds"].mean()
+    between = runs["reward"].var(ddof=0)
     variance = runs["reward_variance"].mean() / matched + between + ((most - least) / matched) ** 2
     mean, low, high = around(runs["reward"].mean(), math.sqrt(variance), max(matched - 1, 1))
     return Interval(mean, max(low, least), min(high, most))

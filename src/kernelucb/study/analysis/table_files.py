@@ -187,17 +187,21 @@ def _tabulars(block: list[_SizedColumn], headings: list[ShownColumn], width: flo
     formats = "".join(_format(each, width) for each in block)
     headers = [lines_of(each.column.header, each.width) for each in block]
     head = " & ".join(map(_header, block, headers)) + r" \\"
-    pages, used, above = [list[str]()], 0, ""
+    pages = [list[str]()]
+    used = 0
+    above = ""
     for row in range(len(block[0].column.cells)):
         heading = _heading(headings, row)
         for text, height in _rows(block, row):
             opening = len(lines_of(heading, width)) + 1 if heading else 0
             if pages[-1] and used + opening + height > _PAGE - max(map(len, headers)):
                 pages.append([])
-                used, above = 0, ""
+                used = 0
+                above = ""
             if heading != above:
                 pages[-1].append(_heading_row(heading, len(block), width, is_first=not used))
-                used, above = used + opening, heading
+                used = used + opening
+                above = heading
             pages[-1].append(text)
             used += height
     start = [rf"\begin{{tabular}}{{@{{}}{formats}@{{}}}}", r"\toprule", head, r"\midrule"]
@@ -239,7 +243,8 @@ def _rows(block: list[_SizedColumn], row: int) -> list[tuple[str, int]]:
     for column, width, wraps in block:
         cell = column.cells[row]
         broken.append(lines_of(cell, width) if wraps else [cell])
-    end, rows = r" \tabularnewline" if block[-1].wraps else r" \\", []
+    end = r" \tabularnewline" if block[-1].wraps else r" \\"
+    rows = []
     for start in range(0, max(map(len, broken)), _TALLEST_ROW):
         parts = [lines[start : start + _TALLEST_ROW] for lines in broken]
         texts = (_cell(each, lines, row) for each, lines in zip(block, parts, strict=True))

@@ -99,7 +99,7 @@ def search(
     if context.replay:
         return _replayed(context, name, variables, check, tries)
     trial = _Trial(context, name, check)
-    rows = list[State]()
+    rows: list[State] = []
 
     def ratio_at(step: int, point: State) -> float:
         rows.append(trial.run(point, "search", step))
@@ -173,7 +173,8 @@ def _replayed(
     recorded = asked.evidence[asked.evidence["search"] == name]
     if asked.search != name:
         return [{} for _ in range(len(recorded))]
-    context, points = replace(context, effort=asked.effort), list[State]()
+    context = replace(context, effort=asked.effort)
+    points: list[State] = []
     ratios = recorded.loc[recorded["stage"] == "search", "ratio"].tolist()
     if len(ratios) != context.count(tries, least=6):
         raise ValueError(f"the search “{name}” has changed since its evidence was measured")

@@ -143,7 +143,8 @@ def read_posts(folder: Path, entries: list[ListedFile]) -> Any:
                 values = table[column].str.lower().map({"true": True, "false": False})
             unread = table[column][values.isna()]
             if len(unread):
-                row, cell = unread.index[0], unread.iloc[0]
+                row = unread.index[0]
+                cell = unread.iloc[0]
                 raise ValueError(f"{path}, row {row + 2}: cannot read {column} {cell!r}")
             table[column] = values.astype(float if column in _NUMBERS else bool)
         tables.append(table.assign(topic=entry.topic))
@@ -222,7 +223,8 @@ class RealFeeds(DatasetKind):
     def make(self, rng: np.random.Generator) -> Dataset:
         posts = self.posts()
         articles = posts[posts.groupby("domain").cumcount() >= _CONTEXT_POSTS]
-        titles, liked = self.titles(posts), self.likes(articles)
+        titles = self.titles(posts)
+        liked = self.likes(articles)
         contexts, kernel = self._contexts(titles, rng)
         feeds = titles.index.get_indexer(articles["domain"])
         offered = len(titles) if self.read_once else min(self.offered, len(titles))
@@ -230,7 +232,8 @@ class RealFeeds(DatasetKind):
         about = f"{len(titles):,} real feeds with {len(articles):,} articles, "
         about += "all on offer" if offered == len(titles) else f"{offered} on offer a round"
         if self.read_once:
-            data["read_once"], about = True, f"{about}, each article once"
+            data["read_once"] = True
+            about = f"{about}, each article once"
         about += f"; the {self.reader} reader{'; sentence embeddings' if self.embeddings else ''}"
         return Dataset(kernel, offered, data, about)
 

@@ -193,11 +193,13 @@ def _checked_size(environment: Environment) -> Size:
     episode, again = (environment.episode(stream("trial"), _TRIAL_ROUNDS) for _ in range(2))
     if not isinstance(episode, Episode) or not 0 < episode.rounds <= _TRIAL_ROUNDS:
         raise ValueError("episode must return an Episode, of at most `horizon` rounds")
-    rng, n_arms = stream("trial", "arms"), environment.dataset.n_arms
+    rng = stream("trial", "arms")
+    n_arms = environment.dataset.n_arms
     errors = []
     for t in range(episode.rounds):
         with blamed_on(f"round {t}"):
-            arms, means = as_arms(episode.arms(t), None), np.asarray(episode.means[t], float)
+            arms = as_arms(episode.arms(t), None)
+            means = np.asarray(episode.means[t], float)
         if means.shape != (len(arms),) or len(arms) > n_arms:
             counts = f"{len(arms)} arms and means of shape {means.shape}, and n_arms is {n_arms}"
             raise ValueError(f"round {t} has {counts}; give a mean an arm, for up to n_arms arms")

@@ -65,7 +65,9 @@ def availability(
             table.notes.extend(_notes(table, ids, absences, order, by))
             break
     else:
-        order, absences, offered = np.arange(count), [], np.full(len(ids), count)
+        order = np.arange(count)
+        absences = []
+        offered = np.full(len(ids), count)
     for action in np.flatnonzero(offered - implied > _slack(offered, propensities)).tolist():
         advice = "check the propensities, sort the log by time, or keep only rows in which every "
         advice += "action was on offer"
@@ -81,7 +83,8 @@ def availability(
             f"{table.row_numbers[-1]}, and nothing tells in which; {advice}"
         )
     edges = np.unique([0, *(place for absence in absences for place in absence[1:])])
-    on_offer, periods = np.ones((len(edges), len(ids)), bool), np.empty(count, int)
+    on_offer = np.ones((len(edges), len(ids)), bool)
+    periods = np.empty(count, int)
     for action, start, end in absences:
         on_offer[(start <= edges) & (edges < end), action] = False
     periods[order] = np.searchsorted(edges, np.arange(count), side="right") - 1
@@ -90,13 +93,16 @@ def availability(
 
 def time_order(table: Table, actions: Ints, propensities: Floats, rewards: Floats) -> Ints:
     """Return the rows from the earliest to the latest, and note how that was told."""
-    order, by = np.arange(len(table)), "in the file's order"
+    order = np.arange(len(table))
+    by = "in the file's order"
     if not _may_be_in_order(actions, propensities, rewards):
-        order, by = np.random.default_rng(0).permutation(order), "at random, as the file is sorted"
+        order = np.random.default_rng(0).permutation(order)
+        by = "at random, as the file is sorted"
     sequence = row_times(table)
     if sequence:
         name, times = next(iter(sequence.items()))
-        order, by = order[np.argsort(times[order], kind="stable")], f"by {name}"
+        order = order[np.argsort(times[order], kind="stable")]
+        by = f"by {name}"
     table.notes.append(f"the log's earlier and later halves are told apart {by}")
     return order
 
@@ -159,7 +165,8 @@ def _absences(actions: Ints, propensities: Floats) -> list[Absence]:
     An action that starts or ends with a small share of the rows leaves no such stretch. Its
     absence still shows, if the other actions' propensities are constant there and add up to 1.
     """
-    found, surprise = [], math.log(len(actions) / FALSE_ALARM)
+    found = []
+    surprise = math.log(len(actions) / FALSE_ALARM)
     early, late = (_steady(actions[::step], propensities[::step]) for step in (1, -1))
     for action in range(actions.max() + 1):
         places = np.flatnonzero(actions == action)
@@ -168,7 +175,8 @@ def _absences(actions: Ints, propensities: Floats) -> list[Absence]:
         is_usual = least <= 0.5 and np.count_nonzero(propensities[places] < 2 * least) >= _USUAL
         least = least if is_usual else propensities.min()
         longest = surprise / -math.log1p(-min(least, 0.5))
-        starts, ends = np.append(0, places + 1), np.append(places, len(actions))
+        starts = np.append(0, places + 1)
+        ends = np.append(places, len(actions))
         long = np.flatnonzero(ends - starts > longest)
         found += [Absence(action, int(starts[at]), int(ends[at])) for at in long]
         for (rows, total), at, start in ((early, 0, 0), (late, -1, len(actions) - late[0])):
@@ -256,7 +264,8 @@ def first_places(table: Table) -> Table:
 
 def own_columns(table: Table) -> dict[str, Column]:
     """A log's columns that are not known before a choice, or will never come back."""
-    columns, sequence = {}, row_times(table)
+    columns = {}
+    sequence = row_times(table)
     for name, cells in table.columns.items():
         present = distinct_values(cells)
         if len(present) < 2:
@@ -295,7 +304,8 @@ def impossible_propensities(table: Table, propensities: Floats, offered: Ints) -
 
     A row's propensity is at most p with a probability of at most p times that count.
     """
-    notes, order = [], np.argsort(propensities, kind="stable")
+    notes = []
+    order = np.argsort(propensities, kind="stable")
     expected = propensities[order] * offered.sum()
     chances = scipy.special.gammainc(np.arange(1, len(order) + 1), expected)  # Poisson's tail
     if chances.min() < FALSE_ALARM / 10:

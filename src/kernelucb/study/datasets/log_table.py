@@ -93,7 +93,8 @@ class LogTable(TableKind):
     def log(self) -> Log:
         table = first_places(self.rows())
         ids, actions = arms_of(table, self.id, _MOST_ACTIONS)
-        rewards, propensities = reward_unit(table, self.reward)[0], self._propensities(table)
+        rewards = reward_unit(table, self.reward)[0]
+        propensities = self._propensities(table)
         eligible = self._eligible_column(table)
         if eligible:
             offers = stated_availability(table, eligible, ids, actions)
@@ -138,7 +139,8 @@ class LogTable(TableKind):
             "item_frame": items.frame.as_list(),
             "item_kernel": median_rbf(items.matrix if self.items else np.ones((1, 1)), rng),
         }
-        kernel, notes = median_rbf(data["contexts"], rng), table.notes + features.notes
+        kernel = median_rbf(data["contexts"], rng)
+        notes = table.notes + features.notes
         about = f"{table.path.name}: {len(table):,} logged rounds over {len(ids)} actions"
         return Dataset(kernel, len(ids), data, about, no_bound=_NO_BOUND, notes=notes + items.notes)
 
@@ -198,7 +200,8 @@ class LogTable(TableKind):
     def _item_features(self, ids: list[str]) -> Features:
         if self.items is None:
             return Features(Frame.empty(len(ids)), [])
-        (items, notes), path = self.catalogue(ids), Path(self.items)
+        items, notes = self.catalogue(ids)
+        path = Path(self.items)
         features = item_features([item.fields for item in items]).required(path)
         return Features(features.frame, [f"{path.name}, {n}" for n in notes + features.notes])
 

@@ -43,7 +43,8 @@ class Synthetic(DatasetKind):
 
     @model_validator(mode="after")
     def _settings_agree(self) -> Self:
-        kernel, linear = kernel_of(self.kernel.model_dump()), self.kernel.kind == "linear"
+        kernel = kernel_of(self.kernel.model_dump())
+        linear = self.kernel.kind == "linear"
         if not linear and not _is_a_similarity(kernel, self.dimension):
             raise ValueError("rewards in [0, 1] need a linear, or a positive stationary, kernel")
         if self.subspace and not (linear and 2 <= self.subspace <= self.dimension):
@@ -59,7 +60,8 @@ class Synthetic(DatasetKind):
         return PoolEnvironment(dataset) if "contexts" in dataset.data else _Fresh(dataset)
 
     def size(self) -> Size:
-        pool, primal = None if self.fresh else self.arms, self.kernel.kind == "linear"
+        pool = None if self.fresh else self.arms
+        primal = self.kernel.kind == "linear"
         return Size(self.arms, pool, self.dimension, primal, has_actions=not self.fresh)
 
     def modules(self) -> list[str]:
@@ -70,15 +72,21 @@ class Synthetic(DatasetKind):
         return not self.step and self.noise is None
 
     def make(self, rng: np.random.Generator) -> Dataset:
-        kernel, arms, dimension = self.kernel.model_dump(), self.arms, self.dimension
-        fresh, subspace, step = self.fresh, self.subspace, self.step
+        kernel = self.kernel.model_dump()
+        arms = self.arms
+        dimension = self.dimension
+        fresh = self.fresh
+        subspace = self.subspace
+        step = self.step
         data: State = {"dimension": dimension, "step": step, "noise": self.noise}
         if kernel["kind"] == "linear":
             # x = (1, u)/√2 and θ = (1, w)/√2, for unit u and w, give xᵀθ = (1 + uᵀw)/2.
             data["basis"] = np.linalg.qr(rng.normal(size=(dimension, subspace or dimension)))[0].T
-            centres, weights = _contexts(data, rng, 1), np.ones(1)
+            centres = _contexts(data, rng, 1)
+            weights = np.ones(1)
         else:
-            centres, weights = _contexts(data, rng, _CENTRES), rng.uniform(0.3, 1.0, _CENTRES)
+            centres = _contexts(data, rng, _CENTRES)
+            weights = rng.uniform(0.3, 1.0, _CENTRES)
         # f = Σ αⱼk(·, zⱼ) ≥ 0 has ‖θ*‖² = αᵀKα, and f(x) ≤ ‖θ*‖·√k(x, x) = ‖θ*‖.
         norm = float(np.sqrt(weights @ kernel_of(kernel)(centres) @ weights))
         data |= {"centres": centres, "weights": weights / norm}

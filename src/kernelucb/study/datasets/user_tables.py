@@ -60,7 +60,8 @@ class TableKind(DatasetKind):
 
 def arms_of(table: Table, column: str, most: int) -> tuple[list[str], Ints]:
     """The column's distinct values in order of appearance, and each row's place among them."""
-    index, cells = dict[str, int](), unified(table.text(column), table.find(column), table.notes)
+    index: dict[str, int] = {}
+    cells = unified(table.text(column), table.find(column), table.notes)
     codes = np.array([index.setdefault(cell, len(index)) for cell in cells])
     if not 2 <= len(index) <= most:
         raise ValueError(
@@ -103,7 +104,8 @@ class LabelledTable(TableKind):
         if repeats:
             outcome = "a policy gets those right by memory, so the results flatter it"
             table.notes.append(note_on_repeats(table, repeats, outcome))
-        kernel, notes = median_rbf(features.matrix, rng), table.notes + features.notes
+        kernel = median_rbf(features.matrix, rng)
+        notes = table.notes + features.notes
         data: State = {"contexts": features.matrix, "labels": labels, "names": classes}
         data["context_frame"] = features.frame.as_list()
         data["item_frame"] = Frame.empty(len(classes)).as_list()
@@ -139,7 +141,8 @@ class ItemTable(TableKind):
         contexts = features.matrix[rated]
         usual = len(ids) if len(ids) <= _ALL_ON_OFFER else _SOME_ON_OFFER
         offered = min(len(ids), self.offered or usual)
-        kernel, notes = median_rbf(contexts, rng), table.notes + features.notes
+        kernel = median_rbf(contexts, rng)
+        notes = table.notes + features.notes
         data = observed_pool(contexts, arms, rewards) | {"unit": unit, "names": ids}
         data["context_frame"] = Frame.empty(1).as_list()
         data["item_frame"] = features.frame[rated].as_list()

@@ -120,7 +120,8 @@ class PolicyEntry(Checked, extra="allow"):
 
     def _shown(self, names: list[str]) -> State:
         """These parameters' values, as one cell of a table each."""
-        shown, model = {}, policy_kind(self.kind).parameters
+        shown = {}
+        model = policy_kind(self.kind).parameters
         checked = model.model_validate(self.trial_parameters)
         for name in names:
             value = getattr(self if name in SHARED else checked, name)
@@ -382,7 +383,8 @@ class Config(Checked):
         """What is searched for a policy: what it does not pin, by default on `tuning`'s values."""
         if not entry.tuned:
             return {}
-        kind, grid = policy_kind(entry.kind), {}
+        kind = policy_kind(entry.kind)
+        grid = {}
         if kind.has_kernel and self.tuning.length_scale_factor and not entry.length_scale_factor:
             grid["length_scale_factor"] = list[Any](self.tuning.length_scale_factor)
         for name, own in kind.tuned.items():
@@ -501,7 +503,8 @@ def _validated(model: type[SomeModel], given: State, place: str = "config") -> S
     try:
         return model.model_validate(given)
     except ValidationError as error:
-        first, value = error.errors()[0], cast(Any, given)
+        first = error.errors()[0]
+        value = cast(Any, given)
         for step in first["loc"]:  # an entry of a list goes by its name, if it has one
             with suppress(LookupError, TypeError):
                 value = value[step]

@@ -31,7 +31,8 @@ class Descriptions:
     """The rules ask it for the jobs that present a plan's results."""
 
     def __init__(self, plan: Plan) -> None:
-        self._plan, self._config = plan, plan.config
+        self._plan = plan
+        self._config = plan.config
         self._playing = {name for dataset in plan.played for name in plan.policies_on(dataset)}
         # The first is the reference, so one that can play no dataset comes last.
         entries = sorted(plan.policies.values(), key=lambda entry: entry.name not in self._playing)
@@ -67,7 +68,8 @@ class Descriptions:
     @cached_property
     def captions(self) -> State:
         """Each is a template, which is filled in with this run's facts."""
-        plan, written = self._plan, read_yaml(self._plan.root / "workflow/report/captions.yaml")
+        plan = self._plan
+        written = read_yaml(self._plan.root / "workflow/report/captions.yaml")
         everywhere = set(plan.policies).intersection(*map(plan.policies_on, self._groups))
         facts = {
             "origins": {self._origins[name] for name in self._playing},
@@ -93,7 +95,8 @@ class Descriptions:
         return {key: text if key == "tables" else filled(text) for key, text in written.items()}
 
     def recommend(self, dataset: str) -> str:
-        plan, names = self._plan, self._plan.policies_on(dataset)
+        plan = self._plan
+        names = self._plan.policies_on(dataset)
         kinds = {name: plan.policies[name].kind for name in names}
         given = {name: plan.setting(dataset, name).parameters for name in names}
         labels = {name: as_text(self.labels[name]) for name in names}

@@ -31,7 +31,8 @@ def fingerprint(*sources: Source) -> str:
 
     Of a file or a module that comes with a name, only the parts that this name uses count.
     """
-    digest, waiting = hashlib.sha256(), list[Path | str]()
+    digest = hashlib.sha256()
+    waiting: list[Path | str] = []
     named = {*_OURS, *(s.partition(".")[0] for s in sources if isinstance(s, str))}
     for source in sources:
         if isinstance(source, tuple):
@@ -141,7 +142,8 @@ def _used_by(source: Path | str, name: str) -> list[ast.stmt]:
     path = source if isinstance(source, Path) else _file_of(source)
     assert path
     body = ast.parse(path.read_bytes(), path).body
-    names, used = {name}, set[int]()
+    names = {name}
+    used: set[int] = set()
     while fresh := {i for i, s in enumerate(body) if i not in used and _defines(s, names)}:
         used |= fresh
         names |= {n.id for i in fresh for n in ast.walk(body[i]) if isinstance(n, ast.Name)}

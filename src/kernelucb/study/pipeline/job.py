@@ -80,7 +80,8 @@ def run() -> None:
         os.write(1, message.encode(errors="surrogateescape"))
         traceback.print_exc()
         sys.exit(1)
-    seconds, peak = round(time.perf_counter() - started, 2), round(peak_bytes() / 1e6)
+    seconds = round(time.perf_counter() - started, 2)
+    peak = round(peak_bytes() / 1e6)
     print(COST + json.dumps({"seconds": seconds, "peak_mb": peak}), file=sys.stderr)
 
 

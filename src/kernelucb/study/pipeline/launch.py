@@ -28,7 +28,8 @@ def guard(*folders: str) -> None:
     _STATE.mkdir(exist_ok=True)
     if not Path(RECORDS).exists():
         Path(RECORDS).touch()
-    hosts, host = _STATE / "hosts", socket.gethostname()
+    hosts = _STATE / "hosts"
+    host = socket.gethostname()
     descriptor = os.open(hosts, os.O_RDWR | os.O_CREAT | os.O_APPEND)  # open until the run ends
     locks = list(_STATE.glob("locks/*"))  # Snakemake has no public way to ask whether it is locked
     try:
@@ -83,7 +84,8 @@ def launch(folder: Path, config: Path, cores: str, targets: list[str], dry: bool
     folder.mkdir(parents=True, exist_ok=True)
     given = [str(config.resolve()), "dryrun" if dry else "local", cores, *targets]
     command = [sys.executable, "-P", "-m", __name__, *given]
-    environment, causes = os.environ | {START: str(Path.cwd())}, []
+    environment = os.environ | {START: str(Path.cwd())}
+    causes = []
     with subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.PIPE) as process:
         for line in (raw.decode(errors="replace") for raw in process.stdout or ()):
             if line.startswith(FAILED):

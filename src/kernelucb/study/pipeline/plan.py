@@ -155,7 +155,8 @@ class Plan:
 
     def data_for(self, spec: Runs) -> list[str]:
         """The dataset's file, and the folder with these seeds' instances if it draws any."""
-        name, use = spec.setting.dataset, "tuning" if isinstance(spec, Tune) else "seeds"
+        name = spec.setting.dataset
+        use = "tuning" if isinstance(spec, Tune) else "seeds"
         files = [f"{self.generated}/{name}.npz"]
         if self.datasets[name].draws_instances():
             files.append(f"{self.generated}/{name}/{use}_{spec.batch}")
@@ -217,11 +218,14 @@ class Plan:
 
     def tune(self, dataset: str, policy: str, horizon: str | int | None = None) -> Tune:
         """`horizon` is one of the config's `horizons`, or None for the dataset's own."""
-        entry, tuning = self.policies[policy], self.config.tuning
-        grid, setting = self.config.grid_of(entry), self.setting(dataset, policy)
+        entry = self.policies[policy]
+        tuning = self.config.tuning
+        grid = self.config.grid_of(entry)
+        setting = self.setting(dataset, policy)
         effort: State = {"halving_seeds": tuning.seeds, "screening_runs": tuning.screening_runs}
         schedule = TuningPlan.of(math.prod(map(len, grid.values())), *effort.values())
-        batch, rounds = f"0-{max(schedule.instances - 1, 0)}", int(horizon or setting.horizon)
+        batch = f"0-{max(schedule.instances - 1, 0)}"
+        rounds = int(horizon or setting.horizon)
         setting = setting.model_copy(update={"horizon": min(rounds, tuning.horizon or rounds)})
         given: State = {"batch": batch, "grid": grid, "policy": policy, "pinned": entry.pinned}
         return Tune(setting=setting, **given, **effort)
@@ -229,7 +233,8 @@ class Plan:
     def simulate(
         self, dataset: str, policy: str, batch: str, horizon: str | int | None = None
     ) -> Simulate:
-        tuned, setting = self.config.grid_of(self.policies[policy]), self.setting(dataset, policy)
+        tuned = self.config.grid_of(self.policies[policy])
+        setting = self.setting(dataset, policy)
         if horizon:
             paired = {"horizon": int(horizon), "longest": max(self.config.horizons)}
             setting = setting.model_copy(update=paired)
@@ -241,8 +246,10 @@ class Plan:
 
     def bound(self, dataset: str, batch: str) -> Bound:
         """Fixed synthetic arms reach every long horizon, in bursts. Others reach the cheap ones."""
-        entry, setting = self.datasets[dataset], self._as_in_the_theorem(dataset, "sup_kernel_ucb")
-        size, long_bound = entry.size(), self.config.long_bound
+        entry = self.datasets[dataset]
+        setting = self._as_in_the_theorem(dataset, "sup_kernel_ucb")
+        size = entry.size()
+        long_bound = self.config.long_bound
         in_bursts = entry.kind == "synthetic" and (size.pool or math.inf) <= _MOST_ARMS_IN_BURSTS
         powers = (10**power for power in range(1, 16))
         long_horizons = [
@@ -273,7 +280,8 @@ class Plan:
     def play_table(self, contest: str, table: str, policy: str) -> str:
         """`contest` is a key of the config. The small tables are never taken from the folder."""
         folder = None if contest == "small_tables" else self.config.real_tables_dir
-        file, own = file_of(table, folder), getattr(self.config, contest)
+        file = file_of(table, folder)
+        own = getattr(self.config, contest)
         given: State = {"table": table, "folder": folder, "policy": policy}
         given |= {"horizon": own.horizon, "seeds": own.seeds, "noisy": contest == "noisy_tables"}
         code = PLAYERS[policy].kind.partition(":")[0]
@@ -281,10 +289,12 @@ class Plan:
 
     def play_task(self, contest: str, task: str, policy: str) -> str:
         """`contest` is a key of the config. The small one's data is generated."""
-        own, folder = getattr(self.config, contest), self.config.people_dir
+        own = getattr(self.config, contest)
+        folder = self.config.people_dir
         files = [people_file(source, folder) for source in (UPWORTHY, JESTER) if folder]
         if contest == "small_people":
-            folder, files = None, []
+            folder = None
+            files = []
         elif not folder:
             folder = PEOPLE_DOWNLOADS
         given: State = {"task": task, "policy": policy, "folder": folder}
@@ -318,7 +328,8 @@ class Plan:
             | {"original": self._originals.get(d.name, d.name)}
             for d in map(self.datasets.__getitem__, self.used_by(claim))
         ]
-        code, effort = (self.claim_file(claim), "measure"), self.config.claim_effort
+        code = (self.claim_file(claim), "measure")
+        effort = self.config.claim_effort
         given: State = {"name": claim, "effort": effort, "datasets": datasets}
         if claim not in self.bounds:
             return self.job("claims.measure", code, **given)
@@ -331,7 +342,8 @@ class Plan:
 
     def own_bound(self, name: str) -> OwnBound:
         """The policy plays with the values that its entry gives, and is not tuned."""
-        bound, config = self.bounds[name], self.config
+        bound = self.bounds[name]
+        config = self.config
         entry = self.policies[bound.policy]
         kind = policy_kind(entry.kind)
         gamma = kind.parameters.model_fields.get("gamma")
@@ -363,7 +375,9 @@ class Plan:
         if folder not in self._batches:
             names = (path.name for path in Path(folder).glob(f"seeds_*{suffix}"))
             found = [(int(m[1]), int(m[2])) for m in map(_BATCH.fullmatch, names) if m]
-            first, total, files = 0, self.config.seeds, []
+            first = 0
+            total = self.config.seeds
+            files = []
             while first < total:
                 usual = min(first + self.config.seeds_per_job, total) - 1
                 last = max((b for a, b in found if a == first <= b < total), default=usual)
@@ -375,7 +389,8 @@ class Plan:
     def cost(self, spec: Runs) -> Cost:
         """The memory and the time of a job that plays runs."""
         setting = spec.setting
-        size, kind = self.datasets[setting.dataset].size(), policy_kind(setting.kind)
+        size = self.datasets[setting.dataset].size()
+        kind = policy_kind(setting.kind)
         if not kind.has_kernel:  # any kernel of its own is not the linear one
             size = size._replace(primal=False)
         one = run_cost(size, setting.horizon, kind.regressor, kind.traits.regressors)
@@ -468,7 +483,8 @@ class Plan:
                     advice = "remove it from the dataset's policies, or use auto_kernel_ucb"
                     raise ValueError(f"config.datasets[{name}]: {policy} cannot play it; {advice}")
         for spec in self.all_runs():
-            needed, run = self.cost(spec).megabytes / 1e3, spec.setting
+            needed = self.cost(spec).megabytes / 1e3
+            run = spec.setting
             if needed > self.config.memory_limit_gb:
                 key = "horizons" if run.horizon in self.config.horizons else "bound_horizons"
                 key = "horizon" if run.horizon == self.horizon(run.dataset) else key

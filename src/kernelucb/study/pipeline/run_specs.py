@@ -32,7 +32,8 @@ class Setting(Checked):
 
     def experiment(self, inputs: list[Path]) -> Experiment:
         """`inputs` has the dataset's file, and the folder of its instances if it draws any."""
-        kind, folders = dataset_kind(self.dataset_kind), list(filter(Path.is_dir, inputs))
+        kind = dataset_kind(self.dataset_kind)
+        folders = list(filter(Path.is_dir, inputs))
 
         @lru_cache(maxsize=1)
         def instance(seed: int) -> Environment:

@@ -175,7 +175,8 @@ class _Parameters(Checked, arbitrary_types_allowed=True):
 
 def _field(argument: inspect.Parameter) -> tuple[Any, Any]:
     """An argument's type and default. Without an annotation, a numeric default means a number."""
-    kind, default = argument.annotation, argument.default
+    kind = argument.annotation
+    default = argument.default
     if kind is argument.empty or isinstance(kind, str):
         kind = Annotated[Any, NUMBER] if type(default) in (int, float) else Any
     kind = Annotated[int, NUMBER] if kind is int else kind

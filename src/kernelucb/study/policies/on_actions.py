@@ -38,7 +38,8 @@ class OnActions:
 
     def select(self, arms: Any) -> _Pick:
         offer = as_arms(arms, None)
-        pool, rows = pool_of(offer).contexts, rows_of(offer)
+        pool = pool_of(offer).contexts
+        rows = rows_of(offer)
         self._bandit = self._bandit or self._bandit_for(pool)
         if rows is None:
             choice = self._bandit.select(self._context_of(pool))

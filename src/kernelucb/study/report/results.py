@@ -133,7 +133,8 @@ class Results:
 
     def draw_regret(self, dataset: str, runs: Mapping[str, pd.DataFrame]) -> Any:
         """The study's figure of regret by round, for tables of rounds under their labels."""
-        curves, looks = [], {}
+        curves = []
+        looks = {}
         for at, (label, rounds) in enumerate(runs.items()):
             traces = (
                 (seed, Trace(*(own[field].to_numpy() for field in Trace._fields)))
@@ -174,7 +175,8 @@ class Results:
         return {(row["dataset"], row["policy"]): row for row in rows}
 
     def _experiment(self, dataset: str, policy: str) -> Experiment:
-        entry, setting = self._plan.datasets[dataset], self._plan.setting(dataset, policy)
+        entry = self._plan.datasets[dataset]
+        setting = self._plan.setting(dataset, policy)
         given = setting.model_dump(exclude={"dataset_kind"})
         environments = entry.environments()
         return Experiment(environments(0), instances=environments, **given)
@@ -205,7 +207,9 @@ class ClaimTrail:
     """`results` is the folder of a run that has this claim."""
 
     def __init__(self, name: str, results: Path) -> None:
-        self._name, self._results, self.folder = name, results, results / "claims" / name
+        self._name = name
+        self._results = results
+        self.folder = results / "claims" / name
         settings = self.folder / "measured_with.json"
         self._given = json.loads(settings.read_bytes()) if settings.is_file() else {}
         is_own_bound = self._given.get("bound")

@@ -52,7 +52,8 @@ def _round_by_round(experiment: Experiment, policy: str, seed: int, norm: float)
 def _in_bursts(experiment: Experiment, policy: str, seed: int, norm: float) -> State:
     environment = experiment.instance(seed)
     horizon = experiment.horizon
-    contexts, means = environment.dataset.data["contexts"], environment.dataset.data["means"]
+    contexts = environment.dataset.data["contexts"]
+    means = environment.dataset.data["means"]
     instance = instance_of(environment.kernel, contexts, means)
     rng = stream("bursts", experiment.dataset, seed, horizon)
     # The instance has the least norm that gives these means, and the dataset's may be larger.

@@ -57,7 +57,9 @@ class BurstRun:
     ) -> None:
         self.bursts: list[Burst] = []
         self.comparisons: list[Comparison] = []
-        self._features, self._draw, self._schedule = features, draw, schedule
+        self._features = features
+        self._draw = draw
+        self._schedule = schedule
         self.eta = schedule.eta
         self._known = (SLACK / self.eta) ** 2 / schedule.horizon  # the σ̂² at which it exploits
         self._start(guess=1.0)
@@ -68,7 +70,9 @@ class BurstRun:
                 self._start(2 * self._guess)
 
     def _start(self, guess: float) -> None:
-        self._levels, self._guess, self._gain = dict[int, SquareRoot](), guess, 0.0
+        self._levels: dict[int, SquareRoot] = {}
+        self._guess = guess
+        self._gain = 0.0
         self._all_played = SquareRoot(self._features.shape[2], self._schedule.gamma)
 
     @property
@@ -77,7 +81,8 @@ class BurstRun:
 
     def _play_block(self, block: int, rounds: int) -> int:
         """Go down the levels, exploring and eliminating. Return the rounds left for a new start."""
-        alive, level = np.arange(self._features.shape[1]), 1
+        alive = np.arange(self._features.shape[1])
+        level = 1
         while True:
             if level not in self._levels:
                 gamma = self._schedule.level_gamma(level, self._guess)
@@ -97,12 +102,15 @@ class BurstRun:
                 self._draw(block, arm, pulls)
                 self.bursts.append(Burst(block, arm, pulls, None, width[arm]))
                 return rounds - pulls
-            alive, level = kept, level + 1
+            alive = kept
+            level = level + 1
 
     def _explore(self, block: int, level: int, alive: Ints, rounds: int) -> tuple[int, bool]:
         """Pull the wide arms. Return the rounds left, and whether the policy now exploits."""
-        root, live = self._levels[level], self._features[block, alive]
-        wide, start = (SLACK * 2.0**-level / self.eta) ** 2, 0
+        root = self._levels[level]
+        live = self._features[block, alive]
+        wide = (SLACK * 2.0**-level / self.eta) ** 2
+        start = 0
         while rounds and not self._has_passed_its_guess:
             whitened = root.whiten(live)
             squared = np.einsum("ij,ij->j", whitened, whitened)
@@ -111,7 +119,8 @@ class BurstRun:
             (waiting,) = (squared[start:] > wide).nonzero()  # an arm once narrow stays narrow
             if not len(waiting):
                 break
-            at, enough = start + int(waiting[0]), math.inf
+            at = start + int(waiting[0])
+            enough = math.inf
             if wide < self._known:  # the last level, where exploiting may begin in mid-burst
                 enough = _until_known(whitened.T @ whitened[:, at], squared, at, self._known)
             pulls = int(min(rounds, enough, max(1, math.ceil(1 / wide - 1 / squared[at]))))
@@ -120,7 +129,8 @@ class BurstRun:
             weight = math.sqrt(pulls)
             root.add(weight * live[at : at + 1], np.array([self._draw(block, arm, pulls) / weight]))
             self.bursts.append(Burst(block, arm, pulls, level, math.sqrt(squared[at])))
-            start, rounds = at + 1, rounds - pulls
+            start = at + 1
+            rounds = rounds - pulls
             if pulls == enough:
                 return rounds, True
         return rounds, False

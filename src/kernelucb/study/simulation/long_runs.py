@@ -46,9 +46,11 @@ def long_run(
     The corrected policy, and the corrected bound, are given `norm_margin` times the true norm.
     Likewise Γ is `gain_margin` times the instance's `gain_bound`.
     """
-    means, n_arms = instance.means, instance.n_arms
+    means = instance.means
+    n_arms = instance.n_arms
     setting: State = {"horizon": horizon, "n_arms": n_arms, "gamma": gamma, "delta": delta}
-    pulls, rewards = np.zeros(means.shape, np.int64), np.zeros(means.shape)
+    pulls = np.zeros(means.shape, np.int64)
+    rewards = np.zeros(means.shape)
 
     def total(count: int, mean: float) -> float:
         return rng.binomial(count, mean) if instance.noisy else count * mean
@@ -171,7 +173,8 @@ def batched_pulls(
 
     The arm with the highest score, at the round's rate `eta`, gets a tenth more pulls in one step.
     """
-    (features,), (means,) = instance.features, instance.means
+    (features,) = instance.features
+    (means,) = instance.means
     root = SquareRoot(features.shape[1], gamma)
     pulls = np.zeros(len(means), np.int64)
     played = 0

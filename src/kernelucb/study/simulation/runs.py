@@ -44,7 +44,9 @@ class Experiment:
 
     def policy(self, seed: int) -> Any:
         """A new policy. A built-in one that needs an η, and is given none, gets Theorem 1's."""
-        kind, instance, own = policy_kind(self.kind), self.instance(seed), dict(self.parameters)
+        kind = policy_kind(self.kind)
+        instance = self.instance(seed)
+        own = dict(self.parameters)
         given: State = {"horizon": self.horizon, "n_arms": instance.dataset.n_arms}
         given["delta"], eta = self.delta, kind.parameters.model_fields.get("eta")
         if own.pop("eta_over_root_gamma", None) is not None:
@@ -66,5 +68,6 @@ class Experiment:
 
     def eta(self) -> float:
         """The η that `eta_over_root_gamma` stands for. A policy without a γ counts it as 1."""
-        ratio, gamma = self.parameters["eta_over_root_gamma"], self.parameters.get("gamma", 1.0)
+        ratio = self.parameters["eta_over_root_gamma"]
+        gamma = self.parameters.get("gamma", 1.0)
         return float(ratio * math.sqrt(gamma))

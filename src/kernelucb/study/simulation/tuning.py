@@ -44,7 +44,8 @@ class Surrogate:
 
     def promising(self, size: int) -> list[int]:
         """The points with the least mean less one s.d., each as if the earlier ones were known."""
-        mean, wave = self._mean(), list[int]()
+        mean = self._mean()
+        wave: list[int] = []
         for _ in range(size):
             known = self._tried + wave
             cross = self._covariance(known)
@@ -139,7 +140,8 @@ def best_point(
     `losses_on` plays some points on one seed. A greedy setting is often best on a few instances
     and ruinous on the next, which is why the front runners are played again.
     """
-    points, seeds = grid_points(grid), count()
+    points = grid_points(grid)
+    seeds = count()
     if schedule.screening:
         surrogate = Surrogate(grid)
         for size in schedule.screening:
@@ -151,7 +153,8 @@ def best_point(
         for seed in islice(seeds, schedule.seeds):
             totals += losses_on(points, seed)
         kept = np.argsort(totals, kind="stable")[: (size + 1) // 2]
-        points, totals = [points[at] for at in kept], totals[kept]
+        points = [points[at] for at in kept]
+        totals = totals[kept]
     return points[0]
 
 
@@ -162,7 +165,8 @@ def grid_points(grid: Grid) -> list[State]:
 
 def losses(experiment: Experiment, points: Iterable[State], seed: int) -> list[float]:
     """Each point's loss on one seed: its pseudo-regret or, on a log, minus its mean reward."""
-    episode, found = experiment.episode(seed), []
+    episode = experiment.episode(seed)
+    found = []
     for point in points:
         trace = play(experiment.with_parameters(point).policy(seed), episode)
         if episode.means is None and episode.regrets is None:

@@ -28,15 +28,18 @@ class _Run:
     """A bandit with its own stream of rounds."""
 
     def __init__(self, rates: tuple[float, float]) -> None:
-        self.bandit, self._rates = KernelBandit(range(_ACTIONS)), rates
+        self.bandit = KernelBandit(range(_ACTIONS))
+        self._rates = rates
         self._rng = stream("benchmark", "learner")
         self._slopes = self._rng.normal(size=(_ACTIONS, _FEATURES))
 
     def round(self) -> tuple[Floats, int, float, float]:
         """The context, the action, its reward, and the seconds that `select` took."""
-        context, started = self._rng.normal(size=_FEATURES), time.perf_counter()
+        context = self._rng.normal(size=_FEATURES)
+        started = time.perf_counter()
         choice = self.bandit.select(context)
-        seconds, right = time.perf_counter() - started, (self._slopes @ context).argmax()
+        seconds = time.perf_counter() - started
+        right = (self._slopes @ context).argmax()
         reward = float(self._rng.random() < self._rates[int(choice.arm == right)])
         self.bandit.update(choice, reward)
         return context, choice.arm, reward, seconds
@@ -72,7 +75,8 @@ def _select_and_predict(run: _Run, rewards: int) -> list[float]:
     """Both learn the same rewards. Vowpal Wabbit is linear, and its text is written untimed."""
     from vowpalwabbit import Workspace
 
-    workspace, seconds = Workspace("--cb_explore_adf --squarecb -q xa --quiet"), []
+    workspace = Workspace("--cb_explore_adf --squarecb -q xa --quiet")
+    seconds = []
     for _ in range(rewards + _TIMED):
         context, action, reward, ours = run.round()
         lines = [as_text(context), *(f"|a class{at}" for at in range(_ACTIONS))]
@@ -92,7 +96,8 @@ def _late_and_early(early: int, late: int, window: int) -> tuple[list[float], li
     """
     old = _Run((0.0, 1.0))
     old.play(early - window)
-    young, turn = copy.deepcopy(old), window // _TURNS
+    young = copy.deepcopy(old)
+    turn = window // _TURNS
     old.play(late - early)
     runs = [old, young] * _TURNS
     measured = [(run.play(turn), len(pickle.dumps(run.bandit))) for run in runs]

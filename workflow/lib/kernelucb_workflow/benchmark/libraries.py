@@ -33,7 +33,8 @@ class GaussianProcesses(TablePolicy):
         settings = {"kernel": kernels.RBF(length_scale) + 0.3, "alpha": gamma, "optimizer": None}
         self._models = [GaussianProcessRegressor(**settings) for _ in range(self.classes)]
         self._seen: list[list[tuple[Floats, float]]] = [[] for _ in range(self.classes)]
-        self._bonus, self._images = bonus, rounds.encoded
+        self._bonus = bonus
+        self._images = rounds.encoded
 
     def choose(self, arms: ArmSet) -> int:
         image = self._images[[self.row]]
@@ -88,7 +89,8 @@ def benchmark_libraries(scale: float) -> list[State]:
         name: pd.DataFrame(trials.runs_of(each, each.grid, _SEEDS))
         for name, each in installed.items()
     }
-    ours, table = runs["kernelucb"], []
+    ours = runs["kernelucb"]
+    table = []
     for name, own in runs.items():
         row = {"library": name, "rounds": own["rounds"][0], "seconds": own["cpu_seconds"].mean()}
         row["relative"] = row["seconds"] / ours["cpu_seconds"].mean()

@@ -28,19 +28,22 @@ _FEATURES, _WORDS, _REPEATS = 5, 5000, 3
 
 def benchmark_policies(scale: float) -> list[State]:
     """For each case and built-in kind, the CPU seconds of the quickest of three runs."""
-    rows, horizon = [], max(20, round(1000 * scale))
+    rows = []
+    horizon = max(20, round(1000 * scale))
     for case, (form, pool, offered) in CASES.items():
         kernel = with_constant(RBF(0.5 if form == "dense" else 1.0), 1.0)
         given: State = {"kernel": kernel, "linear_kernel": with_constant(Linear(), 1.0)}
         given |= {"horizon": horizon, "n_arms": offered, "delta": 0.05, "seed": 0}
         kinds = {name: policy_kind(name) for name in built_in_policies()}
-        seconds = dict[str, float]()
+        seconds: dict[str, float] = {}
         for name, kind in [*kinds.items()] * _REPEATS:  # in turns, so a slow spell hits all alike
-            traits, fixed = kind.traits, pool == offered
+            traits = kind.traits
+            fixed = pool == offered
             has_actions = fixed and form == "dense"
             if (has_actions or not traits.needs_actions) and (fixed or not traits.fixed_arms_only):
                 own = {key: value for key, value in _PARAMETERS.items() if key in kind.tuned}
-                episode, started = _episode(form, pool, offered, horizon), time.process_time()
+                episode = _episode(form, pool, offered, horizon)
+                started = time.process_time()
                 play(kind.build(given, own), episode)
                 seconds[name] = min(seconds.get(name, np.inf), time.process_time() - started)
         rows += [
@@ -57,7 +60,8 @@ def _episode(form: str, pool: int, offered: int, horizon: int) -> Episode:
         rows = np.arange(offered * horizon).reshape(horizon, offered)
         offers = [contexts[each] for each in rows]
     elif pool == offered:
-        rows, offers = np.tile(np.arange(pool), (horizon, 1)), [ArmSet(contexts)] * horizon
+        rows = np.tile(np.arange(pool), (horizon, 1))
+        offers = [ArmSet(contexts)] * horizon
     else:
         rows = np.array([rng.choice(pool, offered, replace=False) for _ in range(horizon)])
         offers = list(map(ArmSet(contexts).subset, rows))

@@ -183,7 +183,9 @@ def weekly_shares(read: Any, reader: Reader) -> dict[tuple[int, str], Any]:
 
 def measure_reading(posts: Any, reader: Reader, seeds: Iterable[int]) -> list[State]:
     """A row for each of the `weekly_shares`, with the `least` share of any run."""
-    ours, newest, fetched = [], [], []
+    ours = []
+    newest = []
+    fetched = []
     for seed in seeds:
         scheduled = schedule(posts, stream("reading", str(reader), seed))
         read, share = as_ranked(scheduled, reader)
@@ -203,7 +205,8 @@ def measure_reading(posts: Any, reader: Reader, seeds: Iterable[int]) -> list[St
 
 def measure_embeddings(feeds: RealFeeds, grid: Grid, effort: tuple[int, int], seeds: int) -> State:
     """Tuned KernelUCB's pseudo-regret without and with embeddings, on the same rounds."""
-    plain, texts = feeds.only_instance(), feeds.titles(feeds.posts())
+    plain = feeds.only_instance()
+    texts = feeds.titles(feeds.posts())
     embedded = SentenceModel(HUB_MODEL)([f"{site} {words}" for site, words in texts.items()])
     contexts = side_by_side([plain.data["contexts"], embedded]) / 2**0.5
     both = replace(plain, data=plain.data | {"contexts": contexts})

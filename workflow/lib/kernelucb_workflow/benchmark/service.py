@@ -34,7 +34,8 @@ class _Run:
     """A recommender after so many rewards, and a bandit that has observed the same."""
 
     def __init__(self, folder: str, columns: int, rewards: int) -> None:
-        self.path, self._columns = Path(folder, f"{columns}.sqlite"), columns
+        self.path = Path(folder, f"{columns}.sqlite")
+        self._columns = columns
         self.recommender = Recommender.create(self.path, _ACTIONS)
         self._rng = stream("benchmark", "service")
         self._slopes = self._rng.normal(size=(_RELEVANT, len(_ACTIONS)))
@@ -54,7 +55,8 @@ class _Run:
     def round(self, bandit: KernelBandit | None = None) -> tuple[float, float]:
         """The seconds of `choose`, and of the bandit's `select` in the same context."""
         contexts, (right,) = self.contexts(1)
-        (context,), selecting = contexts.to_dict("records"), 0.0
+        (context,) = contexts.to_dict("records")
+        selecting = 0.0
         (decision,), choosing = _timed(partial(self.recommender.choose, context))
         self.recommender.reward(decision.id, decision.item == right)
         if bandit:
@@ -69,7 +71,8 @@ def _among_titled_items(folder: str, rounds: int) -> tuple[float, float]:
     words = invented_texts(rng, _TITLED + rounds, 9)[1]
     items = [(at, {"title": " ".join(title)}) for at, title in enumerate(words)]
     recommender = Recommender.create(Path(folder, "titled.sqlite"), dict(items[:_TITLED]))
-    choosing, adding = [], []
+    choosing = []
+    adding = []
     for t in range(rounds):
         if t % _ADDED_EVERY == 0:
             adding.append(_timed(partial(recommender.add_actions, dict([items.pop()])))[1])
@@ -84,7 +87,8 @@ def benchmark_service(scale: float) -> list[State]:
     """Each row has a measure, the one that it is set against, and their ratio."""
     rewards, timed, further = (max(20, round(scale * n)) for n in (_REWARDS, _TIMED, _WITH_A_REFIT))
     with tempfile.TemporaryDirectory() as folder:
-        narrow, wide = _Run(folder, _NARROW, rewards), _Run(folder, _WIDE, rewards)
+        narrow = _Run(folder, _NARROW, rewards)
+        wide = _Run(folder, _WIDE, rewards)
         bandit = KernelBandit(_ACTIONS)
         bandit.observe(*map(pd.concat, zip(*narrow.history, strict=True)))
         with closing(sqlite3.connect(Path(folder, "bare.sqlite"), isolation_level=None)) as bare:

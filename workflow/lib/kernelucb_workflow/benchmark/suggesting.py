@@ -33,7 +33,8 @@ def invented_texts(rng: np.random.Generator, count: int, length: int) -> tuple[I
     """
     letters = list(ascii_lowercase)
     words = np.array(["".join(rng.choice(letters, rng.integers(4, 10))) for _ in range(30_000)])
-    weights, topics = 1 / np.arange(20, len(words) + 20), rng.integers(_TOPICS, size=count)
+    weights = 1 / np.arange(20, len(words) + 20)
+    topics = rng.integers(_TOPICS, size=count)
     drawn = rng.choice(words, (count, length), p=weights / weights.sum())
     of_topics = rng.choice(words, (_TOPICS, 40))
     drawn[:, ::4] = of_topics[topics[:, None], rng.integers(40, size=drawn[:, ::4].shape)]
@@ -60,9 +61,11 @@ def exact_scores(learner: Learner, tried: Ints, rewards: Floats) -> Floats:
     """Every item's score under this learner's settings, by one dense solve."""
     fitted = learner.fit
     assert isinstance(fitted, Fit)
-    kernel, items = fitted.mixture, with_norms(fitted.features.of(learner.features))
+    kernel = fitted.mixture
+    items = with_norms(fitted.features.of(learner.features))
     played = items[tried]
-    gram, count = kernel._matrix(played, played), items.shape[0]
+    gram = kernel._matrix(played, played)
+    count = items.shape[0]
     gram[np.diag_indices(len(tried))] += fitted.noise + fitted.level
     upper = linalg.cholesky(gram.T, overwrite_a=True, check_finite=False)
     innovations = linalg.solve_triangular(upper, fitted.scale.standard(rewards), "T")
@@ -83,9 +86,12 @@ def benchmark_suggest(case: SuggestCase) -> State:
     n_feeds, n_rewards, _ = case
     rng = stream("benchmark", "suggest", n_feeds)
     with tempfile.TemporaryDirectory() as folder:
-        feeds, path = Path(folder, "feeds.opml"), Path(folder, "state.sqlite")
-        means, tried = write_feeds(feeds, n_feeds, rng), rng.permutation(n_feeds)[:n_rewards]
-        rewards, init = rng.normal(means[tried], _NOISE), _command("init", path, feeds)[0]
+        feeds = Path(folder, "feeds.opml")
+        path = Path(folder, "state.sqlite")
+        means = write_feeds(feeds, n_feeds, rng)
+        tried = rng.permutation(n_feeds)[:n_rewards]
+        rewards = rng.normal(means[tried], _NOISE)
+        init = _command("init", path, feeds)[0]
         with open_state(path) as state:
             ids = [item.id for item in state.items()]
             with state.transaction(write=True):
@@ -98,8 +104,10 @@ def benchmark_suggest(case: SuggestCase) -> State:
         megabytes = path.stat().st_size / 1e6
         with open_state(path) as state:
             learner = Engine(state).model.learner
-    started, scores = time.process_time(), exact_scores(learner, tried, rewards)
-    plain, first = time.process_time() - started, scores[ids.index(json.loads(printed)[0]["id"])]
+    started = time.process_time()
+    scores = exact_scores(learner, tried, rewards)
+    plain = time.process_time() - started
+    first = scores[ids.index(json.loads(printed)[0]["id"])]
     return {
         "feeds": n_feeds,
         "rewards": n_rewards,
@@ -116,6 +124,7 @@ def benchmark_suggest(case: SuggestCase) -> State:
 
 def _command(*arguments: object) -> tuple[float, bytes]:
     """Run a command in a new process. Return its CPU seconds, and what it printed."""
-    command, before = [sys.executable, "-m", "kernelucb.cli", *map(str, arguments)], os.times()
+    command = [sys.executable, "-m", "kernelucb.cli", *map(str, arguments)]
+    before = os.times()
     printed = subprocess.run(command, check=True, capture_output=True).stdout
     return sum(os.times()[2:4]) - sum(before[2:4]), printed

@@ -74,10 +74,8 @@ class Case(NamedTuple):
                 offers = np.dstack([contexts, np.indices((rounds, self.arms))[1]])
                 means = mean_reward(contexts + pool.contexts - 0.5)
             rule = reward_rule({"noise": None if self.reward == "clicks" else NOISE}, rng, rounds)
-            reward, ahead = (
-                partial(_reward, rule, means),
-                None if self.offers == "fixed" else offers,
-            )
+            reward = partial(_reward, rule, means)
+            ahead = None if self.offers == "fixed" else offers
             yield Episode(rounds, offers.__getitem__, reward, means, offers=ahead)
 
 
@@ -139,7 +137,9 @@ class Rates(NamedTuple):
 def measure_rates() -> Rates:
     """Time three basic operations on this machine, taking the best of seven tries."""
     rng = np.random.default_rng(0)
-    square, tall, small = rng.random((1000, 1000)), rng.random((250, 100_000)), -rng.random(20_000)
+    square = rng.random((1000, 1000))
+    tall = rng.random((250, 100_000))
+    small = -rng.random(20_000)
     calls = (lambda: square @ square, lambda: tall[:, 0].copy() @ tall, lambda: np.exp(small))
     seconds = [min(timeit.repeat(call, number=1, repeat=7)) for call in calls]
     return Rates(2e9 / seconds[0], tall.nbytes / seconds[1], small.size / seconds[2])
@@ -153,7 +153,8 @@ def floor(rates: Rates, case: Case, distinct: int, rank: int) -> float:
     solves. With a dictionary, whose `rank` is otherwise 0: that many kernel values and two
     solves an arm. Actions are as fresh arms, each with an equal share of the history.
     """
-    n_arms, horizon = case.arms, case.horizon
+    n_arms = case.arms
+    horizon = case.horizon
     if case.offers == "fixed":
         first_pulls = distinct / rates.exponentials + distinct**2 / rates.flops
         return n_arms * (first_pulls + 16 * horizon / rates.bytes)
@@ -198,7 +199,10 @@ def _policy(case: Case, method: str) -> Any:
 
 def time_run(case: Case, method: str) -> State:
     """The CPU seconds of playing the rounds, but not of drawing them. "hinted" is told the arms."""
-    policy, played, regret, seconds = _policy(case, method), [], 0.0, 0.0
+    policy = _policy(case, method)
+    played = []
+    regret = 0.0
+    seconds = 0.0
     for episode in case.episodes():
         if method != "hinted":
             episode = replace(episode, offers=None)
@@ -213,7 +217,9 @@ def time_run(case: Case, method: str) -> State:
 
 def benchmark(case: Case) -> list[State]:
     """One row for each method. Raises if the exact methods do not choose alike."""
-    rates, runs, rows = measure_rates(), dict[str, State](), []
+    rates = measure_rates()
+    runs: dict[str, State] = {}
+    rows = []
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
         for method in case.methods * _REPEATS:  # in turns, so that a slow spell hits all alike
             if method not in runs or _REPEATED[0] < runs[method]["seconds"] < _REPEATED[1]:

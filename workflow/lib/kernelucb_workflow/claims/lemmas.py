@@ -12,7 +12,8 @@ from kernelucb.study.simulation.long_runs import LongRun
 
 def lemma_1(run: LongRun) -> float:
     """|μ̂ − f| ≤ (η(1 + ‖θ*‖) + √γ‖θ*‖)·σ̂ for every arm."""
-    eta, norm = _record(run).eta, run.instance.norm
+    eta = _record(run).eta
+    norm = run.instance.norm
     widths = eta * (1 + norm) + math.sqrt(run.row["gamma"]) * norm
     return algorithms_interval(run) * eta / widths
 
@@ -87,7 +88,8 @@ def _by_level(run: LongRun, amount: Callable[[Burst], float]) -> dict[int, float
 
 
 def _factor(run: LongRun) -> float:
-    horizon, gamma = run.row["horizon"], run.row["gamma"]
+    horizon = run.row["horizon"]
+    gamma = run.row["gamma"]
     logarithm = math.log(max(horizon / (run.row["effective_dim"] * gamma) + 1, horizon))
     return math.sqrt((10 + 15 / gamma) * logarithm)
 

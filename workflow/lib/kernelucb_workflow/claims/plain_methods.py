@@ -24,11 +24,15 @@ class _Observed:
     """The observations, and the RBF kernel."""
 
     def __init__(self, length_scale: float, gamma: float, horizon: int, dimension: int) -> None:
-        self.length_scale, self.gamma, self.t = length_scale, gamma, 0
-        self.X, self.y = np.empty((horizon, dimension)), np.empty(horizon)
+        self.length_scale = length_scale
+        self.gamma = gamma
+        self.t = 0
+        self.X = np.empty((horizon, dimension))
+        self.y = np.empty(horizon)
 
     def add(self, arms: Floats, arm: int, reward: float) -> None:
-        self.X[self.t], self.y[self.t] = arms[arm], reward
+        self.X[self.t] = arms[arm]
+        self.y[self.t] = reward
         self.t += 1
 
     def _kernel(self, X: Floats, Y: Floats) -> Floats:
@@ -89,7 +93,8 @@ class PlainFresh(_Observed):
 
     def __init__(self, length_scale: float, gamma: float, horizon: int, dimension: int) -> None:
         super().__init__(length_scale, gamma, horizon, dimension)
-        self.upper, self.z = np.zeros((horizon, horizon), order="F"), np.empty(horizon)
+        self.upper = np.zeros((horizon, horizon), order="F")
+        self.z = np.empty(horizon)
 
     def scores(self, arms: Floats, eta: float) -> Floats:
         self.V = self._kernel(arms, self.X[: self.t]).T
@@ -100,8 +105,10 @@ class PlainFresh(_Observed):
         return self._score(self.mean, self.variance, eta)
 
     def add(self, arms: Floats, arm: int, reward: float) -> None:
-        t, pivot = self.t, np.sqrt(self.variance[arm] + self.gamma)
-        self.upper[:t, t], self.upper[t, t] = self.V[:, arm], pivot
+        t = self.t
+        pivot = np.sqrt(self.variance[arm] + self.gamma)
+        self.upper[:t, t] = self.V[:, arm]
+        self.upper[t, t] = pivot
         self.z[t] = (reward - self.mean[arm]) / pivot
         super().add(arms, arm, reward)
 
@@ -116,7 +123,8 @@ class PlainFixed(_Observed):
         return self._score(self.mean, self.variance, eta)
 
     def add(self, arms: Floats, arm: int, reward: float) -> None:
-        V, pivot = self.V[: self.t], np.sqrt(self.variance[arm] + self.gamma)
+        V = self.V[: self.t]
+        pivot = np.sqrt(self.variance[arm] + self.gamma)
         row = self._kernel(arms[arm : arm + 1], arms)[0]
         row -= V[:, arm].copy() @ V
         row /= pivot

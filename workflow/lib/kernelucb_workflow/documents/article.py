@@ -46,13 +46,15 @@ def bound_against_regret(run: RunFiles) -> list[State]:
     longest = rows_with_largest(summary, "horizon")
     summary = summary[summary["dataset"].isin(longest["dataset"])]
     is_shown = summary["horizon"].isin([*_HORIZONS, *longest["horizon"]])
-    titles, names = list[str](), list[str]()
+    titles: list[str] = []
+    names: list[str] = []
     for dataset in summary["dataset"].unique():
         titles += [dataset_title(dataset)] + [""] * (len(_AGAINST) - 1)
         names += _AGAINST.values()
     columns = [_names(titles), _names(names)]
     for T, rows in summary[is_shown].groupby("horizon"):
-        cells, bold = list[str](), []
+        cells: list[str] = []
+        bold = []
         for row, name in product(rows.to_dict("records"), _AGAINST):
             mean, _, high = Interval.of(row, name)
             if name.endswith("bound") and mean < T:
@@ -84,7 +86,8 @@ def certificate(run: RunFiles) -> State | None:
 
 def comparison(run: RunFiles) -> State:
     """On the study's datasets: each policy's ratios, and on how many the reference loses."""
-    ranking, policies = run.ranking(STUDY), {}
+    ranking = run.ranking(STUDY)
+    policies = {}
     for row in ranking.to_dict("records"):
         policies[row["policy"]] = {
             "label": split_label(run.labels[row["policy"]])[0],
@@ -103,7 +106,8 @@ def comparison(run: RunFiles) -> State:
 
 def feeds(run: RunFiles) -> State:
     """By task and by KernelUCB's rival: how the readers fall, over all repetitions."""
-    table, found = run.tables.get("claim_newsfeeds"), dict[str, State]()
+    table = run.tables.get("claim_newsfeeds")
+    found: dict[str, State] = {}
     if table is None or table.empty:
         return found
     table = table.assign(reader=table["dataset"].str.partition("--")[0])
@@ -149,7 +153,8 @@ _ACROSS = 9  # datasets in one table of regrets, at most
 def typeset(files: list[Path], spec: RunDescription, text: Path) -> bytes:
     """The PDF. It has no date and only Typst's own fonts, so the same run gives the same bytes."""
     with tempfile.TemporaryDirectory() as name:
-        folder, data = Path(name), _data(RunFiles(files, spec.labels, spec.titles), spec)
+        folder = Path(name)
+        data = _data(RunFiles(files, spec.labels, spec.titles), spec)
         for path in [*text.iterdir(), *(p for p in files if p.suffix == ".pdf")]:
             shutil.copyfile(path, folder / path.name)
         (folder / "run.json").write_text(json.dumps(data), encoding="utf-8")
@@ -157,7 +162,8 @@ def typeset(files: list[Path], spec: RunDescription, text: Path) -> bytes:
 
 
 def _data(run: RunFiles, spec: RunDescription) -> State:
-    tables, tuned = run.tables, run.tables["tuned"]
+    tables = run.tables
+    tuned = run.tables["tuned"]
     datasets = tables["datasets"]
     shown = {
         "datasets": datasets[["dataset", "description", "instances"]],
@@ -237,10 +243,12 @@ def _corrected_runs(runs: pd.DataFrame) -> dict[str, str]:
 
 def _regrets(run: RunFiles) -> list[State]:
     """Tables of policies by datasets: the study's, and one for each task on the real feeds."""
-    rows, tables = run.tables["regret"], []
+    rows = run.tables["regret"]
+    tables = []
     tasks = rows["dataset"].str.extract(r"^(newsfeeds)_[a-z]+(|_all|_embedded)$").fillna("")
     for task, part in rows.groupby(tasks[0] + tasks[1], sort=False):
-        names, policies = list(part["dataset"].unique()), list(part["policy"].unique())
+        names = list(part["dataset"].unique())
+        policies = list(part["policy"].unique())
         for start in range(0, len(names), _ACROSS):
             labels = [run.labels[p].replace("theory's settings", "theory") for p in policies]
             columns = [_names(labels)]
@@ -254,7 +262,8 @@ def _regrets(run: RunFiles) -> list[State]:
 
 def _contest(summary: pd.DataFrame) -> State:
     """Mistakes by policy and table, the ratios to the first policy, and where that one loses."""
-    policies, own = list(summary["policy"].unique()), summary[summary["table"] != ALL]
+    policies = list(summary["policy"].unique())
+    own = summary[summary["table"] != ALL]
     columns = [_names([LABELS[p] for p in policies])]
     columns += [_means(table, rows, "mistakes") for table, rows in own.groupby("table", sort=False)]
     across = summary[summary["table"] == ALL].set_index("policy")

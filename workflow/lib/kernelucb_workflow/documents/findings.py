@@ -48,7 +48,9 @@ class RunFiles:
     """Only `files` are read, so nothing that an earlier config left behind gets in."""
 
     def __init__(self, files: list[Path], labels: dict[str, str], titles: dict[str, str]) -> None:
-        self.files, self.labels, self._titles = files, labels, titles
+        self.files = files
+        self.labels = labels
+        self._titles = titles
         self.reference = next(iter(labels))  # the policy that the others are paired with
 
     @cached_property
@@ -137,7 +139,9 @@ def _bound(run: RunFiles) -> str:
 
 
 def _theorem(run: RunFiles) -> str:
-    sentences, printed, corrected = [], run.verdict("theorem_1"), run.verdict("theorem_1_corrected")
+    sentences = []
+    printed = run.verdict("theorem_1")
+    corrected = run.verdict("theorem_1_corrected")
     if printed == CONTRADICTED:
         sentences.append(
             "Theorem 1 is false as printed: its confidence intervals omit the bias of ridge "
@@ -175,8 +179,10 @@ def _ranking(run: RunFiles, group: str, place: str) -> str:
     rows = rows_with_largest(every, "datasets")
     if len(rows) < 2:
         return ""
-    best, others = rows.iloc[0], rows[rows["policy"] != run.reference]
-    leader, datasets = _name(run, best["policy"]), counted(best["datasets"], "dataset")
+    best = rows.iloc[0]
+    others = rows[rows["policy"] != run.reference]
+    leader = _name(run, best["policy"])
+    datasets = counted(best["datasets"], "dataset")
     if best["datasets"] == 1:
         text = f"On “{dataset_title(best['worst_dataset'])}”, {leader} has the least regret."
     elif best["worst_relative_regret"] == 1:
@@ -202,7 +208,8 @@ def _ranking(run: RunFiles, group: str, place: str) -> str:
 
 
 def _losses(run: RunFiles) -> str:
-    pairs, name = run.tables["paired"], _name(run, run.reference, True)
+    pairs = run.tables["paired"]
+    name = _name(run, run.reference, True)
     if pairs.empty:
         return ""
     wins = pairs[pairs["lower_regret"] == pairs["policy"]]
@@ -226,7 +233,8 @@ def _when_repeated(run: RunFiles, dataset: str, policy: str) -> str:
     copies = table[table["dataset"].str.startswith(f"{dataset}--") & (table["policy"] == policy)]
     if copies.empty:
         return ""
-    lost, won = (copies["difference_high"] < 0).sum(), (copies["difference_low"] > 0).sum()
+    lost = (copies["difference_high"] < 0).sum()
+    won = (copies["difference_low"] > 0).sum()
     return (
         f" In {len(copies)} repetitions, tuning included, "
         f"it loses there in {lost} and wins in {won}."
@@ -237,7 +245,8 @@ def _theory(run: RunFiles) -> str:
     rows = run.ranking(STUDY).query("parameters == 'theory'")
     if len(rows) < 2:
         return ""
-    first, last = rows.iloc[0], rows.iloc[-1]
+    first = rows.iloc[0]
+    last = rows.iloc[-1]
     least, most = (split_label(run.labels[row["policy"]])[0] for row in (first, last))
     return (
         f"With theory's settings, mean regret is from {number(first['relative_regret_mean'], 2)} "
@@ -260,7 +269,8 @@ def _self_tuned(run: RunFiles) -> str:
 
 def _feeds(run: RunFiles) -> str:
     """For each question of the claim `newsfeeds`, on how many datasets the answer is yes."""
-    parts, sentences = run.claims.get("newsfeeds", {}).get("parts", []), []
+    parts = run.claims.get("newsfeeds", {}).get("parts", [])
+    sentences = []
     for question, opening, harms in _FEED_QUESTIONS:
         own = {part["part"]: part["verdict"] for part in parts if part["part"].endswith(question)}
         real = [own[name] for name in own if name.startswith("newsfeeds_")]

@@ -33,7 +33,8 @@ _FORMULA = re.compile(rf"√\(((?:{_SYMBOL}|[·dT])+)\)|√({_SYMBOL}|[γd])|{_S
 
 def render(files: list[Path], spec: RunDescription, commit: str, template: Path) -> str:
     """Only `files` are shown, so nothing that an earlier config left behind gets in."""
-    results, run = Path(spec.results), RunFiles(files, spec.labels, spec.titles)
+    results = Path(spec.results)
+    run = RunFiles(files, spec.labels, spec.titles)
 
     def links(folder: str, name: str) -> dict[str, str]:
         found = (p for p in files if p.parent == results / folder and p.stem == name)
@@ -54,7 +55,8 @@ def render(files: list[Path], spec: RunDescription, commit: str, template: Path)
     jobs = pd.DataFrame(job_costs(results / "logs"), columns=["rule", *_COSTS])
     source = template.read_text(encoding="utf-8")
     noted = run.tables["datasets"].dropna(subset="notes").itertuples()
-    figures, replay = names("figures/*.png"), run.tables.get("replay")
+    figures = names("figures/*.png")
+    replay = run.tables.get("replay")
     pages = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
     pages.filters.update(typeset=_typeset, dataset_title=dataset_title, finding=findings(run).get)
     return pages.from_string(source).render(
