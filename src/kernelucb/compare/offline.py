@@ -184,13 +184,20 @@ def _row(policy: str, estimator: str, found: dict[tuple[str, str], Estimate]) ->
     own = found[policy, estimator]
     paired = "doubly_robust" if estimator == "observed" else estimator
     constant = found[CONSTANT, paired]
-    row = {"policy": policy, "estimator": estimator}
-    row |= dict(zip(("value", "low", "high"), own.interval, strict=True))
-    sizes = {"effective_sample_size": own.effective_sample_size, "rows": len(own.influence)}
-    clipping = {"clipped_rows": own.clipped_rows, "weight_cap": own.weight_cap}
-    gain = {} if policy == CONSTANT else difference(own, constant).columns("gain")
-    lead = difference(own, found[SELF_TUNED, paired]).columns("lead")
-    return row | sizes | clipping | gain | lead | {"few_rows": own.rests_on_few_rows}
+    return {
+        "policy": policy,
+        "estimator": estimator,
+        "value": own.interval.mean,
+        "low": own.interval.low,
+        "high": own.interval.high,
+        "effective_sample_size": own.effective_sample_size,
+        "rows": len(own.influence),
+        "clipped_rows": own.clipped_rows,
+        "weight_cap": own.weight_cap,
+        **({} if policy == CONSTANT else difference(own, constant).columns("gain")),
+        **difference(own, found[SELF_TUNED, paired]).columns("lead"),
+        "few_rows": own.rests_on_few_rows,
+    }
 
 
 def _self_tuned_means(log: Dataset, earlier: Ints, later: Ints) -> Floats:

@@ -143,8 +143,12 @@ class SupKernelUCB(Policy, saved_as="sup_kernel_ucb"):
         self._start(guess=1.0)
 
     def _scheduled(self, eta: float | None, norm_bound: float | None) -> Schedule:
-        setting: State = {"horizon": self.horizon, "n_arms": self.n_arms}
-        setting |= {"gamma": self.gamma, "delta": self.delta}
+        setting: State = {
+            "horizon": self.horizon,
+            "n_arms": self.n_arms,
+            "gamma": self.gamma,
+            "delta": self.delta,
+        }
         if self.norm_free:
             if eta is not None or norm_bound is not None:
                 raise ValueError("norm_free sets eta, so give neither eta nor norm_bound with it")

@@ -54,8 +54,13 @@ class GeneratedFeeds(DatasetKind):
         texts = list(map("{} {}".format, made.titles, made.anchors))
         analysis = TruncatedSVD(_FEATURES, random_state=int(rng.integers(2**31)))
         contexts = normalize(analysis.fit_transform(feed_features(made.urls, texts)))
-        data: State = {"contexts": contexts, "means": made.interest}
-        data |= {"urls": made.urls, "titles": made.titles, "anchors": made.anchors}
+        data = {
+            "contexts": contexts,
+            "means": made.interest,
+            "urls": made.urls,
+            "titles": made.titles,
+            "anchors": made.anchors,
+        }
         about = f"{self.feeds:,} generated feeds, all on offer; non-linear by construction"
         return Dataset(median_rbf(contexts, rng), self.feeds, data, about)
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import Field
 
-from kernelucb._types import Floats, Ints, State
+from kernelucb._types import Floats, Ints
 from kernelucb.fitting.observations import Frame
 from kernelucb.study.datasets.kind import DatasetKind, Size, median_rbf
 from kernelucb.study.datasets.log_checks import note_on_repeats, repeated_rows
@@ -106,9 +106,13 @@ class LabelledTable(TableKind):
             table.notes.append(note_on_repeats(table, repeats, outcome))
         kernel = median_rbf(features.matrix, rng)
         notes = table.notes + features.notes
-        data: State = {"contexts": features.matrix, "labels": labels, "names": classes}
-        data["context_frame"] = features.frame.as_list()
-        data["item_frame"] = Frame.empty(len(classes)).as_list()
+        data = {
+            "contexts": features.matrix,
+            "labels": labels,
+            "names": classes,
+            "context_frame": features.frame.as_list(),
+            "item_frame": Frame.empty(len(classes)).as_list(),
+        }
         about = f"{table.path.name}: {len(table):,} rows in {len(classes)} classes"
         return Dataset(kernel, len(classes), data, about, no_bound=NO_BOUND, notes=notes)
 

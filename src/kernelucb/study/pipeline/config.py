@@ -40,8 +40,14 @@ from kernelucb.study.settings import (
 )
 
 SHARED = ("gamma", "eta", "length_scale_factor")  # the config knows these of any policy
-_EXAMPLE: State = {"kernel": RBF(), "linear_kernel": Linear()}  # a run to try a policy's entry on
-_EXAMPLE |= {"horizon": 100, "n_arms": 10, "delta": 0.05, "seed": 0}
+_EXAMPLE = {  # a run to try a policy's entry on
+    "kernel": RBF(),
+    "linear_kernel": Linear(),
+    "horizon": 100,
+    "n_arms": 10,
+    "delta": 0.05,
+    "seed": 0,
+}
 _MOST_VARIANTS = 100
 
 

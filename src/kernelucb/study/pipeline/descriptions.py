@@ -103,8 +103,14 @@ class Descriptions:
         return plan.job("compare.recommend", kinds=kinds, given=given, labels=labels)
 
     def figure(self, plot: str, dataset: str | None = None) -> str:
-        given: State = {"styles": self.styles, "titles": self._config.titles(), "dataset": dataset}
-        return self._plan.job("pages.figure", plot=plot, width=self._config.figure_width, **given)
+        return self._plan.job(
+            "pages.figure",
+            plot=plot,
+            styles=self.styles,
+            titles=self._config.titles(),
+            dataset=dataset,
+            width=self._config.figure_width,
+        )
 
     def judge(self, claim: str) -> str:
         """The project's own claims keep the width for which their figures were laid out."""
@@ -115,9 +121,14 @@ class Descriptions:
         """For the jobs that write the comparison's tables, or those of one sweep."""
         sweeps = [(self.sweeps | self.dataset_sweeps)[sweep]] if sweep else self.sweeps.values()
         swept = {name: values for variants in sweeps for name, values in variants.items()}
-        given: State = {"labels": self.labels, "groups": self._groups, "swept": swept}
-        given |= {"titles": self._config.titles(), "width": self._config.table_width}
-        return self._plan.job(step, look=given)
+        look = {
+            "labels": self.labels,
+            "groups": self._groups,
+            "swept": swept,
+            "titles": self._config.titles(),
+            "width": self._config.table_width,
+        }
+        return self._plan.job(step, look=look)
 
     def resolved_config(self) -> str:
         """It has each sweep as it was written, so that it can be run again."""
@@ -132,9 +143,13 @@ class Descriptions:
         return self._plan.job("pages.resolved_config", config=config)
 
     def report(self) -> str:
-        template = self._plan.root / "workflow/report/page.html"
-        given: State = {"commit": commit(self._plan.root), "left_out": self._left_out()}
-        return self._plan.job("pages.report", template, run=self._whole_run(), **given)
+        return self._plan.job(
+            "pages.report",
+            self._plan.root / "workflow/report/page.html",
+            run=self._whole_run(),
+            commit=commit(self._plan.root),
+            left_out=self._left_out(),
+        )
 
     def article(self) -> str:
         text = sorted((self._plan.root / "workflow" / "article").iterdir())
@@ -150,8 +165,12 @@ class Descriptions:
         return left_out
 
     def _whole_run(self) -> State:
-        labels = {name: as_text(label) for name, label in self.labels.items()}
-        given: State = {"results": self._plan.results, "captions": self.captions, "labels": labels}
-        given |= {"titles": self._config.titles(), "dataset_sweeps": list(self.dataset_sweeps)}
-        given["is_usual"] = not {"policies", "datasets"} & self._plan.changed
-        return given | {"config": self._config.model_dump(exclude_unset=True)}
+        return {
+            "results": self._plan.results,
+            "captions": self.captions,
+            "labels": {name: as_text(label) for name, label in self.labels.items()},
+            "titles": self._config.titles(),
+            "dataset_sweeps": list(self.dataset_sweeps),
+            "is_usual": not {"policies", "datasets"} & self._plan.changed,
+            "config": self._config.model_dump(exclude_unset=True),
+        }

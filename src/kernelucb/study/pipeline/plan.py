@@ -74,8 +74,15 @@ _CHEAP_RUN = 2.0  # seconds, as estimated
 _CORE_POLICIES = ("kernel_ucb", "sup_kernel_ucb", "gp_ucb", "uniform")
 _CORE_DATASETS = ("synthetic", "generated_feeds")
 _TRIAL_ROUNDS = 10
-_TRIAL_OF_A_BOUND = {"horizon": 100, "n_arms": 10, "delta": 0.05, "gamma": 1.0, "theta_norm": 1.0}
-_TRIAL_OF_A_BOUND |= {"effective_dim": 3, "information_gain": 5.0}
+_TRIAL_OF_A_BOUND = {
+    "horizon": 100,
+    "n_arms": 10,
+    "delta": 0.05,
+    "gamma": 1.0,
+    "theta_norm": 1.0,
+    "effective_dim": 3,
+    "information_gain": 5.0,
+}
 
 
 class TooLarge(ValueError):
@@ -221,24 +228,25 @@ class Plan:
         entry = self.policies[policy]
         tuning = self.config.tuning
         grid = self.config.grid_of(entry)
-        setting = self.setting(dataset, policy)
-        effort: State = {"halving_seeds": tuning.seeds, "screening_runs": tuning.screening_runs}
-        schedule = TuningPlan.of(math.prod(map(len, grid.values())), *effort.values())
-        batch = f"0-{max(schedule.instances - 1, 0)}"
-        rounds = int(horizon or setting.horizon)
-        setting = setting.model_copy(update={"horizon": min(rounds, tuning.horizon or rounds)})
-        given: State = {"batch": batch, "grid": grid, "policy": policy, "pinned": entry.pinned}
-        return Tune(setting=setting, **given, **effort)
+        schedule = TuningPlan.of(grid, tuning.seeds, tuning.screening_runs)
+        rounds = int(horizon or self.horizon(dataset))
+        return Tune(
+            setting=self.setting(dataset, policy, horizon=min(rounds, tuning.horizon or rounds)),
+            batch=f"0-{max(schedule.instances - 1, 0)}",
+            grid=grid,
+            policy=policy,
+            pinned=entry.pinned,
+            halving_seeds=tuning.seeds,
+            screening_runs=tuning.screening_runs,
+        )
 
     def simulate(
         self, dataset: str, policy: str, batch: str, horizon: str | int | None = None
     ) -> Simulate:
-        tuned = self.config.grid_of(self.policies[policy])
-        setting = self.setting(dataset, policy)
-        if horizon:
-            paired = {"horizon": int(horizon), "longest": max(self.config.horizons)}
-            setting = setting.model_copy(update=paired)
-        return Simulate(setting=setting, batch=batch, policy=policy, tuned=list(tuned))
+        paired = {"horizon": int(horizon), "longest": max(self.config.horizons)} if horizon else {}
+        setting = self.setting(dataset, policy, **paired)
+        tuned = list(self.config.grid_of(self.policies[policy]))
+        return Simulate(setting=setting, batch=batch, policy=policy, tuned=tuned)
 
     def sensitivity(self, dataset: str, batch: str) -> Sweep:
         grid = self.config.sensitivity.model_dump(exclude={"datasets"})
@@ -274,18 +282,27 @@ class Plan:
 
     def summarise(self, dataset: str, policies: list[str]) -> str:
         origins = {name: self.config.origin_of(self.policies[name]) for name in policies}
-        given: State = {"dataset": dataset, "horizon": self.horizon(dataset), "policies": origins}
-        return self.job("tables.summarise_dataset", **given)
+        horizon = self.horizon(dataset)
+        return self.job(
+            "tables.summarise_dataset", dataset=dataset, horizon=horizon, policies=origins
+        )
 
     def play_table(self, contest: str, table: str, policy: str) -> str:
         """`contest` is a key of the config. The small tables are never taken from the folder."""
         folder = None if contest == "small_tables" else self.config.real_tables_dir
         file = file_of(table, folder)
         own = getattr(self.config, contest)
-        given: State = {"table": table, "folder": folder, "policy": policy}
-        given |= {"horizon": own.horizon, "seeds": own.seeds, "noisy": contest == "noisy_tables"}
-        code = PLAYERS[policy].kind.partition(":")[0]
-        return self.job("runs.play_table", code, reads=[file] if file else [], **given)
+        return self.job(
+            "runs.play_table",
+            PLAYERS[policy].kind.partition(":")[0],
+            reads=[file] if file else [],
+            table=table,
+            folder=folder,
+            policy=policy,
+            horizon=own.horizon,
+            seeds=own.seeds,
+            noisy=contest == "noisy_tables",
+        )
 
     def play_task(self, contest: str, task: str, policy: str) -> str:
         """`contest` is a key of the config. The small one's data is generated."""
@@ -297,8 +314,15 @@ class Plan:
             files = []
         elif not folder:
             folder = PEOPLE_DOWNLOADS
-        given: State = {"task": task, "policy": policy, "folder": folder}
-        return self.job("runs.play_task", reads=files, share=own.share, seeds=own.seeds, **given)
+        return self.job(
+            "runs.play_task",
+            reads=files,
+            task=task,
+            policy=policy,
+            folder=folder,
+            share=own.share,
+            seeds=own.seeds,
+        )
 
     def notebook(self, name: str) -> str:
         file = self.root / "notebooks" / f"{name}.ipynb"
@@ -324,21 +348,32 @@ class Plan:
     def measure(self, claim: str) -> str:
         """Only `measure` and what it uses is hashed, so editing the figure reruns no run."""
         datasets = [
-            {"name": d.name, "kind": d.kind, "offered": d.size().offered}
-            | {"original": self._originals.get(d.name, d.name)}
-            for d in map(self.datasets.__getitem__, self.used_by(claim))
+            {
+                "name": entry.name,
+                "kind": entry.kind,
+                "offered": entry.size().offered,
+                "original": self._originals.get(entry.name, entry.name),
+            }
+            for entry in map(self.datasets.__getitem__, self.used_by(claim))
         ]
-        code = (self.claim_file(claim), "measure")
-        effort = self.config.claim_effort
-        given: State = {"name": claim, "effort": effort, "datasets": datasets}
-        if claim not in self.bounds:
-            return self.job("claims.measure", code, **given)
-        bound = self.own_bound(claim)
-        entries = [self.datasets[settings["name"]] for settings in bound.datasets]
-        modules = [module_of(bound.function), *(m for entry in entries for m in entry.modules())]
-        sources = code, *self._code_of(bound.kind), *modules
-        files = [file for entry in entries for file in entry.inputs()]
-        return self.job("claims.measure", *sources, reads=files, bound=bound, **given)
+        sources: list[Source] = [(self.claim_file(claim), "measure")]
+        files = []
+        bound = self.own_bound(claim) if claim in self.bounds else None
+        if bound:
+            sources += [*self._code_of(bound.kind), module_of(bound.function)]
+            for settings in bound.datasets:
+                entry = self.datasets[settings["name"]]
+                sources += entry.modules()
+                files += entry.inputs()
+        return self.job(
+            "claims.measure",
+            *sources,
+            reads=files,
+            name=claim,
+            effort=self.config.claim_effort,
+            datasets=datasets,
+            bound=bound,
+        )
 
     def own_bound(self, name: str) -> OwnBound:
         """The policy plays with the values that its entry gives, and is not tuned."""
@@ -415,22 +450,32 @@ class Plan:
             *map(self.spectrum, self.played),
         ]
 
-    def setting(self, dataset: str, policy: str) -> Setting:
+    def setting(self, dataset: str, policy: str, **changes: Any) -> Setting:
         entry = self.policies[policy]
         stretch = entry.model_dump(include={"length_scale_factor"}, exclude_none=True)
-        setting = self._plain(dataset, entry.kind)
-        return setting.model_copy(update={"parameters": entry.parameters | stretch})
+        return self._plain(dataset, entry.kind, parameters=entry.parameters | stretch, **changes)
+
+    def experiment(self, dataset: str, policy: str) -> Experiment:
+        """A policy with the parameters of its entry, on a dataset that is made here and now."""
+        environments = self.datasets[dataset].environments()
+        return self.setting(dataset, policy).on(environments)
 
     def _as_in_the_theorem(self, dataset: str, kind: str) -> Setting:
-        theorem = {"horizon": max(self.config.bound_horizons), "learns_constant": False}
-        return self._plain(dataset, kind).model_copy(update=theorem)
+        horizon = max(self.config.bound_horizons)
+        return self._plain(dataset, kind, horizon=horizon, learns_constant=False)
 
-    def _plain(self, dataset: str, kind: str) -> Setting:
+    def _plain(self, dataset: str, kind: str, **changes: Any) -> Setting:
         """A kind of policy in the comparison, with no parameter set."""
-        given: State = {"dataset": dataset, "dataset_kind": self.datasets[dataset].kind}
-        given |= {"kind": kind, "horizon": self.horizon(dataset), "delta": self.config.delta}
-        given["seeded_as"] = self.datasets[dataset].seeded_as
-        return Setting(**given, parameters={}, learns_constant=True)
+        entry = self.datasets[dataset]
+        setting = Setting(
+            dataset=dataset,
+            dataset_kind=entry.kind,
+            kind=kind,
+            horizon=self.horizon(dataset),
+            delta=self.config.delta,
+            seeded_as=entry.seeded_as,
+        )
+        return setting.model_copy(update=changes)
 
     def _leave_out_large_policies(self) -> None:
         """A default policy with several regressors does not stop a run that the others fit."""
@@ -459,8 +504,7 @@ class Plan:
         for name, entry in self.policies.items():
             datasets = [d for d in self.with_regret if name in self.policies_on(d)]
             if ":" in entry.kind and datasets:
-                setting = self.setting(datasets[0], name).model_dump(exclude={"dataset_kind"})
-                whole = Experiment(self.datasets[datasets[0]].environments()(0), **setting)
+                whole = self.experiment(datasets[0], name)
                 with blamed_on(f"config.policies[{name}], on {datasets[0]}"):
                     make = whole.with_parameters(entry.trial_parameters).policy
                     episode = replace(whole, horizon=_TRIAL_ROUNDS).episode(0)

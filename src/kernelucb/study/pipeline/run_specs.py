@@ -9,6 +9,8 @@ from numbers import Real
 from pathlib import Path
 from typing import Any
 
+from pydantic import Field
+
 from kernelucb._types import State
 from kernelucb.study.datasets.kind import dataset_kind
 from kernelucb.study.game import Environment, load_dataset
@@ -25,8 +27,8 @@ class Setting(Checked):
     kind: str
     horizon: int
     delta: float
-    parameters: State
-    learns_constant: bool
+    parameters: State = Field(default={})
+    learns_constant: bool = True
     longest: int | None = None
     seeded_as: str | None = None
 
@@ -39,11 +41,13 @@ class Setting(Checked):
         def instance(seed: int) -> Environment:
             return kind.environment(load_dataset(folders[0] / f"{seed}.npz"))
 
-        return Experiment(
-            kind.environment(load_dataset(inputs[0])),
-            instances=instance if folders else None,
-            **self.model_dump(exclude={"dataset_kind"}),
-        )
+        if folders:
+            return self.on(instance)
+        shared = kind.environment(load_dataset(inputs[0]))
+        return self.on(lambda seed: shared)
+
+    def on(self, environments: Callable[[int], Environment]) -> Experiment:
+        return Experiment(environments, **self.model_dump(exclude={"dataset_kind"}))
 
 
 class Runs(Checked):
@@ -102,8 +106,7 @@ class Tune(Sweep):
     screening_runs: int
 
     def count(self) -> int:
-        points = math.prod(map(len, self.grid.values()))
-        return TuningPlan.of(points, self.halving_seeds, self.screening_runs).runs
+        return TuningPlan.of(self.grid, self.halving_seeds, self.screening_runs).runs
 
 
 class OwnBound(Checked):
@@ -124,8 +127,8 @@ class OwnBound(Checked):
 
     def experiment(self, dataset: str, environments: Callable[[int], Environment]) -> Experiment:
         """The policy gets the dataset's own kernel, as in Theorem 1."""
-        given = self.kind, max(self.horizons), self.delta, self.parameters
-        return Experiment(environments(0), dataset, *given, instances=environments)
+        horizon = max(self.horizons)
+        return Experiment(environments, dataset, self.kind, horizon, self.delta, self.parameters)
 
     def value(self, known: State) -> float:
         """The bound, from the values that it names. It is infinite where it says nothing."""

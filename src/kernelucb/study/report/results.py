@@ -39,7 +39,6 @@ from kernelucb.study.pipeline.descriptions import Descriptions
 from kernelucb.study.pipeline.launch import workflow_root
 from kernelucb.study.pipeline.plan import Plan
 from kernelucb.study.settings import require_known
-from kernelucb.study.simulation.runs import Experiment
 
 RESULTS_VARIABLE = "KERNELUCB_RESULTS"
 
@@ -125,7 +124,7 @@ class Results:
             raise ValueError(f"{self.folder} has not tuned {policy} on {dataset} yet")
         if "eta" in changes:
             settings.pop("eta_over_root_gamma", None)
-        experiment = self._experiment(dataset, policy)
+        experiment = self._plan.experiment(dataset, policy)
         horizon = changes.pop("horizon", experiment.horizon)
         experiment = replace(experiment, horizon=horizon, parameters=settings | changes)
         runs = [pd.DataFrame({"seed": seed} | experiment.run(seed)._asdict()) for seed in seeds]
@@ -173,13 +172,6 @@ class Results:
         """The rows of the table `tuned`, by dataset and policy."""
         rows = self.table("tuned").to_dict("records") if self.has("tuned") else []
         return {(row["dataset"], row["policy"]): row for row in rows}
-
-    def _experiment(self, dataset: str, policy: str) -> Experiment:
-        entry = self._plan.datasets[dataset]
-        setting = self._plan.setting(dataset, policy)
-        given = setting.model_dump(exclude={"dataset_kind"})
-        environments = entry.environments()
-        return Experiment(environments(0), instances=environments, **given)
 
     def _file(self, kind: str, name: str) -> Path:
         """The reference keeps its tables and figures in one folder."""

@@ -19,7 +19,7 @@ class Experiment:
     comparison's kernels, and `eta_over_root_gamma`, which sets η.
     """
 
-    environment: Environment
+    environment: Environment | Callable[[int], Environment]  # for all seeds, or from a seed
     dataset: str  # its name, from which the random streams follow, unless it is `seeded_as` another
     kind: str  # of policy
     horizon: int
@@ -27,12 +27,15 @@ class Experiment:
     parameters: State = field(default_factory=dict)
     tuning: bool = False  # tuning draws from streams that no reported run uses
     learns_constant: bool = False  # as in the comparison; Theorem 1 gets the dataset's own kernel
-    instances: Callable[[int], Environment] | None = None  # if each seed has its own
     longest: int | None = None  # play the start of the rounds of this horizon, to pair horizons
     seeded_as: str | None = None
 
     def instance(self, seed: int) -> Environment:
-        return self.instances(seed) if self.instances else self.environment
+        return (
+            self.environment
+            if isinstance(self.environment, Environment)
+            else self.environment(seed)
+        )
 
     def episode(self, seed: int) -> Episode:
         """The rounds of this seed. They are the same for every policy."""
@@ -47,18 +50,22 @@ class Experiment:
         kind = policy_kind(self.kind)
         instance = self.instance(seed)
         own = dict(self.parameters)
-        given: State = {"horizon": self.horizon, "n_arms": instance.dataset.n_arms}
-        given["delta"], eta = self.delta, kind.parameters.model_fields.get("eta")
+        run: State = {
+            "horizon": self.horizon,
+            "n_arms": instance.dataset.n_arms,
+            "delta": self.delta,
+        }
+        eta = kind.parameters.model_fields.get("eta")
         if own.pop("eta_over_root_gamma", None) is not None:
             own["eta"] = self.eta()
         elif ":" not in self.kind and eta and eta.default is not None:
-            own.setdefault("eta", exploration_rate(**given))
+            own.setdefault("eta", exploration_rate(**run))
         factor = own.pop("length_scale_factor", 1.0)
-        given["kernel"], given["linear_kernel"] = instance.kernels(
+        run["kernel"], run["linear_kernel"] = instance.kernels(
             factor if self.learns_constant else None, on_features=not kind.traits.takes_row_numbers
         )
-        given["seed"] = seed_for("ties", self.tuning, self.seeded_as or self.dataset, seed)
-        return kind.build(given, own, instance)
+        run["seed"] = seed_for("ties", self.tuning, self.seeded_as or self.dataset, seed)
+        return kind.build(run, own, instance)
 
     def run(self, seed: int) -> Trace:
         return play(self.policy(seed), self.episode(seed))

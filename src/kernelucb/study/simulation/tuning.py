@@ -105,8 +105,9 @@ class TuningPlan(NamedTuple):
     seeds: int
 
     @classmethod
-    def of(cls, points: int, seeds: int, screening_runs: int) -> "TuningPlan":
+    def of(cls, grid: Grid, seeds: int, screening_runs: int) -> "TuningPlan":
         """A grid is halved whole if that costs no more than screening it would."""
+        points = math.prod(map(len, grid.values()))
         screened = 2 * seeds * (points - _FINALISTS) > screening_runs > 0
         sizes = [_FINALISTS if screened else points]
         while sizes[-1] > 1:
@@ -126,7 +127,7 @@ class TuningPlan(NamedTuple):
 def tune(experiment: Experiment, grid: Grid, seeds: int, screening_runs: int = 0) -> State:
     """The best point of the grid for an experiment, with the runs that the search took."""
     experiment = replace(experiment, tuning=True)
-    schedule = TuningPlan.of(len(grid_points(grid)), seeds, screening_runs)
+    schedule = TuningPlan.of(grid, seeds, screening_runs)
     best = best_point(grid, partial(losses, experiment), schedule)
     eta = {"eta": experiment.with_parameters(best).eta()} if "eta_over_root_gamma" in best else {}
     return best | eta | {"runs": schedule.runs, "on_grid_edge": is_on_an_edge(best, grid)}
