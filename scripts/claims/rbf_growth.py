@@ -108,7 +108,10 @@ def decide(evidence: pd.DataFrame) -> list[Part]:
     gain = table.loc["I"]
     checked = check.verdict == SUPPORTED
     is_slower = root.loc["ceiling"]["exponent_high"] < gain.loc["floor"]["exponent_low"]
-    text = f"The ceiling of √d̃ grows more slowly than the floor of I for {is_slower.sum()} of 3."
+    text = (
+        "The ceiling of √d̃ grows more slowly than the floor of I "
+        f"for {is_slower.sum()} of {len(is_slower)} dimensions."
+    )
     return [
         _growth("growth of √d̃", root, 0, checked),
         _growth("growth of I", gain, 1, checked),
@@ -130,7 +133,8 @@ def _growth(name: str, rows: pd.DataFrame, logarithms: int, checked: bool) -> Pa
     )
     least, most = (", ".join(f"{x:.1f}" for x in end["exponent_mean"]) for end in (floor, ceiling))
     text = (
-        f"For d = 1, 2, 3, the {name} is allowed the exponents {', '.join(map(number, allowed))}. "
+        f"For d = {', '.join(map(str, DIMENSIONS))}, "
+        f"the {name} is allowed the exponents {', '.join(map(number, allowed))}. "
         f"Its floor's are {least}, and its ceiling's {most}."
     )
     return Part(name, provided(verdict, checked), text)

@@ -6,6 +6,7 @@ import pytest
 from datasets import environment_of
 from workflows import ROOT
 
+from kernelucb.study.analysis.wording import dataset_title
 from kernelucb.study.pipeline.descriptions import Descriptions
 from kernelucb.study.pipeline.plan import Plan
 from kernelucb.study.simulation.runs import Experiment
@@ -151,3 +152,8 @@ def test_each_config_has_its_own_folders():
     assert Plan({}, ROOT, [ROOT / "workflow/config/default.yaml"]).results == "results"
     with pytest.raises(ValueError, match="set name"):
         Plan({}, ROOT, [Path("elsewhere/default.yaml")])
+
+
+def test_a_dataset_that_is_named_like_the_real_feeds_does_not_get_their_title():
+    plan = Plan({"datasets": [SYNTHETIC | {"name": "newsfeeds_mine"}]}, ROOT)
+    assert dataset_title(plan.config.titles()["newsfeeds_mine"]) == "newsfeeds mine"

@@ -12,7 +12,7 @@ from kernelucb.study.analysis.comparisons import STUDY, ranking_table, relative_
 from kernelucb.study.analysis.statistics import jackknife
 from kernelucb.study.analysis.style import new_figure, with_looks
 from kernelucb.study.analysis.summaries import paired_table
-from kernelucb_workflow.documents.findings import RunFiles, _when_repeated, findings
+from kernelucb_workflow.documents.findings import RunFiles, _feeds, _when_repeated, findings
 
 GROUPS = {"a": STUDY, "b": STUDY}
 LABELS = {"ours": "Ours, tuned", "theirs": "Theirs, tuned"}
@@ -139,3 +139,13 @@ def test_an_amended_statement_is_counted_apart():
     told = said(totals((1, 1), (2, 2)), a="supported", b="supported as amended", c="contradicted")
     assert "1 is supported, 1 is supported as amended and 1 is contradicted" in told
     assert "Contradicted: “c”." in told
+
+
+def test_feeds_count_as_real_by_their_kind_whatever_their_names():
+    run = RunFiles([], LABELS, {"ours": "Our feeds"})
+    rows = {"dataset": ["newsfeeds_a", "newsfeeds_b", "Our feeds"], "real": [False, False, True]}
+    run.tables = {"claim_newsfeeds": pd.DataFrame(rows)}
+    verdicts = {"newsfeeds_a": "supported", "newsfeeds_b": "inconclusive", "ours": "supported"}
+    parts = [{"part": f"{name}: contexts help", "verdict": verdicts[name]} for name in verdicts]
+    run.claims = {"newsfeeds": {"parts": parts}}
+    assert "on 1 of 2 generated datasets and the task from real feeds;" in _feeds(run)

@@ -187,7 +187,7 @@ def _tabulars(block: list[_SizedColumn], headings: list[ShownColumn], width: flo
     formats = "".join(_format(each, width) for each in block)
     headers = [lines_of(each.column.header, each.width) for each in block]
     head = " & ".join(map(_header, block, headers)) + r" \\"
-    pages = [list[str]()]
+    pages: list[list[str]] = [[]]
     used = 0
     above = ""
     for row in range(len(block[0].column.cells)):

@@ -376,13 +376,18 @@ class Config(Checked):
         return self._dataset_variants[dataset]
 
     def titles(self) -> dict[str, str]:
-        """Those of the datasets that have a label, or that are variants of a sweep."""
+        """Those of the datasets that have a label, or that are variants of a sweep.
+
+        A dataset that is only named like the real feeds gets one too, or it would get theirs.
+        """
         titles = {}
         for entry in self.datasets:
             variant = self.variant_of(entry.name)
             if entry.title() or variant.swept:
                 base = entry.title() or str(variant.written["name"])
                 titles[entry.name] = _with_values(base, variant.values)
+            elif entry.name.startswith("newsfeeds_") and entry.kind != "real_feeds":
+                titles[entry.name] = entry.name.replace("_", " ")
         return titles
 
     def grid_of(self, entry: PolicyEntry) -> dict[str, list[Any]]:
@@ -390,9 +395,9 @@ class Config(Checked):
         if not entry.tuned:
             return {}
         kind = policy_kind(entry.kind)
-        grid = {}
+        grid: dict[str, list[Any]] = {}
         if kind.has_kernel and self.tuning.length_scale_factor and not entry.length_scale_factor:
-            grid["length_scale_factor"] = list[Any](self.tuning.length_scale_factor)
+            grid["length_scale_factor"] = list(self.tuning.length_scale_factor)
         for name, own in kind.tuned.items():
             if name in entry.pinned:
                 continue

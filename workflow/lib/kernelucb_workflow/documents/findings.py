@@ -67,6 +67,11 @@ class RunFiles:
         table = self.tables["ranking"]
         return table[table["group"] == group]
 
+    def has_real_feeds(self, dataset: str) -> bool:
+        """Whether the claim `newsfeeds` took this dataset, which it judged, for real feeds."""
+        table = self.tables["claim_newsfeeds"]
+        return bool(table.loc[table["dataset"] == self._titles.get(dataset, dataset), "real"].any())
+
     def verdict(self, claim: str) -> str | None:
         return self.claims[claim]["verdict"] if claim in self.claims else None
 
@@ -272,9 +277,13 @@ def _feeds(run: RunFiles) -> str:
     parts = run.claims.get("newsfeeds", {}).get("parts", [])
     sentences = []
     for question, opening, harms in _FEED_QUESTIONS:
-        own = {part["part"]: part["verdict"] for part in parts if part["part"].endswith(question)}
-        real = [own[name] for name in own if name.startswith("newsfeeds_")]
-        generated = [own[name] for name in own if not name.startswith("newsfeeds_")]
+        real: list[str] = []
+        generated: list[str] = []
+        for part in parts:
+            dataset, _, asked = part["part"].partition(": ")
+            if asked == question:
+                group = real if run.has_real_feeds(dataset) else generated
+                group.append(part["verdict"])
         verdicts = generated + real
         if not verdicts:
             continue
@@ -298,7 +307,13 @@ def _span(values: Any, shown: Callable[[float], str]) -> str:
 
 
 def _supported(verdicts: list[str], noun: str) -> str:
-    return f"{verdicts.count(SUPPORTED)} of {counted(len(verdicts), noun)}"
+    """Those on which the answer is yes, as in "the task", "every task" or "2 of 5 tasks"."""
+    supported = verdicts.count(SUPPORTED)
+    if not supported:
+        return f"no {noun}"
+    if supported == len(verdicts):
+        return f"the {noun}" if supported == 1 else f"every {noun}"
+    return f"{supported} of {counted(len(verdicts), noun)}"
 
 
 def _name(run: RunFiles, policy: str, capital: bool = False) -> str:
