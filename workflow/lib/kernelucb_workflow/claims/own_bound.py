@@ -175,7 +175,8 @@ def tabulate(evidence: pd.DataFrame) -> pd.DataFrame:
 
 CAPTION = """Does the bound hold, and how loose is it? On each dataset, lines are medians over the
 seeds, and bands span the middle 95% of the runs. The last panel has a dot for each instance that
-the search tried. A dot above the line breaks the bound."""
+the search tried. A dot above the line breaks the bound. The cross is the worst of those instances,
+at its median over fresh runs, and its bar spans their middle 95%."""
 
 
 def draw(figure: Any, evidence: pd.DataFrame) -> None:
@@ -189,6 +190,11 @@ def draw(figure: Any, evidence: pd.DataFrame) -> None:
         style.set_title(axes, str(title).replace("$", r"\$"))
     tried = rows_with(evidence, stage="search")
     last.loglog(tried["horizon"], tried["ratio"], ".", color=palette.BLUE, alpha=0.6)
+    worst = rows_with(evidence, stage="confirmation")
+    horizon = worst["horizon"].iloc[0]
+    low, median, high = worst["ratio"].quantile([0.025, 0.5, 0.975])
+    last.vlines(horizon, low, high, palette.RED)
+    last.plot(horizon, median, "X", color=palette.RED, label="The worst instance")
     last.axhline(1, color=palette.BLACK)
     last.set(xlabel="horizon T", ylabel="regret ÷ bound", title="The search", ylim=(1e-4, None))
     for axes in figure.axes:
