@@ -23,15 +23,17 @@ def observed_pool(contexts: Matrix, arms: Ints, rewards: Floats) -> State:
     return {"contexts": contexts, "means": means, "outcomes": outcomes, "counts": counts}
 
 
-def reward_rule(data: State, rng: np.random.Generator, horizon: int) -> Callable[[Any, Any], Any]:
-    """From rounds and means to rewards: 0 or 1, or with normal noise if `data` has its `noise`.
+def reward_rule(
+    noise: float | None, rng: np.random.Generator, horizon: int
+) -> Callable[[Any, Any], Any]:
+    """From rounds and means to rewards: 0 or 1, or with normal noise of the deviation `noise`.
 
     One draw a round decides every arm's reward, so that policies can be paired.
     """
-    if data.get("noise") is None:
+    if noise is None:
         uniform_draws = rng.random(horizon)
         return lambda t, mean: uniform_draws[t] < mean
-    errors = rng.normal(0, data["noise"], horizon)
+    errors = rng.normal(0, noise, horizon)
     return lambda t, mean: mean + errors[t]
 
 
@@ -55,16 +57,7 @@ class PoolEnvironment(Environment):
         pool = ArmSet(contexts)
         means = data["means"][order]
         unit = data.get("unit", (0.0, 1.0))
-        starts = np.cumsum(data["counts"]) - data["counts"] if "counts" in data else None
-        draws: Any = reward_rule(data, rng, horizon) if starts is None else rng.random(horizon)
-
-        def pull(t: int, row: int) -> float:
-            if starts is None:
-                return float(draws(t, means[row]))
-            start = starts[order[row]]
-            count = data["counts"][order[row]]
-            return float(data["outcomes"][start + int(draws[t] * count)])
-
+        pull = self._pulls(order, rng, horizon)
         if offered == size:
             every_round = np.broadcast_to(means, (horizon, size))
             return Episode(horizon, lambda t: pool, pull, every_round, unit)
@@ -74,6 +67,20 @@ class PoolEnvironment(Environment):
             return pull(t, int(offers[t, arm]))
 
         return Episode(horizon, lambda t: take(pool, offers[t]), reward, means[offers], unit)
+
+    def _pulls(
+        self, order: Ints, rng: np.random.Generator, horizon: int
+    ) -> Callable[[int, int], float]:
+        """From a round and an arm's place in `order` to its reward."""
+        data = self.dataset.data
+        if "counts" not in data:
+            means = data["means"][order]
+            rule = reward_rule(data.get("noise"), rng, horizon)
+            return lambda t, arm: float(rule(t, means[arm]))
+        counts = data["counts"][order]
+        starts = np.cumsum(data["counts"])[order] - counts
+        draws = rng.random(horizon)
+        return lambda t, arm: float(data["outcomes"][starts[arm] + int(draws[t] * counts[arm])])
 
     def _arm_table(self) -> ArmTable | None:
         """Sparse contexts are offered as numbers, and so are the items of a user's table."""

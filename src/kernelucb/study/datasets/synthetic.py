@@ -116,7 +116,8 @@ class _Fresh(Environment):
     def episode(self, rng: np.random.Generator, horizon: int) -> Episode:
         contexts = _contexts(self.dataset.data, rng, horizon * self.dataset.n_arms)
         means = _means(self.dataset.kernel, self.dataset.data, contexts).reshape(horizon, -1)
-        rewards = reward_rule(self.dataset.data, rng, horizon)(np.arange(horizon)[:, None], means)
+        rule = reward_rule(self.dataset.data.get("noise"), rng, horizon)
+        rewards = rule(np.arange(horizon)[:, None], means)
         return Episode.of(contexts.reshape(*means.shape, -1), means, rewards)
 
 

@@ -73,7 +73,7 @@ class Case(NamedTuple):
                 contexts = rng.random((rounds, 1, DIMENSION)).repeat(self.arms, axis=1)
                 offers = np.dstack([contexts, np.indices((rounds, self.arms))[1]])
                 means = mean_reward(contexts + pool.contexts - 0.5)
-            rule = reward_rule({"noise": None if self.reward == "clicks" else NOISE}, rng, rounds)
+            rule = reward_rule(None if self.reward == "clicks" else NOISE, rng, rounds)
             reward = partial(_reward, rule, means)
             ahead = None if self.offers == "fixed" else offers
             yield Episode(rounds, offers.__getitem__, reward, means, offers=ahead)
