@@ -20,7 +20,13 @@ from kernelucb.fitting.observations import Rows
 from kernelucb.kernels._specs import from_spec
 
 # The package imports the public policies. Importing these gives the others their stable names.
-from kernelucb.policies import bounded_ucb, context_free, dmm_ucb, phased_elimination, uniform  # noqa: F401
+from kernelucb.policies import (  # noqa: F401
+    bounded_ucb,
+    context_free,
+    dmm_ucb,
+    phased_elimination,
+    uniform,
+)
 from kernelucb.policies.auto_kernel_ucb import AutoKernelUCB
 from kernelucb.policies.kernel_bandit import KernelBandit
 from kernelucb.policies.policy import FORMAT, STABLE_NAMES, VERSION, Policy
