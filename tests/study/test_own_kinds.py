@@ -8,9 +8,11 @@ from datasets import environment_of
 from workflows import ROOT
 
 from kernelucb import Nystrom
+from kernelucb.study.claims.context import ClaimContext
 from kernelucb.study.pipeline.plan import Plan
 from kernelucb.study.simulation.runs import Experiment
 from kernelucb.study.simulation.tuning import tune
+from kernelucb_workflow.claims import own_bound
 
 MODULE = """
 from __future__ import annotations
@@ -66,6 +68,9 @@ class WithFault(DatasetKind):
     played_as = Faulty
     def make(self, rng): return Dataset({"kind": "linear"}, 4, {"fault": self.fault}, "")
 
+class Careful(KernelUCB):
+    def __init__(self, kernel, seed, eta: float = 7.0): super().__init__(kernel, 1.0, eta, seed)
+
 class OutOfRange(KernelUCB):
     def choose(self, arms): return len(arms)
 
@@ -75,6 +80,7 @@ class Unseeded(KernelUCB):
 def forgotten(horizon): pass
 def no_number(horizon): return "T"
 def unknown(horizon, arms): return horizon
+def of_eta(eta): return eta
 def of_the_norm(theta_norm, noise=0.5): return theta_norm * noise if theta_norm < 2 else np.inf
 """
 WORLD = environment_of(
@@ -213,11 +219,34 @@ def with_bound(function):
 
 @pytest.mark.parametrize(
     ("function", "message"),
-    [("no_number", "'T'"), ("unknown", "'arms'.*n_arms"), ("forgotten", "returns None")],
+    [
+        ("no_number", "'T'"),
+        ("unknown", "'arms'.*n_arms"),
+        ("forgotten", "returns None"),
+        ("of_eta", "uniform has no number as its η"),
+    ],
 )
 def test_a_bound_that_cannot_be_computed_is_refused_before_any_job(function, message):
     with pytest.raises(ValueError, match=rf"config.bounds\[b\]: .*{message}"):
         with_bound(function)
+
+
+@pytest.mark.parametrize(
+    ("entry", "expected"),
+    [
+        ({"kind": "kernel_ucb"}, lambda n_arms: np.sqrt(2 * np.log(2 * 20 * n_arms / 0.05))),
+        ({"kind": "kernel_ucb", "eta": 0.3}, lambda n_arms: 0.3),
+        ({"kind": "researcher:Careful"}, lambda n_arms: 7.0),
+    ],
+)
+def test_a_bound_gets_the_eta_that_its_policy_plays_with(entry, expected):
+    bounds = [{"name": "b", "policy": "p", "function": "researcher:of_eta"}]
+    settings = {"bounds": bounds, "bound_horizons": [20], "seeds": 2}
+    plan = own_plan({"kind": "Bowl"}, [{"name": "p"} | entry], **settings)
+    evidence = own_bound.measure(ClaimContext("b", 0.01, bound=plan.own_bound("b").model_dump()))
+    assert list(evidence["bound"]) == list(evidence["eta"])
+    runs = evidence.query("stage == 'dataset'")
+    assert list(runs["eta"]) == pytest.approx(list(map(expected, runs["n_arms"])))
 
 
 def test_a_bound_takes_a_datasets_values_and_says_nothing_outside_its_assumptions():

@@ -464,7 +464,7 @@ def resolve(overrides: State, root: Path, files: Sequence[Path] = ()) -> Config:
         if (root / "scripts" / "claims" / f"{bound.name.lower()}.py").exists():
             raise ValueError(f"{place}: one of the project's claims has this name; choose another")
         played = [policy.name for policy in config.policies]
-        require_known([bound.policy], played, f"{place}: the policy {{}} is unknown")
+        require_known([bound.policy], played, f"{place}: the policy {{}} is not in `policies`")
         written = [str(config.variant_of(d.name).written["name"]) for d in config.datasets]
         require_known(bound.datasets or [], written, f"{place}: the dataset {{}} is unknown")
     return config

@@ -381,7 +381,9 @@ class Plan:
         config = self.config
         entry = self.policies[bound.policy]
         kind = policy_kind(entry.kind)
-        gamma = kind.parameters.model_fields.get("gamma")
+        fields = kind.parameters.model_fields
+        values = {name: field.default for name, field in fields.items()} | entry.parameters
+        numbers = {name: value for name, value in values.items() if isinstance(value, int | float)}
         is_named = "gamma" in inspect.signature(find(bound.function)).parameters
         datasets = [
             dataset.model_dump(exclude_unset=True)
@@ -395,8 +397,9 @@ class Plan:
             policy=bound.policy,
             kind=entry.kind,
             parameters=entry.parameters,
-            gamma=gamma.default if gamma and isinstance(gamma.default, int | float) else 1.0,
-            searches_gamma=bool(is_named and gamma and entry.gamma is None),
+            gamma=numbers.get("gamma", 1.0),
+            eta=numbers.get("eta"),
+            searches_gamma=is_named and "gamma" in fields and entry.gamma is None,
             needs_fixed_arms=kind.traits.fixed_arms_only or kind.traits.needs_actions,
             datasets=datasets,
             titles=config.titles(),
@@ -512,7 +515,8 @@ class Plan:
                         raise ValueError("one seed gives different choices; draw them from `rng`")
         for name, bound in self.bounds.items():
             with blamed_on(f"config.bounds[{name}]"):
-                self.own_bound(name).value(_TRIAL_OF_A_BOUND)
+                own = self.own_bound(name)
+                own.value(_TRIAL_OF_A_BOUND | {"eta": own.eta})
                 entry = self.policies[bound.policy]
                 policy_kind(entry.kind).parameters.model_validate(entry.parameters)
 

@@ -117,6 +117,7 @@ class OwnBound(Checked):
     kind: str
     parameters: State
     gamma: float  # the policy's own, or else 1
+    eta: float | None  # the policy's own, if it has one
     searches_gamma: bool
     needs_fixed_arms: bool
     datasets: list[State]
@@ -140,6 +141,8 @@ class OwnBound(Checked):
             if each.default is each.empty and each.kind is not each.VAR_KEYWORD
         ]
         require_known(required, known, "its argument {} has no default, and is unknown")
+        if "eta" in required and known["eta"] is None:
+            raise ValueError(f"it takes eta, but the policy {self.policy} has no number as its η")
         arguments = {name: known[name] for name in parameters if name in known}
         if arguments.get("theta_norm", 0) is None:
             return math.inf

@@ -31,11 +31,9 @@ class Experiment:
     seeded_as: str | None = None
 
     def instance(self, seed: int) -> Environment:
-        return (
-            self.environment
-            if isinstance(self.environment, Environment)
-            else self.environment(seed)
-        )
+        if isinstance(self.environment, Environment):
+            return self.environment
+        return self.environment(seed)
 
     def episode(self, seed: int) -> Episode:
         """The rounds of this seed. They are the same for every policy."""
@@ -45,26 +43,34 @@ class Experiment:
         episode = draw(rng, self.longest or self.horizon)
         return episode.first(self.horizon) if self.longest else episode
 
-    def policy(self, seed: int) -> Any:
-        """A new policy. A built-in one that needs an η, and is given none, gets Theorem 1's."""
-        kind = policy_kind(self.kind)
-        instance = self.instance(seed)
+    def parameters_for(self, n_arms: int) -> State:
+        """The parameters with their η. A built-in kind that is given none gets Theorem 1's."""
         own = dict(self.parameters)
-        run: State = {
-            "horizon": self.horizon,
-            "n_arms": instance.dataset.n_arms,
-            "delta": self.delta,
-        }
-        eta = kind.parameters.model_fields.get("eta")
+        eta = policy_kind(self.kind).parameters.model_fields.get("eta")
         if own.pop("eta_over_root_gamma", None) is not None:
             own["eta"] = self.eta()
         elif ":" not in self.kind and eta and eta.default is not None:
-            own.setdefault("eta", exploration_rate(**run))
+            theorems = exploration_rate(horizon=self.horizon, n_arms=n_arms, delta=self.delta)
+            own.setdefault("eta", theorems)
+        return own
+
+    def policy(self, seed: int) -> Any:
+        """A new policy, for this seed's instance."""
+        kind = policy_kind(self.kind)
+        instance = self.instance(seed)
+        own = self.parameters_for(instance.dataset.n_arms)
         factor = own.pop("length_scale_factor", 1.0)
-        run["kernel"], run["linear_kernel"] = instance.kernels(
+        kernel, linear_kernel = instance.kernels(
             factor if self.learns_constant else None, on_features=not kind.traits.takes_row_numbers
         )
-        run["seed"] = seed_for("ties", self.tuning, self.seeded_as or self.dataset, seed)
+        run = {
+            "kernel": kernel,
+            "linear_kernel": linear_kernel,
+            "horizon": self.horizon,
+            "n_arms": instance.dataset.n_arms,
+            "delta": self.delta,
+            "seed": seed_for("ties", self.tuning, self.seeded_as or self.dataset, seed),
+        }
         return kind.build(run, own, instance)
 
     def run(self, seed: int) -> Trace:

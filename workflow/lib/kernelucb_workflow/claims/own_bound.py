@@ -42,6 +42,7 @@ instances with rewards in [0, 1], up to the longest of those horizons"""
 
 _SEARCH = "searched instances"
 _TRIES = 300
+_LEAST_RATIO_DRAWN = 0.01
 
 
 def measure(context: ClaimContext) -> pd.DataFrame:
@@ -101,6 +102,8 @@ def _check(own: OwnBound, point: State, rng: np.random.Generator) -> State:
         f"{point['kernel']} kernel, ‖θ*‖ = {number(instance.norm)}, γ = {number(row['gamma'])}, "
         f"δ = {point['delta']}, T = {number(point['horizon'])}"
     )
+    if row["eta"] is not None:
+        words += f", η = {number(row['eta'])}"
     return row | {"instance": words}
 
 
@@ -109,12 +112,14 @@ def _run(own: OwnBound, experiment: Experiment, seed: int) -> State:
     dataset = experiment.instance(seed).dataset
     trace, eigenvalues = run_with_spectrum(experiment, seed)
     horizon = experiment.horizon
-    gamma = experiment.parameters.get("gamma", own.gamma)
+    parameters = experiment.parameters_for(dataset.n_arms)
+    gamma = parameters.get("gamma", own.gamma)
     known = {
         "horizon": horizon,
         "n_arms": dataset.n_arms,
         "delta": experiment.delta,
         "gamma": gamma,
+        "eta": parameters.get("eta", own.eta),
         "theta_norm": dataset.theta_norm,
         "effective_dim": theory.effective_dimension(eigenvalues, gamma, horizon=horizon),
         "information_gain": theory.information_gain(eigenvalues, gamma),
@@ -175,8 +180,8 @@ def tabulate(evidence: pd.DataFrame) -> pd.DataFrame:
 
 CAPTION = """Does the bound hold, and how loose is it? On each dataset, lines are medians over the
 seeds, and bands span the middle 95% of the runs. The last panel has a dot for each instance that
-the search tried. A dot above the line breaks the bound. The cross is the worst of those instances,
-at its median over fresh runs, and its bar spans their middle 95%."""
+the search tried once, and ratios below 0.01 are drawn at 0.01. A dot above the dashed line breaks
+the bound, perhaps by luck. The cross is the worst instance, at its median over fresh runs."""
 
 
 def draw(figure: Any, evidence: pd.DataFrame) -> None:
@@ -184,20 +189,26 @@ def draw(figure: Any, evidence: pd.DataFrame) -> None:
     datasets = rows_with(evidence, stage="dataset").groupby("instance", sort=False)
     *grid, last = style.panels(figure, len(datasets) + 1)
     for axes, (title, runs) in zip(grid, datasets, strict=True):
-        style.median_band(axes, runs, "horizon", "bound", color=palette.BLACK, label="The bound")
-        style.median_band(axes, runs, "horizon", "regret", color=palette.BLUE, label="Regret")
+        for column, color in ("bound", palette.BLACK), ("regret", palette.BLUE):
+            label = f"Median {column}"
+            style.median_band(axes, runs, "horizon", column, color=color, marker=".", label=label)
         axes.set(xscale="log", yscale="log", xlabel="horizon T", ylabel="pseudo-regret")
         style.set_title(axes, str(title).replace("$", r"\$"))
-    tried = rows_with(evidence, stage="search")
-    last.loglog(tried["horizon"], tried["ratio"], ".", color=palette.BLUE, alpha=0.6)
-    worst = rows_with(evidence, stage="confirmation")
-    horizon = worst["horizon"].iloc[0]
-    low, median, high = worst["ratio"].quantile([0.025, 0.5, 0.975])
-    last.vlines(horizon, low, high, palette.RED)
-    last.plot(horizon, median, "X", color=palette.RED, label="The worst instance")
-    last.axhline(1, color=palette.BLACK)
-    last.set(xlabel="horizon T", ylabel="regret ÷ bound", title="The search", ylim=(1e-4, None))
+    _draw_the_search(last, evidence)
     for axes in figure.axes:
         style.log_ticks(axes.xaxis)
         style.log_ticks(axes.yaxis)
-    style.legend(figure, title="medians, and the middle 95% of the runs")
+    style.legend(figure, columns=2, title="Bands span the middle 95% of the runs")
+
+
+def _draw_the_search(axes: Any, evidence: pd.DataFrame) -> None:
+    tried = rows_with(evidence, stage="search")
+    ratios = tried["ratio"].clip(lower=_LEAST_RATIO_DRAWN)
+    axes.loglog(tried["horizon"], ratios, ".", color=palette.GREY, label="An instance tried")
+    worst = rows_with(evidence, stage="confirmation")
+    median = worst["ratio"].median()
+    label = f"The worst: {number(median)} times the bound"
+    height = max(median, _LEAST_RATIO_DRAWN)
+    axes.plot(worst["horizon"].iloc[0], height, "X", color=palette.RED, label=label)
+    axes.axhline(1, color=palette.BLACK, linestyle="--", linewidth=0.8)
+    axes.set(xlabel="horizon T", ylabel="regret ÷ bound", title="The search")
