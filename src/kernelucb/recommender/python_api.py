@@ -18,19 +18,19 @@ from kernelucb.fitting.exploration import Ranked
 from kernelucb.policies.randomisation import Explore, share_or_adaptive
 from kernelucb.recommender import export, records
 from kernelucb.recommender.additions import add_items, create_state
-from kernelucb.recommender.contexts import RENAMED, Context
+from kernelucb.recommender.contexts import Context
 from kernelucb.recommender.engine import Engine
 from kernelucb.recommender.live_engine import LiveEngine
 from kernelucb.recommender.model import HalfLife, saved_roles
 from kernelucb.recommender.python_values import (
     action_ids,
     column_names,
+    names_like,
     read_actions,
     read_contexts,
 )
 from kernelucb.recommender.records import DefaultRewards
 from kernelucb.recommender.state_file import StateFile
-from kernelucb.tables.grid import name_key
 from kernelucb.text import listed
 
 _MOST_LISTED = 200  # items on offer, up to which a decision records them without `among`
@@ -311,8 +311,8 @@ class Recommender:
         if records.allow_contexts(state).is_open:
             return self._live.engine(state), []
         known = [*engine.model.columns.rules, *engine.columns.unused, *saved_roles(state).values()]
-        keys = {name_key(name + end) for name in known for end in ("", RENAMED)}
-        unused = [str(n) for n in names if n not in self._noted and name_key(str(n)) not in keys]
+        used = set(names_like(names, known))
+        unused = [str(name) for name in names if name not in self._noted and name not in used]
         if len(self._noted) < _MOST_NOTED:
             self._noted.update(names)
         if not unused:

@@ -42,7 +42,7 @@ def column_names(context: Any) -> list[Any]:
 def read_contexts(given: Any, columns: ContextColumns) -> tuple[list[Context], list[str]]:
     """Return each row's context, and a note for each column with cells that cannot be read."""
     if isinstance(given, pd.DataFrame):
-        used = given if columns.is_open else given[_names_like(given, columns.rules)]
+        used = given if columns.is_open else given[names_like(given, columns.rules)]
         records = records_of(used, "context")
     else:
         used = _as_mapping(given)
@@ -58,7 +58,7 @@ def read_contexts(given: Any, columns: ContextColumns) -> tuple[list[Context], l
     untyped = {n: rule for n, rule in rules if n in odd or n not in used or n + RENAMED in used}
     if not untyped:
         return contexts, []
-    parsed, notes = ContextColumns(untyped).read(_as_table(records, _names_like(used, untyped)))
+    parsed, notes = ContextColumns(untyped).read(_as_table(records, names_like(used, untyped)))
     return [context | rest for context, rest in zip(contexts, parsed, strict=True)], notes
 
 
@@ -148,7 +148,7 @@ def _typed(value: Any, rule: ColumnRule) -> Any:
     return _UNTYPED
 
 
-def _names_like(names: Iterable[Any], wanted: Iterable[str]) -> list[Any]:
+def names_like(names: Iterable[Any], wanted: Iterable[str]) -> list[Any]:
     """The names that match a wanted one, as a table's headers would."""
     keys = {name_key(name + end) for name in wanted for end in ("", RENAMED)}
     return [name for name in names if name_key(str(name)) in keys]
