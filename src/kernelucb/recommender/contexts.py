@@ -120,12 +120,12 @@ class ContextColumns:
         return cls(rules, unused=[name for name in table.names if name not in used])
 
     @staticmethod
-    def header(table: Table, name: str) -> str | None:
-        """This column's header in a table. An exported log renames any that clash with its own."""
+    def header(table: Table, name: str) -> str:
+        """This column's header in a table, or "". An export renames any that clash with its own."""
         for spelling in (name + RENAMED, name):
             if table.like(spelling):
                 return table.find(spelling)
-        return None
+        return ""
 
     def read(self, table: Table, recent: Iterable[Context] = ()) -> tuple[list[Context], list[str]]:
         """Return each row's context, and a note for each column with cells that cannot be read.
@@ -134,16 +134,17 @@ class ContextColumns:
         """
         if self.is_open:
             return _read_open(table, with_one_spelling(recent))
-        absent = [name for name in self.rules if not self.header(table, name)]
+        headers = {name: self.header(table, name) for name in self.rules}
+        absent = [name for name in headers if not headers[name]]
         if absent:
             raise ValueError(
                 f"{table.path.name} lacks the {plural('column', len(absent))} {listed(absent)}, "
                 "which the policy uses; an unknown value may be left empty"
             )
-        headers = {name: self.header(table, name) or name for name in self.rules}
-        values = {n: _read_by_rule(table, headers[n], rule) for n, rule in self.rules.items()}
+        values = {}
         notes = []
         for name, rule in self.rules.items():
+            values[name] = _read_by_rule(table, headers[name], rule)
             notes += _unread(table, headers[name], values[name], rule)
         return _as_contexts(values, table), notes
 
@@ -370,9 +371,9 @@ def learn_columns(contexts: Sequence[Context]) -> ContextColumns:
     cells = filled = 0  # of the matrix that the kept columns make
     for name in fullest:
         rule = _learnt_rule(columns[name])
-        more_cells, more_filled = max(rule.length, 1) * np.array(
-            [len(contexts), len(columns[name])]
-        )
+        length = max(rule.length, 1)
+        more_cells = length * len(contexts)
+        more_filled = length * len(columns[name])
         if not is_too_sparse(cells + more_cells, filled + more_filled):
             rules[name] = rule
             cells += more_cells
