@@ -122,19 +122,19 @@ def suggest(arguments: argparse.Namespace) -> None:
 
 
 def _print_suggestions(rows: Sequence[dict[str, Any]]) -> None:
-    """Print each mean, width, id and title, with any count of rewards or number of a context."""
-    number = next((key for key in ("rewards", "row") if key in rows[0]), "")
+    """Print each mean, width, id and title, with the context's row or the count of rewards."""
+    number = "row" if "row" in rows[0] else "rewards"
     room = min(60, max(len(printable(row["id"])) for row in rows))
 
     def print_line(mean: str, width: str, count: object, id: str, title: str) -> None:
-        figures = f"{mean:>10} {width:>10}" + (f" {count:>7}" if number else "")
+        figures = f"{mean:>10} {width:>10} {count:>7}"
         print(f"{figures}  {printable(id):<{room}}  {printable(title)[:120]}".rstrip())
 
     print_line("mean", "width", number, "id", "title")
     for row in rows:
         mean = f"{row['mean']:.4g}"
         width = f"{row['width']:.4g}"
-        print_line(mean, width, row.get(number), row["id"], row["title"])
+        print_line(mean, width, row[number], row["id"], row["title"])
 
 
 def _print_json(value: Any) -> None:
