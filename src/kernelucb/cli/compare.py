@@ -12,6 +12,7 @@ from kernelucb.compare import offline, recommendation, saving
 from kernelucb.compare.config import KERNELS, RawConfig, RawEntry, name_of
 from kernelucb.recommender.state_file import check_free
 from kernelucb.study.analysis.result_files import read_table
+from kernelucb.study.analysis.statistics import Interval
 from kernelucb.study.datasets.user_tables import TableKind
 from kernelucb.study.game import Dataset
 from kernelucb.study.pipeline.config import dataset_entry
@@ -107,7 +108,7 @@ def _print_offline(results: Path) -> None:
         if row["few_rows"]:
             more += ": too few rows for an estimate"
         value = math.nan if row["few_rows"] else row["value"]
-        _print_row(row["policy"], value, row["low"], row["high"], more)
+        _print_row(row["policy"], Interval(value, row["low"], row["high"]), more)
 
 
 def _print_runs(results: Path, is_log: bool) -> None:
@@ -117,14 +118,14 @@ def _print_runs(results: Path, is_log: bool) -> None:
     heading = "Mean reward in replay, higher" if is_log else "Pseudo-regret, lower"
     print(f"\n{heading} being better, with 95% intervals:")
     for row in table.sort_values(f"{value}_mean", ascending=not is_log).to_dict("records"):
-        mean, low, high = (row[f"{value}_{part}"] for part in ("mean", "low", "high"))
         matched = f"  {row['matched_rounds']:.0f} matched rounds" if is_log else ""
-        _print_row(row["policy"], mean, low, high, matched)
+        _print_row(row["policy"], Interval.of(row, value), matched)
     if is_log and table["too_thin"].any():
         print("The log is too thin to rank these policies by replay: all the intervals overlap.")
 
 
-def _print_row(policy: str, mean: float, low: float, high: float, more: str) -> None:
+def _print_row(policy: str, estimate: Interval, more: str) -> None:
+    mean, low, high = estimate
     interval = f"[{low:.4g}, {high:.4g}]" if low <= high else "(no interval)"
     shown = "?" if math.isnan(mean) else f"{mean:.4g}"
     print(f"  {policy:22}{shown:>10}  {interval}{more}")

@@ -9,6 +9,7 @@ import math
 import textwrap
 
 from kernelucb.compare.scoring import score as score_log
+from kernelucb.study.analysis.statistics import Interval
 from kernelucb.study.analysis.wording import interval, number
 from kernelucb.study.datasets.log_table import LogTable
 from kernelucb.study.pipeline.config import dataset_entry
@@ -88,6 +89,6 @@ def score(arguments: argparse.Namespace) -> None:
         print(f"That is too few rows for an estimate. The mean reward could be anything {ends}.")
         return
     value = interval(found["value"], found["low"], found["high"])
-    gain = interval(found["gain_mean"], found["gain_low"], found["gain_high"])
+    gain = interval(*Interval.of(found, "gain"))
     print(f"Mean reward, with a 95% interval: {value}")
     print(f"Gain over the logging policy, which earned {number(found['logging_value'])}: {gain}")

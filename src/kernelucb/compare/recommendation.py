@@ -117,7 +117,7 @@ def from_log(log: Dataset, evaluation: Evaluation) -> Recommendation:
     )
     can_compare = kind != CONSTANT and not table.loc[CONSTANT, "few_rows"]
     if can_compare:
-        gain = Interval(own["gain_mean"], own["gain_low"], own["gain_high"])
+        gain = Interval.of(own, "gain")
         text += (
             " The best constant choice of the earlier half would have earned "
             f"{number(table.loc[CONSTANT, 'value'])}. {_how_sure(gain, 'that constant choice')}"
