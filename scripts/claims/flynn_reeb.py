@@ -9,7 +9,7 @@ from kernelucb.study.analysis import style
 from kernelucb.study.analysis.statistics import mean_interval
 from kernelucb.study.analysis.summaries import with_intervals
 from kernelucb.study.claims.context import ClaimContext
-from kernelucb.study.claims.verdicts import Part, below_zero, rows_with
+from kernelucb.study.claims.verdicts import Part, below_zero, rows_with_largest
 from kernelucb.study.game import play
 from kernelucb_workflow.claims.intervals import RULES, Assumptions, fresh_arms, kernel_sum
 
@@ -46,7 +46,8 @@ the earlier one, and otherwise inconclusive. The weakest step decides."""
 
 
 def decide(evidence: pd.DataFrame) -> list[Part]:
-    regret = _at_the_end(evidence).pivot(index="seed", columns="policy", values="pseudo_regret")
+    at_the_end = rows_with_largest(evidence, "round")
+    regret = at_the_end.pivot(index="seed", columns="policy", values="pseudo_regret")
     parts = []
     for earlier, later in pairwise(RULES):
         change = mean_interval(regret[later] - regret[earlier])
@@ -57,12 +58,8 @@ def decide(evidence: pd.DataFrame) -> list[Part]:
     return parts
 
 
-def _at_the_end(evidence: pd.DataFrame) -> pd.DataFrame:
-    return rows_with(evidence, round=evidence["round"].max())
-
-
 def tabulate(evidence: pd.DataFrame) -> pd.DataFrame:
-    runs = _at_the_end(evidence).rename(columns={"round": "horizon"})
+    runs = rows_with_largest(evidence, "round").rename(columns={"round": "horizon"})
     table = with_intervals(runs, ["policy", "horizon"], ["pseudo_regret"])
     deviations = runs.groupby("policy")["pseudo_regret"].std()
     return table.assign(standard_deviation=table["policy"].map(deviations))

@@ -115,6 +115,11 @@ def rows_with(table: pd.DataFrame, **values: object) -> pd.DataFrame:
     return table
 
 
+def rows_with_largest(table: pd.DataFrame, column: str) -> pd.DataFrame:
+    """The rows in which the column has its largest value."""
+    return table[table[column] == table[column].max()]
+
+
 def listed_rows(evidence: pd.DataFrame) -> pd.DataFrame:
     """The rows that no search made, with whole numbers as integers again."""
     rows = evidence[evidence["search"].isna()].dropna(axis="columns", how="all")

@@ -222,7 +222,7 @@ class BoundTrial:
         return [
             within_bound("the counterexamples", "On the counterexamples", listed, self.bound),
             searched(evidence, _SEARCH, _RATIO, controls=controls),
-            self._below_the_horizon(evidence[evidence["policy"] == self.policy]),
+            self._below_the_horizon(rows_with(evidence, policy=self.policy)),
             *controls,
         ]
 

@@ -18,15 +18,10 @@ from kernelucb.study.analysis.readable import means_column, readable
 from kernelucb.study.analysis.result_files import read_table
 from kernelucb.study.analysis.statistics import Interval
 from kernelucb.study.analysis.wording import dataset_title, number, rounded_to, split_label
+from kernelucb.study.claims.verdicts import rows_with, rows_with_largest
 from kernelucb.study.labelled_tables import LABELS
 from kernelucb_workflow.claims import limits
-from kernelucb_workflow.documents.findings import (
-    RunDescription,
-    RunFiles,
-    findings,
-    rows_with_largest,
-    with_interval,
-)
+from kernelucb_workflow.documents.findings import RunDescription, RunFiles, findings, with_interval
 
 _HORIZONS = [10**power for power in (3, 5, 7, 9, 11, 15)]
 _AGAINST = {
@@ -253,7 +248,7 @@ def _regrets(run: RunFiles) -> list[State]:
             labels = [run.labels[p].replace("theory's settings", "theory") for p in policies]
             columns = [_names(labels)]
             for name in names[start : start + _ACROSS]:
-                own = part[part["dataset"] == name].set_index("policy").reindex(policies)
+                own = rows_with(part, dataset=name).set_index("policy").reindex(policies)
                 title = name.split("_")[1] if task else dataset_title(name).replace(" ", "\n")
                 columns.append(_means(title, own, "pseudo_regret"))
             tables.append({"task": task, "columns": columns})

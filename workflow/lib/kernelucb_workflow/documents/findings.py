@@ -21,7 +21,13 @@ from kernelucb.study.analysis.wording import (
     number,
     split_label,
 )
-from kernelucb.study.claims.verdicts import CONTRADICTED, INCONCLUSIVE, SUPPORTED
+from kernelucb.study.claims.verdicts import (
+    CONTRADICTED,
+    INCONCLUSIVE,
+    SUPPORTED,
+    rows_with,
+    rows_with_largest,
+)
 from kernelucb.study.settings import Checked
 from kernelucb.text import counted
 
@@ -64,21 +70,15 @@ class RunFiles:
         return {claim["claim"]: claim for claim in found}
 
     def ranking(self, group: str) -> pd.DataFrame:
-        table = self.tables["ranking"]
-        return table[table["group"] == group]
+        return rows_with(self.tables["ranking"], group=group)
 
     def has_real_feeds(self, dataset: str) -> bool:
         """Whether the claim `newsfeeds` took this dataset, which it judged, for real feeds."""
-        table = self.tables["claim_newsfeeds"]
-        return bool(table.loc[table["dataset"] == self._titles.get(dataset, dataset), "real"].any())
+        rows = rows_with(self.tables["claim_newsfeeds"], dataset=self._titles.get(dataset, dataset))
+        return bool(rows["real"].any())
 
     def verdict(self, claim: str) -> str | None:
         return self.claims[claim]["verdict"] if claim in self.claims else None
-
-
-def rows_with_largest(table: pd.DataFrame, column: str) -> pd.DataFrame:
-    """The rows in which the column has its largest value."""
-    return table[table[column] == table[column].max()]
 
 
 def findings(run: RunFiles) -> dict[str, str]:
@@ -102,7 +102,7 @@ def _regret_curves(run: RunFiles) -> str:
     table = run.tables.get("regret_curves")
     if table is None or "none" not in set(table["parameters"]):
         return ""
-    uniform = table[table["parameters"] == "none"].set_index("dataset")["pseudo_regret_mean"]
+    uniform = rows_with(table, parameters="none").set_index("dataset")["pseudo_regret_mean"]
     table = table.assign(share=table["pseudo_regret_mean"] / table["dataset"].map(uniform))
     shares = [
         f"{_span(rows['share'], '{:.0%}'.format)} for {_name(run, policy)}"
@@ -235,7 +235,7 @@ def _when_repeated(run: RunFiles, dataset: str, policy: str) -> str:
     table = run.tables.get("claim_newsfeeds")
     if table is None or table.empty:
         return ""
-    copies = table[table["dataset"].str.startswith(f"{dataset}--") & (table["policy"] == policy)]
+    copies = rows_with(table[table["dataset"].str.startswith(f"{dataset}--")], policy=policy)
     if copies.empty:
         return ""
     lost = (copies["difference_high"] < 0).sum()
