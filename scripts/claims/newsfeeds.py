@@ -73,7 +73,7 @@ def decide(evidence: pd.DataFrame) -> list[Part]:
     parts = []
     for (real, name, rival), rows in evidence.groupby(["real", "original", "policy"]):
         saved = [Interval(*ends) for ends in rows.filter(like="difference_").to_numpy()]
-        found = {below_zero(Interval(-each.mean, -each.high, -each.low)) for each in saved}
+        found = {below_zero(each.negated()) for each in saved}
         many = bool((rows["n_arms"] > rows["horizon"]).all())
         text = (
             f"On {name if real else 'generated feeds'}, with {rows['n_arms'].iloc[0]:,} on offer, "

@@ -23,6 +23,9 @@ class Interval(NamedTuple):
     def columns(self, name: str) -> dict[str, Any]:
         return {f"{name}_{part}": value for part, value in self._asdict().items()}
 
+    def negated(self) -> "Interval":
+        return Interval(-self.mean, -self.high, -self.low)
+
     def __format__(self, spec: str) -> str:
         return "{} [{}, {}]".format(*(format(end, f"z{spec}") for end in self)).replace("-", "−")
 

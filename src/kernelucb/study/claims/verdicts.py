@@ -100,7 +100,7 @@ def at_most(interval: Interval, limit: float, margin: float = 0.0) -> str:
 
 def at_least(interval: Interval, limit: float, margin: float = 0.0) -> str:
     """The mirror image of `at_most`."""
-    return at_most(Interval(-interval.mean, -interval.high, -interval.low), -limit, margin)
+    return at_most(interval.negated(), -limit, margin)
 
 
 def below_zero(difference: Interval) -> str:

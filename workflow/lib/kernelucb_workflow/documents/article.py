@@ -262,13 +262,13 @@ def _contest(summary: pd.DataFrame) -> State:
     columns = [_names([LABELS[p] for p in policies])]
     columns += [_means(table, rows, "mistakes") for table, rows in own.groupby("table", sort=False)]
     across = summary[summary["table"] == ALL].set_index("policy")
-    ratios = across[["ratio_mean", "ratio_low", "ratio_high"]].itertuples()
+    ratios = {policy: f"{Interval.of(row, 'ratio'):.2f}" for policy, row in across.iterrows()}
     rivals = own[(own["policy"] != policies[0]) & (own["difference_low"] <= 0)]
     return {
         "columns": columns,
         "seeds": int(own["seeds"].max()),
         "rounds": f"{int(own['rounds'].max()):,}",
-        "ratios": {policy: "{:.2f} [{:.2f}, {:.2f}]".format(*ends) for policy, *ends in ratios},
+        "ratios": ratios,
         "seconds": {policy: number(each, 2) for policy, each in across["cpu_seconds_mean"].items()},
         "ranges": {
             policy: [f"{rows['ratio_mean'].min():.2f}", f"{rows['ratio_mean'].max():.2f}"]

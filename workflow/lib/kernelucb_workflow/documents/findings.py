@@ -221,8 +221,7 @@ def _losses(run: RunFiles) -> str:
     if wins.empty:
         return f"{name} loses to no other policy on any dataset, by a paired 95% interval."
     worst = wins.loc[wins["difference_mean"].idxmin()]
-    mean, low, high = Interval.of(worst, "difference")
-    gap = interval(-mean, -high, -low)
+    gap = interval(*Interval.of(worst, "difference").negated())
     return (
         f"{name} loses to some other policy on {wins['dataset'].nunique()} of "
         f"{counted(pairs['dataset'].nunique(), 'dataset')}, by a paired 95% interval. It loses "
