@@ -86,8 +86,8 @@ def decide(evidence: pd.DataFrame) -> list[Part]:
 def tabulate(evidence: pd.DataFrame) -> pd.DataFrame:
     rows = evidence[evidence["floor"] > 0]
     ratios = (rows["gain"] / rows["floor"]).groupby(rows["family"])
-    names = {"size": "spectra_with_a_floor", "min": "least_gain_over_floor", "median": "median"}
-    return ratios.agg(list(names)).rename(columns=names).reset_index()
+    table = ratios.agg(spectra_with_a_floor="size", least_gain_over_floor="min", median="median")
+    return table.reset_index()
 
 
 CAPTION = "Does any spectrum fall below the floor? One dot for each spectrum with d̃ ≥ 2."

@@ -85,13 +85,8 @@ def decide(evidence: pd.DataFrame) -> list[Part]:
 
 
 def tabulate(evidence: pd.DataFrame) -> pd.DataFrame:
-    how = dict.fromkeys(["rounds", "different", "control_different"], "sum")
-    return (
-        listed_rows(evidence)
-        .groupby(["dimension", "gamma"])
-        .agg(how | {"effective_dim": "max"})
-        .reset_index()
-    )
+    how = {"rounds": "sum", "different": "sum", "control_different": "sum", "effective_dim": "max"}
+    return listed_rows(evidence).groupby(["dimension", "gamma"]).agg(how).reset_index()
 
 
 CAPTION = "Does d̃ stay within d? One dot a run. With a small γ it reaches d, and stops there."
