@@ -72,9 +72,16 @@ def _instance(horizon: int, name: str) -> State:
         return norm_free_regret_bound(**given, theta_norm=norm)
 
     found = HiddenArm.against_bound(bound, horizon)
-    row = {"against": name, "horizon": horizon, "n_arms": found.short_arms + 1}
-    row |= {"length": found.length, "theta_norm": found.norm, "floor": found.floor}
-    return row | {"bound": bound(found.short_arms + 1, found.norm)}
+    n_arms = found.short_arms + 1
+    return {
+        "against": name,
+        "horizon": horizon,
+        "n_arms": n_arms,
+        "length": found.length,
+        "theta_norm": found.norm,
+        "floor": found.floor,
+        "bound": bound(n_arms, found.norm),
+    }
 
 
 def _check(change: Callable[[HiddenArm], HiddenArm], at: State, rng: np.random.Generator) -> State:

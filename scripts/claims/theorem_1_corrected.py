@@ -90,7 +90,7 @@ def _over_the_printed_bound(at: State, rng: np.random.Generator) -> State:
     """
     T = at["horizon"]
     B = at["norm_bound"]
-    dimension = min(at["effective_dim"], at["horizon"])
+    dimension = min(at["effective_dim"], T)
     gamma = at["gamma_times_bound"] / B
     given: State = {"horizon": T, "n_arms": at["n_arms"], "gamma": gamma, "delta": at["failure"]}
     gain = dimension * max(math.log(T / (dimension * gamma) + 1), math.log(T))

@@ -200,7 +200,7 @@ def _tabulars(block: list[_SizedColumn], headings: list[ShownColumn], width: flo
                 above = ""
             if heading != above:
                 pages[-1].append(_heading_row(heading, len(block), width, is_first=not used))
-                used = used + opening
+                used += opening
                 above = heading
             pages[-1].append(text)
             used += height

@@ -90,8 +90,8 @@ def load_claim(path: Path, name: str | None = None) -> ModuleType:
 
 def texts_of(claim: ModuleType) -> dict[str, str]:
     """A claim's own words, each on one line. It need not have the first three."""
-    optional = {"TITLE": claim.__name__.removeprefix("claim_"), "SOURCE": "poster and paper"}
-    written = optional | {"AMENDMENT": ""} | vars(claim)
+    title = claim.__name__.removeprefix("claim_")
+    written = {"TITLE": title, "SOURCE": "poster and paper", "AMENDMENT": ""} | vars(claim)
     names = "TITLE", "SOURCE", "AMENDMENT", "STATEMENT", "DATA", "RULE", "CAPTION"
     return {name.lower(): " ".join(written[name].split()) for name in names}
 

@@ -196,7 +196,9 @@ def instance_by_instance(runs: pd.DataFrame) -> tuple[str, pd.DataFrame]:
     size = groups.transform("size")
     chance = special.bdtrc(count - 1, size, runs["delta"])
     broken = runs[chance * groups.ngroups < 0.025]
-    return CONTRADICTED if len(broken) else INCONCLUSIVE if count.any() else SUPPORTED, broken
+    if len(broken):
+        return CONTRADICTED, broken
+    return INCONCLUSIVE if count.any() else SUPPORTED, broken
 
 
 def within_bound(name: str, where: str, runs: pd.DataFrame, bound: str) -> Part:

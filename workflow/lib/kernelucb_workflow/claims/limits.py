@@ -151,7 +151,7 @@ class HiddenArm(NamedTuple):
         otherwise plays the long arm to the end.
         """
         spent = tried * pulls
-        rest = self.horizon - tried * pulls
+        rest = self.horizon - spent
         short = np.full(tried, pulls * self.length**2)
 
         def factor(regret: float, last: float) -> float:

@@ -158,7 +158,7 @@ def typeset(files: list[Path], spec: RunDescription, text: Path) -> bytes:
 
 def _data(run: RunFiles, spec: RunDescription) -> State:
     tables = run.tables
-    tuned = run.tables["tuned"]
+    tuned = tables["tuned"]
     datasets = tables["datasets"]
     shown = {
         "datasets": datasets[["dataset", "description", "instances"]],
