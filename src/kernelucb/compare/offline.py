@@ -151,11 +151,11 @@ def evaluate(log: Dataset) -> Evaluation:
     order = log.data["time_order"]
     earlier, later = np.split(order, [round((1 - JUDGED) * len(order))])
     parameters = {kind: _tuned(log, kind, earlier) for kind in LEARNERS}
-    fits = {kind: _Fitted(log, kind, parameters[kind], earlier) for kind in LEARNERS}
     on_offer = data["on_offer"][data["periods"][later]]
     actions = data["actions"][later]
-    means = {kind: fit.means(later) for kind, fit in fits.items()}
-    means = {SELF_TUNED: _self_tuned_means(log, earlier, later)} | means
+    means = {SELF_TUNED: _self_tuned_means(log, earlier, later)}
+    for kind in LEARNERS:
+        means[kind] = _Fitted(log, kind, parameters[kind], earlier).means(later)
     logged = data["propensities"][later], data["rewards"][later]
     ends = float(data["rewards"].min()), float(data["rewards"].max())
     model = means["kernel_ucb"].clip(*ends)
@@ -176,7 +176,7 @@ def evaluate(log: Dataset) -> Evaluation:
     table = pd.DataFrame([_row(*names, found) for names in found])
     needed = needed_rows(log)
     table = table.assign(too_thin=needed > len(order) and not parted, rows_needed=needed)
-    return Evaluation(table.astype({"rows_needed": float}), {SELF_TUNED: {}} | parameters)
+    return Evaluation(table, {SELF_TUNED: {}} | parameters)
 
 
 def _row(policy: str, estimator: str, found: dict[tuple[str, str], Estimate]) -> State:

@@ -153,10 +153,11 @@ def _of_items(kind: ItemTable) -> _Contents:
     """An item whose rows have no reward is in the catalogue too, as one to try."""
     table = kind.complete_rows([kind.id], [])
     ids, arms = arms_of(table, kind.id, len(table))
-    pairs = zip(arms, table.numbers(kind.reward).tolist(), strict=True)
+    values = table.numbers(kind.reward)
+    pairs = zip(arms, values.tolist(), strict=True)
     rewards = [Reward(ids[arm], reward, {}) for arm, reward in pairs if not np.isnan(reward)]
     roles = {"id": table.find(kind.id), "reward": table.find(kind.reward)}
-    rated = table.take(~np.isnan(table.numbers(kind.reward)))
+    rated = table.take(~np.isnan(values))
     return _Contents(kind.catalogue()[0], rewards, roles, rated)
 
 
