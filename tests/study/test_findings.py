@@ -120,8 +120,10 @@ def test_a_tie_over_all_is_not_told_as_a_tie_on_each_dataset():
 def test_a_loss_is_told_with_what_its_repetitions_found():
     ends = {"difference_low": [-9, 1, 2, -3], "difference_high": [-1, 5, 6, -1]}
     table = pd.DataFrame({"dataset": ["b", "b--1", "b--2", "b--3"], "policy": "theirs"} | ends)
-    run = SimpleNamespace(tables={"claim_newsfeeds": table})
+    run = SimpleNamespace(tables={"claim_newsfeeds": table}, titles={})
     assert _when_repeated(run, "b", "theirs").endswith("loses there in 1 and wins in 2.")
+    run.titles = {"b": "Its label"}
+    assert _when_repeated(run, "Its label", "theirs").endswith("loses there in 1 and wins in 2.")
     assert _when_repeated(run, "a", "theirs") == ""
 
 

@@ -56,13 +56,13 @@ class RunFiles:
     def __init__(self, files: list[Path], labels: dict[str, str], titles: dict[str, str]) -> None:
         self.files = files
         self.labels = labels
-        self._titles = titles
+        self.titles = titles
         self.reference = next(iter(labels))  # the policy that the others are paired with
 
     @cached_property
     def tables(self) -> dict[str, pd.DataFrame]:
         paths = (path for path in self.files if path.match("tables/*.csv"))
-        return {path.stem: with_titles(read_table(path), self._titles) for path in paths}
+        return {path.stem: with_titles(read_table(path), self.titles) for path in paths}
 
     @cached_property
     def claims(self) -> dict[str, State]:
@@ -74,7 +74,7 @@ class RunFiles:
 
     def has_real_feeds(self, dataset: str) -> bool:
         """Whether the claim `newsfeeds` took this dataset, which it judged, for real feeds."""
-        rows = rows_with(self.tables["claim_newsfeeds"], dataset=self._titles.get(dataset, dataset))
+        rows = rows_with(self.tables["claim_newsfeeds"], dataset=self.titles.get(dataset, dataset))
         return bool(rows["real"].any())
 
     def verdict(self, claim: str) -> str | None:
@@ -234,7 +234,8 @@ def _when_repeated(run: RunFiles, dataset: str, policy: str) -> str:
     table = run.tables.get("claim_newsfeeds")
     if table is None or table.empty:
         return ""
-    copies = rows_with(table[table["dataset"].str.startswith(f"{dataset}--")], policy=policy)
+    originals = table["dataset"].str.extract("(.+)--")[0].replace(run.titles)
+    copies = rows_with(table[originals == dataset], policy=policy)
     if copies.empty:
         return ""
     lost = (copies["difference_high"] < 0).sum()
