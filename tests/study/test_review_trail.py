@@ -52,8 +52,15 @@ def test_it_says_what_each_column_means_and_where_to_look(claim, measured):
     status, printed = claim()
     assert status == 0
     assert all(f"\n  {column}: " in printed for column in measured)
-    closest = measured.query("search == 'all instances'")["ratio"].idxmax() + 2
-    assert f"  {closest}: all instances" in printed
+
+
+def test_it_points_to_the_worst_fresh_run_and_not_to_a_lucky_try(claim, measured):
+    rows = measured.query("search == 'all instances'")
+    evidence = read_table(claim.path)
+    evidence.loc[rows.index[0], "ratio"] = 1e9
+    write_csv(evidence, claim.path)
+    worst = rows.query("stage == 'confirmation'")["ratio"].idxmax() + 2
+    assert f"  {worst}: all instances" in claim()[1]
 
 
 def test_a_wrong_row_or_claim_is_named(claim, measured):

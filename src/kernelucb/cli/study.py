@@ -60,7 +60,7 @@ def claim(arguments: argparse.Namespace) -> int:
         _print_wrapped(f"{column}: {meaning}")
     closest = trail.closest_rows()
     if closest:
-        print("\nThe row with each search's largest ratio, for --replay:")
+        print("\nThe worst of the rows on which each search is judged, for --replay:")
     for search, row in closest.items():
         _print_wrapped(f"{row}: {search}")
     return 0

@@ -229,10 +229,15 @@ class ClaimTrail:
         return meanings(self._claim, self.evidence)
 
     def closest_rows(self) -> dict[str, int]:
-        """For each search, the row with the largest ratio."""
+        """For each search, the row with the largest ratio among those that its verdict rests on.
+
+        They are those of its last stage, since a try before a confirmation may have been lucky.
+        """
         if "search" not in self.evidence:
             return {}
-        places = self.evidence.groupby("search", sort=False)["ratio"].idxmax()
+        last_stages = self.evidence.groupby("search")["stage"].transform("last")
+        judged = self.evidence[self.evidence["stage"] == last_stages]
+        places = judged.groupby("search", sort=False)["ratio"].idxmax()
         return dict(places + FIRST_ROW)
 
     def replay(self, row: int) -> pd.DataFrame:
