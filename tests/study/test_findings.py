@@ -8,10 +8,12 @@ import pytest
 from scipy import stats
 
 from kernelucb.study.analysis import plots
-from kernelucb.study.analysis.comparisons import STUDY, ranking_table, relative_times
+from kernelucb.study.analysis.comparisons import REAL_FEEDS, STUDY, ranking_table, relative_times
+from kernelucb.study.analysis.readable import with_titles
 from kernelucb.study.analysis.statistics import jackknife
 from kernelucb.study.analysis.style import new_figure, with_looks
 from kernelucb.study.analysis.summaries import paired_table
+from kernelucb_workflow.documents.article import comparison
 from kernelucb_workflow.documents.findings import RunFiles, _feeds, _when_repeated, findings
 
 GROUPS = {"a": STUDY, "b": STUDY}
@@ -67,6 +69,20 @@ def test_the_rankings_intervals_cover_the_true_ratio():
     rows = pd.concat(tables).query("policy == 'theirs'")
     assert rows.eval("over_reference_low < 2 < over_reference_high").mean() > 0.85
     assert (rows["over_reference_low"] > 1).all()
+
+
+@pytest.mark.parametrize(
+    ("groups", "lost"), [(GROUPS, 2), ({"a": STUDY, "b": REAL_FEEDS}, 1), ({"a": STUDY}, 1)]
+)
+def test_the_article_counts_losses_on_the_datasets_that_it_ranks(groups, lost):
+    runs = totals((90, 90), (10, 10))
+    titles = {"a": "A title"}
+    run = RunFiles([], LABELS, titles)
+    run.tables = {
+        "ranking": ranking_table(runs, groups, "ours"),
+        "paired": with_titles(paired_table(runs, "ours"), titles),
+    }
+    assert comparison(run, groups)["lost"] == lost
 
 
 def test_no_ratio_to_the_best_is_below_one():

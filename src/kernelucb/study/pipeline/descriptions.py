@@ -170,6 +170,7 @@ class Descriptions:
             "captions": self.captions,
             "labels": {name: as_text(label) for name, label in self.labels.items()},
             "titles": self._config.titles(),
+            "groups": self._groups,
             "dataset_sweeps": list(self.dataset_sweeps),
             "is_usual": not {"policies", "datasets"} & self._plan.changed,
             "config": self._config.model_dump(exclude_unset=True),

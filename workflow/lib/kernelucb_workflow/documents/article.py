@@ -79,7 +79,7 @@ def certificate(run: RunFiles) -> State | None:
     }
 
 
-def comparison(run: RunFiles) -> State:
+def comparison(run: RunFiles, groups: dict[str, str]) -> State:
     """On the study's datasets: each policy's ratios, and on how many the reference loses."""
     ranking = run.ranking(STUDY)
     policies = {}
@@ -94,7 +94,9 @@ def comparison(run: RunFiles) -> State:
             "worst": number(row["worst_over_reference"], 2),
             "is_level": row["over_reference_low"] <= 1 <= row["over_reference_high"],
         }
-    pairs = run.tables["paired"].query("not dataset.str.startswith('newsfeeds_')")
+    ranked = [run.titles.get(name, name) for name, group in groups.items() if group == STUDY]
+    pairs = run.tables["paired"]
+    pairs = pairs[pairs["dataset"].isin(ranked)]
     lost = pairs.loc[pairs["lower_regret"] == pairs["policy"], "dataset"]
     return {"policies": policies, "reference": run.reference, "lost": lost.nunique()}
 
@@ -171,7 +173,7 @@ def _data(run: RunFiles, spec: RunDescription) -> State:
         "is_usual": spec.is_usual,
         "findings": findings(run),
         "bound_against_regret": bound_against_regret(run),
-        "comparison": comparison(run),
+        "comparison": comparison(run, spec.groups),
         "feeds": feeds(run),
         "untuned_on_feeds": untuned_on_feeds(run),
         "horizon": f"{spec.config['horizon']:,}",

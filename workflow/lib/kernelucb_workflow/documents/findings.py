@@ -46,6 +46,7 @@ class RunDescription(Checked):
     captions: State
     labels: dict[str, str]  # of the policies
     titles: dict[str, str]  # of the datasets that have their own
+    groups: dict[str, str]  # of the datasets that the ranking covers
     dataset_sweeps: list[str]
     is_usual: bool  # whether the policies and the datasets are the default ones
 
