@@ -50,3 +50,5 @@ def test_a_number_in_the_evidence_and_the_figure_are_compared(results):
     figure = results / "figures/claim_theorem_1.png"
     imsave(figure, imread(figure)[::-1].copy())
     assert "of the pixels differ" in differences(results, REFERENCE)[1][-1]
+    figure.unlink()
+    assert differences(results, REFERENCE)[1][-1] == "claim_theorem_1.png: the figure is missing"

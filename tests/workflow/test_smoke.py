@@ -11,6 +11,7 @@ from kernelucb.study.claims.context import UNDESCRIBED
 from kernelucb.study.game import load_dataset
 from kernelucb.study.report.results import Results
 from kernelucb.theory import corrected_regret_bound, regret_bound
+from kernelucb_workflow import reference
 
 
 @pytest.fixture(scope="module")
@@ -224,6 +225,14 @@ def test_one_claim_can_be_rerun_alone_as_the_report_says(folder):
 def test_snakemakes_own_report(folder):
     snakemake(folder, "--configfile", SMOKE, "--report", "own.html")
     assert "claim_theorem_1.png" in (folder / "own.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("target", ["verify", "update_reference"])
+def test_without_an_earlier_run_it_builds_all_that_the_reference_has(tmp_path, target):
+    printed = snakemake(tmp_path, target, "-n")
+    outputs = " ".join(re.findall(r"^ +output: (.*)", printed, re.M))
+    assert [name for name in reference.FIGURES if f"figures/{name}" not in outputs] == []
+    assert [name for name in reference.TABLES if f"tables/{name}.csv" not in outputs] == []
 
 
 def test_verify_fails_on_another_run_with_a_readable_difference(folder):

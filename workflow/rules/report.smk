@@ -78,6 +78,7 @@ use rule job as report_page with:
 use rule job as verify with:
     input:
         TABLES,
+        FIGURES,
         CLAIMS,
     log:
         result("logs/verify/verify.log"),
@@ -89,6 +90,7 @@ use rule job as verify with:
 use rule verify as update_reference with:
     input:
         TABLES,
+        FIGURES,
         CLAIMS,
         ARTICLE,
     params:

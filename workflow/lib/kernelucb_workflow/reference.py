@@ -104,7 +104,11 @@ def differences(results: Path, reference: Path, claim: str | None = None) -> tup
                     ours, theirs = (f"“{x}”" if " " in str(x) else x for x in (value, got))
                     found.append(f"{place}, {column}: expected {ours}, got {theirs}")
     for name in figures:
-        share = _changed_pixels(results / "figures" / name, reference / name)
+        path = results / "figures" / name
+        if not path.exists():
+            found.append(f"{name}: the figure is missing")
+            continue
+        share = _changed_pixels(path, reference / name)
         if share > PIXELS:
             found.append(f"{name}: {share:.1%} of the pixels differ")
     return checked, found
