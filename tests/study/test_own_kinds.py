@@ -81,6 +81,7 @@ def forgotten(horizon): pass
 def no_number(horizon): return "T"
 def unknown(horizon, arms): return horizon
 def of_eta(eta): return eta
+def of_long_runs(horizon): return horizon / 1000 if horizon >= 20 else np.inf
 def of_the_norm(theta_norm, noise=0.5): return theta_norm * noise if theta_norm < 2 else np.inf
 """
 WORLD = environment_of(
@@ -253,6 +254,16 @@ def test_a_bound_takes_a_datasets_values_and_says_nothing_outside_its_assumption
     value = with_bound("of_the_norm").own_bound("b").value
     assert [value({"theta_norm": 1, "noise": noise}) for noise in (None, 3)] == [0.5, 3]
     assert [value({"theta_norm": norm}) for norm in (None, 2)] == [np.inf, np.inf]
+
+
+def test_a_bounds_table_leaves_out_the_runs_of_which_it_says_nothing():
+    bounds = [{"name": "b", "policy": "uniform", "function": "researcher:of_long_runs"}]
+    plan = own_plan({"kind": "Bowl"}, bounds=bounds, bound_horizons=[10, 20], seeds=2)
+    evidence = own_bound.measure(ClaimContext("b", 0.01, bound=plan.own_bound("b").model_dump()))
+    table = own_bound.tabulate(evidence)
+    on_the_dataset = table[table["dataset"] == evidence["dataset"].iloc[0]]
+    assert list(on_the_dataset["horizon"]) == [20]
+    assert list(on_the_dataset["vacuous_runs"]) == [0]
 
 
 @pytest.mark.parametrize("fresh", [False, True])

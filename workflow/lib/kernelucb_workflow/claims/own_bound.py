@@ -152,7 +152,7 @@ def decide(evidence: pd.DataFrame) -> list[Part]:
         where = _where_to_replay(fresh)
         found = found._replace(evidence=f"{found.evidence} {where}")
     parts = [found]
-    runs = rows_with(evidence, stage="dataset").query("bound < inf")
+    runs = _judged_on_datasets(evidence)
     if len(runs):
         verdict, broken = instance_by_instance(runs.assign(violated=runs["ratio"] > 1))
         text = (
@@ -170,12 +170,18 @@ def decide(evidence: pd.DataFrame) -> list[Part]:
     return [*parts, Part("below T", SUPPORTED if tested else VACUOUS, text)]
 
 
+def _judged_on_datasets(evidence: pd.DataFrame) -> pd.DataFrame:
+    """The runs on datasets, without those of which the bound says nothing."""
+    return rows_with(evidence, stage="dataset").query("bound < inf")
+
+
 def _where_to_replay(runs: pd.DataFrame) -> str:
     return f"Row {runs['ratio'].idxmax() + FIRST_ROW} of the evidence replays it."
 
 
 def tabulate(evidence: pd.DataFrame) -> pd.DataFrame:
-    return violation_table(evidence.query("stage != 'search'"), "bound")
+    fresh = rows_with(evidence, stage="confirmation")
+    return violation_table(pd.concat([_judged_on_datasets(evidence), fresh]), "bound")
 
 
 CAPTION = """Does the bound hold, and how loose is it? On each dataset, lines are medians over the
