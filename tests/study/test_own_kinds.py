@@ -81,6 +81,7 @@ def forgotten(horizon): pass
 def no_number(horizon): return "T"
 def unknown(horizon, arms): return horizon
 def of_eta(eta): return eta
+def of_datasets(horizon, means=None): return np.inf if means is None else 0.999 * horizon
 def of_long_runs(horizon): return horizon / 1000 if horizon >= 20 else np.inf
 def of_the_norm(theta_norm, noise=0.5): return theta_norm * noise if theta_norm < 2 else np.inf
 """
@@ -264,6 +265,14 @@ def test_a_bounds_table_leaves_out_the_runs_of_which_it_says_nothing():
     on_the_dataset = table[table["dataset"] == evidence["dataset"].iloc[0]]
     assert list(on_the_dataset["horizon"]) == [20]
     assert list(on_the_dataset["vacuous_runs"]) == [0]
+
+
+def test_a_search_that_could_not_break_the_bound_does_not_support_it():
+    bounds = [{"name": "b", "policy": "uniform", "function": "researcher:of_datasets"}]
+    plan = own_plan({"kind": "Bowl"}, bounds=bounds, bound_horizons=[20], seeds=2)
+    evidence = own_bound.measure(ClaimContext("b", 0.3, bound=plan.own_bound("b").model_dump()))
+    verdicts = [part.verdict for part in own_bound.decide(evidence)]
+    assert verdicts == ["inconclusive", "supported", "supported"]
 
 
 @pytest.mark.parametrize("fresh", [False, True])

@@ -19,6 +19,7 @@ from kernelucb.study.claims.context import FIRST_ROW, ClaimContext
 from kernelucb.study.claims.search import WITH_HIGH_PROBABILITY, Between, OneOf, search
 from kernelucb.study.claims.verdicts import (
     CONTRADICTED,
+    INCONCLUSIVE,
     SUPPORTED,
     VACUOUS,
     Part,
@@ -142,16 +143,12 @@ RULE = """Each dataset is judged alone at each horizon. It contradicts the bound
 violations that, at a rate of δ, chance would give that to any of them less than 2.5% of the time.
 Fewer violations are inconclusive. The search's worst instance contradicts the bound if, on fresh
 runs, the exact 95% interval of its rate lies above δ. The bound is supported if no run on a dataset
-breaks it, and if that interval is within 0.05. It is vacuous if it is never below T."""
+breaks it, and if that interval is within 0.05. It is vacuous if it is never below T. The search is
+inconclusive if the bound says nothing of its worst instance."""
 
 
 def decide(evidence: pd.DataFrame) -> list[Part]:
-    fresh = rows_with(evidence, stage="confirmation")
-    found = searched(evidence, _SEARCH, "regret ÷ bound")
-    if found.verdict == CONTRADICTED:
-        where = _where_to_replay(fresh)
-        found = found._replace(evidence=f"{found.evidence} {where}")
-    parts = [found]
+    parts = [_judge_the_search(evidence)]
     runs = _judged_on_datasets(evidence)
     if len(runs):
         verdict, broken = instance_by_instance(runs.assign(violated=runs["ratio"] > 1))
@@ -168,6 +165,17 @@ def decide(evidence: pd.DataFrame) -> list[Part]:
     tested = (evidence["bound"] < evidence["horizon"]).sum()
     text = f"The bound is below T in {tested:,} of all {len(evidence):,} runs."
     return [*parts, Part("below T", SUPPORTED if tested else VACUOUS, text)]
+
+
+def _judge_the_search(evidence: pd.DataFrame) -> Part:
+    fresh = rows_with(evidence, stage="confirmation")
+    if (fresh["bound"] == math.inf).all():
+        text = "The bound says nothing of the search's worst instance, so that tests nothing."
+        return Part(_SEARCH, INCONCLUSIVE, text)
+    found = searched(evidence, _SEARCH, "regret ÷ bound")
+    if found.verdict == CONTRADICTED:
+        return found._replace(evidence=f"{found.evidence} {_where_to_replay(fresh)}")
+    return found
 
 
 def _judged_on_datasets(evidence: pd.DataFrame) -> pd.DataFrame:
